@@ -1,0 +1,1 @@
+"""Statements that the high-precision solvers measure."""

@@ -1,0 +1,57 @@
+"""Verify theorems symbolically and numerically.
+
+The names in `__all__` are the whole public interface. Each is imported on first use, so that the
+command line and the pytest plugin start without SymPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._base.errors import Inconclusive as Inconclusive
+    from ._base.errors import InputError as InputError
+    from ._checks.result import Curve as Curve
+    from ._checks.result import Plot as Plot
+    from ._checks.result import Result as Result
+    from ._checks.result import Step as Step
+    from ._checks.result import Table as Table
+    from ._checks.result import all_of as all_of
+    from ._claims.claim import claim as claim
+
+_HOMES = {
+    "Inconclusive": "_base.errors",
+    "InputError": "_base.errors",
+    "Curve": "_checks.result",
+    "Plot": "_checks.result",
+    "Result": "_checks.result",
+    "Step": "_checks.result",
+    "Table": "_checks.result",
+    "all_of": "_checks.result",
+    "claim": "_claims.claim",
+    "rate": "_checks.rate",
+    "identity": "_checks.identity",
+    "derivation": "_checks.identity",
+    "for_all": "_checks.properties",
+    "expectation": "_checks.sampling",
+    "probability": "_checks.sampling",
+    "Kernel": "_rkhs.kernel",
+    "Function": "_rkhs.function",
+    "Noise": "_solvers.noise",
+    "Problem": "_solvers.problem",
+    "Solution": "_solvers.solve",
+    "fit": "_solvers.solve",
+    "solve": "_solvers.solve",
+    "kernel": "_checks.kernel",
+    "precision": "_checks.precision",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kernlemma' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

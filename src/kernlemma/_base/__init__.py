@@ -1,0 +1,1 @@
+"""Arithmetic, typed mathematics and worker processes."""

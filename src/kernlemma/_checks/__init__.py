@@ -1,0 +1,1 @@
+"""Checks: each turns a statement into a result."""

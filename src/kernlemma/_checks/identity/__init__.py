@@ -1,0 +1,1 @@
+"""Identities, inequalities and chains of them."""

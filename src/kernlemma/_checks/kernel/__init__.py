@@ -1,0 +1,1 @@
+"""Whether a formula is a positive semidefinite kernel."""

@@ -1,0 +1,1 @@
+"""How many digits a computation loses."""

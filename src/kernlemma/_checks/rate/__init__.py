@@ -1,0 +1,1 @@
+"""Statements of the form error = O(bound)."""

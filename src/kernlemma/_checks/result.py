@@ -1,0 +1,117 @@
+"""What a check returns: plain, frozen data that only the report layer formats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from .._base.errors import InputError, unknown
+
+Verdict = Literal["proved", "supported", "refuted", "inconclusive"]
+Basis = Literal["exact", "enclosure", "measured"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+BASES: tuple[Basis, ...] = get_args(Basis)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a derivation, in words, and optionally as LaTeX mathematics."""
+
+    text: str
+    latex: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    style: Literal["line", "dashed", "points"] = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Curves on linear axes. A log-log plot gives logarithms, which floats can always hold."""
+
+    title: str
+    x_label: str
+    y_label: str
+    curves: tuple[Curve, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A verdict and what it rests on. It is true when the statement is proved or supported."""
+
+    verdict: Verdict
+    basis: Basis | None = None
+    evidence: tuple[str, ...] = ()  # sentences; the first is the headline
+    conditions: tuple[str, ...] = ()  # what was assumed or excluded
+    witness: Mapping[str, str] | None = None
+    closed_form: str | None = None  # in the input syntax
+    law: str | None = None  # the tightest bound, in the input syntax
+    sharp: bool | None = None
+    order: float | None = None
+    smoothness: str | None = None
+    steps: tuple[Step, ...] = ()
+    tables: tuple[Table, ...] = ()
+    plots: tuple[Plot, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.verdict not in VERDICTS:
+            raise unknown("verdict", str(self.verdict), VERDICTS)
+        if self.verdict == "refuted" and not self.witness:
+            raise InputError("a refuted result needs a witness")
+
+    def __bool__(self) -> bool:
+        return self.verdict in ("proved", "supported")
+
+    def noting(self, *sentences: str) -> "Result":
+        """The same result, with these sentences at the head of its evidence."""
+        return replace(self, evidence=sentences + self.evidence)
+
+
+def inconclusive(reason: str) -> Result:
+    return Result(verdict="inconclusive", evidence=(reason,))
+
+
+def all_of(parts: Mapping[str, Result]) -> Result:
+    """The result for "each of these named statements holds": as weak as its weakest part."""
+    if not parts:
+        raise InputError("all_of needs at least one part")
+    weakest_first: tuple[Verdict, ...] = ("refuted", "inconclusive", "supported", "proved")
+    ranked = sorted(parts.items(), key=lambda item: weakest_first.index(item[1].verdict))
+    name, weakest = ranked[0]
+    holding = [part for part in parts.values() if weakest]
+    laws = {part.law for part in parts.values()}
+    closed_forms = [part.closed_form for part in parts.values() if part.closed_form]
+    return Result(
+        verdict=weakest.verdict,
+        basis=max(
+            (part.basis for part in holding if part.basis), key=BASES.index, default=weakest.basis
+        ),
+        evidence=tuple(f"{label}: {line}" for label, part in ranked for line in part.evidence),
+        conditions=tuple(dict.fromkeys(c for part in parts.values() for c in part.conditions)),
+        witness={"case": name, **weakest.witness} if weakest.witness else None,
+        closed_form=", ".join(closed_forms) or None,
+        law=laws.pop() if len(laws) == 1 else None,
+        # A bound is sharp for a family as soon as one member attains it.
+        sharp=max((part.sharp for part in holding if part.sharp is not None), default=None),
+        steps=tuple(step for part in parts.values() for step in part.steps),
+        tables=tuple(
+            replace(table, title=f"{label}: {table.title}")
+            for label, part in ranked
+            for table in part.tables
+        ),
+        plots=tuple(
+            replace(plot, title=f"{label}: {plot.title}")
+            for label, part in ranked
+            for plot in part.plots
+        ),
+    )

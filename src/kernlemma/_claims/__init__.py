@@ -1,0 +1,1 @@
+"""Claims: declaring, finding, running and comparing them."""

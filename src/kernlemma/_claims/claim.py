@@ -1,0 +1,97 @@
+"""A claim: a statement, the verdict that it expects, and the function that computes one."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from .._base.errors import InputError, unknown
+from .._checks.result import VERDICTS, Result, Verdict
+
+Severity = Literal["false", "gap", "misprint"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+PARAMETERS = ("seed", "thorough", "problem")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """What a ledger says of a claim before it is run."""
+
+    id: str
+    statement: str  # the docstring's first paragraph; plain text
+    commentary: tuple[str, ...] = ()  # its other paragraphs
+    latex: str | None = None
+    expected: Verdict | None
+    severity: Severity | None = None
+    rests_on: tuple[str, ...] = ()
+    on_request: bool = False
+    takes_problem: bool = False
+    file: str | None = None  # a user's file, as given; None for the claims that ship
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entry: Entry
+    result: Result
+    seconds: float = 0.0
+
+    @property
+    def as_expected(self) -> bool:
+        """With no stated expectation, a claim is expected to hold."""
+        expected = self.entry.expected
+        return self.result.verdict == expected if expected else bool(self.result)
+
+
+@dataclass(frozen=True)
+class Claim:
+    entry: Entry
+    function: Callable[..., Result]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Result:
+        return self.function(*args, **kwargs)
+
+
+def claim(
+    id: str,
+    *,
+    expect: Verdict | None = None,
+    severity: Severity | None = None,
+    latex: str | None = None,
+    rests_on: Sequence[str] = (),
+    on_request: bool = False,
+) -> Callable[[Callable[..., Result]], Claim]:
+    """Declare a function that returns a check's result as a claim; its docstring states it.
+
+    `latex` is the statement as typeset mathematics, and `rests_on` the ids that its proof uses.
+    A claim `on_request` runs only when it is named. The function is handed `seed`, `thorough`
+    and the user's `problem` if it has parameters of those names.
+    """
+    if not isinstance(id, str) or not re.fullmatch(r"\S(.*\S)?", id):
+        raise InputError('a claim needs a one-line id, as in @kl.claim("my-lemma")')
+    if expect is not None and expect not in VERDICTS:
+        raise unknown("verdict", str(expect), VERDICTS)
+    if severity is not None and severity not in SEVERITIES:
+        raise unknown("severity", str(severity), SEVERITIES)
+
+    def declare(function: Callable[..., Result]) -> Claim:
+        parameters = inspect.signature(function).parameters
+        for name, parameter in parameters.items():
+            if name not in PARAMETERS and parameter.default is parameter.empty:
+                raise unknown(f"parameter of claim {id!r}:", name, PARAMETERS)
+        paragraphs = re.split(r"\n\s*\n", inspect.getdoc(function) or id)
+        statement, *commentary = (" ".join(paragraph.split()) for paragraph in paragraphs)
+        entry = Entry(
+            id=id,
+            statement=statement,
+            commentary=tuple(commentary),
+            latex=latex,
+            expected=expect,
+            severity=severity,
+            rests_on=(rests_on,) if isinstance(rests_on, str) else tuple(rests_on),
+            on_request=on_request,
+            takes_problem="problem" in parameters,
+        )
+        return Claim(entry, function)
+
+    return declare

@@ -1,0 +1,1 @@
+"""Experiments in float64: Section 5 of the paper, and users' own tables."""

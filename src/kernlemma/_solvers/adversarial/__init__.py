@@ -1,0 +1,1 @@
+"""Estimators that minimise a worst case."""
