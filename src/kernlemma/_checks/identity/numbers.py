@@ -1,0 +1,204 @@
+"""Real numbers whose sign can be certified: rationals, and Arb balls that know how they arose.
+
+A non-zero algebraic number cannot be arbitrarily small for its degree and height (the bound of
+Burnikel, Funke, Mehlhorn, Schirra and Schmitt), so a narrow enough ball around 0 proves it 0.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
+
+import flint
+import sympy as sp
+from flint import arb, fmpq, fmpz_poly
+
+from ..._base.arithmetic import Balls
+from ..._base.errors import Undecided, Undefined
+from ..._base.formulas import to_text
+
+_MOST_BITS = 200_000  # of a rational that is kept exactly
+
+
+@dataclass(frozen=True)
+class Height:
+    """An algebraic number is U/L for algebraic integers, in the field that `roots` generate."""
+
+    top: float  # log2 of a bound on U's conjugates
+    bottom: float  # and on L's
+    roots: frozenset[tuple[object, int]] = frozenset()  # each with a bound on its degree
+
+    def least_bits(self) -> float:
+        """If the number is not 0, it is at least 2 to the minus this."""
+        degree = min(math.prod(degree for _, degree in self.roots), 10**12)
+        return 1.001 * ((degree - 1) * self.top + self.bottom) + 2
+
+
+@dataclass(frozen=True)
+class Real:
+    ball: arb
+    height: Height | None = None  # if it is algebraic
+    half_turns: fmpq | None = None  # if it is this multiple of π
+
+
+Number: TypeAlias = fmpq | Real
+
+
+@dataclass(frozen=True)
+class Root:
+    """A real root of an irreducible polynomial of degree 2 or more, counted from the left."""
+
+    coefficients: tuple[int, ...]  # from the constant term up
+    index: int
+
+    def number(self) -> Real:
+        *lower, leading = map(abs, self.coefficients)
+        top = math.log2(leading + max(lower))  # Cauchy's bound, times the leading coefficient
+        height = Height(top, math.log2(leading), frozenset({(self, len(lower))}))
+        return Real(real_roots(self.coefficients, flint.ctx.prec)[self.index], height)
+
+    def __str__(self) -> str:
+        if len(self.coefficients) == 3:
+            c, b, a = map(sp.Integer, self.coefficients)
+            return to_text(-b / (2 * a) + (2 * self.index - 1) * sp.sqrt((b / a) ** 2 / 4 - c / a))
+        polynomial = sp.Poly(self.coefficients[::-1], sp.Symbol("t")).as_expr()
+        near = real_roots(self.coefficients, 128)[self.index].str(20, radius=False)
+        return f"the root of {to_text(polynomial)} near {near}"
+
+
+@lru_cache(maxsize=4096)
+def real_roots(coefficients: tuple[int, ...], bits: int) -> list[arb]:
+    with flint.ctx.workprec(bits):
+        roots = fmpz_poly(list(coefficients)).complex_roots()
+        return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=arb.mid)
+
+
+def ball(x: Number) -> arb:
+    return x.ball if isinstance(x, Real) else arb(x)
+
+
+def height(x: Number) -> Height | None:
+    if isinstance(x, Real):
+        return x.height
+    return Height(math.log2(max(1, abs(int(x.p)))), math.log2(int(x.q)))
+
+
+def enclosed(value: arb) -> Number:
+    """The number in a ball that nothing else is known of."""
+    if not value.is_finite():
+        raise Undecided("a value has no finite enclosure")
+    if value.is_exact() and abs(value.man_exp()[1]) < 1000:
+        return midpoint(value)
+    return Real(value)
+
+
+def midpoint(value: arb) -> fmpq:
+    mantissa, exponent = value.mid().man_exp()
+    return mantissa * fmpq(2) ** int(exponent)
+
+
+def sign(x: Number) -> int:
+    if isinstance(x, Real):
+        if not (x.ball > 0 or x.ball < 0):
+            raise Undecided("a ball around 0 leaves a sign open")
+        return 1 if x.ball > 0 else -1
+    return (x > 0) - (x < 0)
+
+
+def compare(x: Number, y: Number) -> int:
+    return sign(add(x, multiply(fmpq(-1), y)))
+
+
+def add(x: Number, y: Number) -> Number:
+    if isinstance(x, fmpq) and isinstance(y, fmpq):
+        return x + y
+    if x == 0 or y == 0:
+        return y if x == 0 else x
+    if isinstance(x, Real) and isinstance(y, Real) and x.half_turns and y.half_turns:
+        return multiply(x.half_turns + y.half_turns, pi())
+    total, g, h = ball(x) + ball(y), height(x), height(y)
+    if g is None or h is None:
+        return Real(total)
+    top = max(g.top + h.bottom, h.top + g.bottom) + 1
+    joint = Height(top, g.bottom + h.bottom, g.roots | h.roots)
+    if total.contains(0) and abs(total) < arb(2) ** -math.ceil(joint.least_bits()):
+        return fmpq(0)
+    return Real(total, joint)
+
+
+def multiply(x: Number, y: Number) -> Number:
+    if isinstance(x, fmpq) and isinstance(y, fmpq):
+        return x * y
+    if x == 0 or y == 0:
+        return fmpq(0)
+    x, y = (y, x) if isinstance(y, fmpq) else (x, y)
+    assert isinstance(y, Real)
+    g, h = height(x), y.height
+    return Real(
+        ball(x) * y.ball,
+        Height(g.top + h.top, g.bottom + h.bottom, g.roots | h.roots) if g and h else None,
+        x * y.half_turns if isinstance(x, fmpq) and y.half_turns else None,
+    )
+
+
+def power(x: Number, exponent: fmpq, name: object = None) -> Number:
+    """A rational power. Roots with one name, which stands for their radicand, are one root."""
+    whole, degree = int(exponent.p), int(exponent.q)
+    if whole < 0 and sign(x) == 0:
+        raise Undefined("division by zero")
+    if degree > 1:
+        x = _root(x, degree, name)
+    h = height(x)
+    if whole == 0:
+        return fmpq(1)
+    if h and abs(whole) * max(h.top, h.bottom, 1e-3) > _MOST_BITS:
+        h = None
+    if isinstance(x, fmpq) and h:
+        return x**whole
+    if h:
+        top, bottom = (h.top, h.bottom) if whole > 0 else (h.bottom, h.top)
+        h = Height(abs(whole) * top, abs(whole) * bottom, h.roots)
+    if abs(whole) > 2**64:
+        value = ball(x) ** whole
+    else:
+        value = Balls.function("whole_power")(ball(x), whole)
+    return Real(value, h) if h else enclosed(value)
+
+
+def _root(x: Number, degree: int, name: object) -> Number:
+    if sign(x) < 0:
+        raise Undefined("a root of a negative number")
+    if x in (0, 1):
+        return x
+    if degree > 10**6:
+        return enclosed(ball(x) ** fmpq(1, degree))
+    if isinstance(x, fmpq):
+        root, name = fmpq(x.p.root(degree), x.q.root(degree)), x
+        if root**degree == x:
+            return root
+    h = height(x)
+    if h:
+        top = (h.top + (degree - 1) * h.bottom) / degree
+        h = Height(top, h.bottom, h.roots | {(name or object(), degree)})
+    return Real(ball(x).root(degree), h)
+
+
+def pi() -> Real:
+    return Real(arb.pi(), half_turns=fmpq(1))
+
+
+def cosine(x: Number) -> Number:
+    if isinstance(x, fmpq) or not x.half_turns or x.half_turns.q > 10**6:
+        return enclosed(ball(x).cos())
+    value, order = arb.cos_pi_fmpq(x.half_turns), int(x.half_turns.q)
+    if order <= 3:
+        return enclosed(value)
+    # Twice the cosine is an algebraic integer in the real part of a cyclotomic field.
+    degree = int(flint.fmpz(2 * order).euler_phi()) // 2
+    return Real(value, Height(1, 1, frozenset({(("cos", order), degree)})))
+
+
+def sine(x: Number) -> Number:
+    if isinstance(x, Real) and x.half_turns:
+        return cosine(add(x, multiply(fmpq(-1, 2), pi())))
+    return enclosed(ball(x).sin())

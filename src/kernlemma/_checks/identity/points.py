@@ -1,0 +1,275 @@
+"""Formulas at one point, exactly or in balls, with more precision until a sign is certain."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from typing import Any, TypeAlias, TypeVar
+
+import flint
+import sympy as sp
+from flint import arb, fmpq
+from sympy.core.relational import Relational
+
+from ..._base.errors import Inconclusive, Undecided, Undefined
+from . import numbers
+from .numbers import Number, Real, Root, ball, compare, enclosed, sign
+from .statement import Relation, guards_of, has_variable_exponent
+
+Coordinate: TypeAlias = fmpq | Root | sp.Expr
+Point: TypeAlias = Mapping[sp.Symbol, Coordinate]
+Answer = TypeVar("Answer")
+
+SHALLOW, DEEP, DEEPEST = 120, 1200, 12000  # decimal digits
+_MOST_TERMS = 20_000
+_ONE = fmpq(1)
+_BALL_FUNCTIONS = {
+    getattr(sp, name): getattr(arb, name)
+    for name in (
+        *("exp", "log", "sinh", "cosh", "tanh", "coth", "sech", "csch"),
+        *("asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "erfi"),
+    )
+} | {sp.Si: arb.si, sp.sinc: arb.sinc}
+_CONSTANTS: dict[sp.Expr, Callable[[], arb]] = {
+    sp.E: arb.const_e,
+    sp.EulerGamma: arb.const_euler,
+    sp.Catalan: arb.const_catalan,
+}
+
+
+class Unevaluable(Inconclusive):
+    """The formula holds something that has no rigorous numerical value here."""
+
+
+def at(point: Point, question: Callable[["Values"], Answer], digits: int = DEEP) -> Answer:
+    """Answer a question about values, with up to so many digits; else raise `Undecided`."""
+    for working in (30, SHALLOW, 480, DEEP, 4000, DEEPEST):
+        try:
+            with flint.ctx.workdps(working):
+                return question(Values(point))
+        except Undecided:
+            if working >= digits:
+                break
+    raise Undecided(f"{digits} digits do not settle it")
+
+
+def sign_at(tree: sp.Expr, point: Point, digits: int = DEEP) -> int:
+    return at(point, lambda values: sign(values(tree)), digits)
+
+
+class Values:
+    """The value of any tree at one point, at the current precision. Raises `Undefined` if none."""
+
+    def __init__(self, point: Point, terms: list[int] | None = None) -> None:
+        self.point = point
+        self._known: dict[sp.Expr, Number] = {}
+        self._terms = terms or [_MOST_TERMS]  # left to nested sums, which share the list
+
+    def __call__(self, tree: sp.Expr) -> Number:
+        if tree not in self._known:
+            self._known[tree] = self._value(tree)
+        return self._known[tree]
+
+    def holds(self, relation: Relation) -> bool:
+        return sign(self(relation.gap)) in relation.signs
+
+    def satisfy(self, relations: Iterable[Relation]) -> bool:
+        """Whether all are defined and hold. One that fails outweighs one that is undecided."""
+        undecided = None
+        for relation in relations:
+            try:
+                if not self.holds(relation):
+                    return False
+            except Undefined:
+                return False
+            except Undecided as error:
+                undecided = error
+        if undecided:
+            raise undecided
+        return True
+
+    def _value(self, tree: Any) -> Number:
+        if tree.is_Rational:
+            return fmpq(int(tree.p), int(tree.q))
+        if tree.is_Symbol:
+            value = self.point[tree]
+            if isinstance(value, Root):
+                return value.number()
+            return value if isinstance(value, fmpq) else self(value)
+        if tree.is_Add or tree.is_Mul:
+            return reduce(numbers.add if tree.is_Add else numbers.multiply, map(self, tree.args))
+        if tree.is_Pow:
+            return self._power(tree)
+        if tree is sp.pi:
+            return numbers.pi()
+        if tree is sp.GoldenRatio:
+            return self((1 + sp.sqrt(5)) / 2)
+        if tree in _CONSTANTS:
+            return Real(_CONSTANTS[tree]())
+        if tree in (sp.oo, -sp.oo, sp.zoo, sp.nan):
+            raise Undefined(f"{tree} is not a real number")
+        if isinstance(tree, sp.Piecewise):
+            for branch, condition in tree.args:
+                if self._truth(condition):
+                    return self(branch)
+            raise Undefined("no branch applies")
+        if isinstance(tree, sp.Sum | sp.Product):
+            return self._series(tree)
+        if tree.func in _BALL_FUNCTIONS:
+            return self._analytic(tree)
+        if tree.func in _EXACT_FUNCTIONS:
+            return _EXACT_FUNCTIONS[tree.func](*map(self, tree.args))
+        raise Unevaluable(f"{tree.func.__name__} has no certified numerical value")
+
+    def _power(self, tree: sp.Pow) -> Number:
+        base, exponent = self(tree.base), self(tree.exp)
+        if isinstance(exponent, fmpq):
+            # Inside a sum one tree has many values, so it names a root only with its point.
+            return numbers.power(base, exponent, (tree.base, *self.point.items()))
+        if sign(base) > 0:
+            return enclosed(ball(base) ** exponent.ball)
+        if sign(base) == 0 and sign(exponent) > 0:
+            return base
+        if sign(base) < 0 and (exponent.ball.contains_integer() or not has_variable_exponent(tree)):
+            raise Undecided("an exponent may be whole")
+        raise Undefined("a power of a negative number")
+
+    def _analytic(self, tree: Any) -> Number:
+        operand = self(tree.args[0])
+        for guard in guards_of(tree):
+            if not self.holds(guard):
+                raise Undefined(f"{tree.func.__name__} has no real value there")
+        if isinstance(operand, Real) and operand.height:
+            # An algebraic operand may be exactly where the function is 0 or its domain ends.
+            for special in (_ONE, -_ONE):
+                operand = special if compare(operand, special) == 0 else operand
+        if isinstance(operand, fmpq) and (tree.func, operand) in _HALF_TURNS:
+            return numbers.multiply(_HALF_TURNS[tree.func, operand], numbers.pi())
+        return enclosed(_BALL_FUNCTIONS[tree.func](ball(operand)))
+
+    def _truth(self, condition: Any) -> bool:
+        if isinstance(condition, Relational):
+            return self.holds(Relation.of(condition))
+        if isinstance(condition, sp.And | sp.Or):
+            return (all if isinstance(condition, sp.And) else any)(map(self._truth, condition.args))
+        if condition in (sp.true, sp.false):
+            return bool(condition)
+        raise Unevaluable(f"the condition {condition} cannot be tested")
+
+    def _series(self, tree: Any) -> Number:
+        *inner, (index, low, high) = tree.limits
+        if low.is_infinite or high.is_infinite:
+            raise Unevaluable("an infinite series has no certified numerical value")
+        first, last = _whole(self(low)), _whole(self(high))
+        if last < first - 1:
+            raise Undefined("a sum runs backwards")
+        self._terms[0] -= last - first + 1
+        if self._terms[0] < 0:
+            raise Unevaluable("a sum has too many terms to add up")
+        body = tree.func(tree.function, *inner) if inner else tree.function
+        terms = (
+            Values({**self.point, index: fmpq(k)}, self._terms)(body)
+            for k in range(first, last + 1)
+        )
+        if isinstance(tree, sp.Sum):
+            return reduce(numbers.add, terms, fmpq(0))
+        return reduce(numbers.multiply, terms, _ONE)
+
+
+def _whole(x: Number) -> int:
+    whole = _floor(x)
+    if compare(x, whole):
+        raise Undefined("a whole number is needed")
+    return int(whole.p)
+
+
+def _floor(x: Number) -> fmpq:
+    if isinstance(x, fmpq):
+        return fmpq(x.floor())
+    if not (x.ball.rad() < 0.25 and abs(x.ball) < arb(2) ** 100_000):
+        raise Undecided("a ball is too wide to round")
+    near = fmpq((x.ball.mid() + 0.5).floor().mid().unique_fmpz())
+    return near if compare(x, near) >= 0 else near - 1
+
+
+def _negative(x: Number) -> Number:
+    return numbers.multiply(-_ONE, x)
+
+
+def _over(x: Number, y: Number) -> Number:
+    return numbers.multiply(x, numbers.power(y, -_ONE))
+
+
+def _absolute(x: Number) -> Number:
+    if isinstance(x, Real) and x.ball.contains(0):
+        return Real(abs(x.ball).nonnegative_part(), x.height)
+    return x if sign(x) >= 0 else _negative(x)
+
+
+def _larger(x: Number, y: Number) -> Number:
+    try:
+        return x if compare(x, y) >= 0 else y
+    except Undecided:
+        return Real(ball(x).max(ball(y)))
+
+
+def _gamma(x: Number) -> Number:
+    if isinstance(x, fmpq) and x.q == 1 and x < 5000:
+        if x <= 0:
+            raise Undefined("gamma has a pole there")
+        return fmpq(flint.fmpz.fac_ui(int(x.p) - 1))
+    return enclosed(ball(x).gamma())
+
+
+def _binomial(top: Number, count: Number) -> Number:
+    if not (isinstance(count, fmpq) and count.q == 1 and count < 5000):
+        rest = numbers.add(numbers.add(top, _ONE), _negative(count))
+        below = ball(numbers.add(count, _ONE)).rgamma() * ball(rest).rgamma()
+        return enclosed(ball(_gamma(numbers.add(top, _ONE))) * below)
+    factors = (_over(numbers.add(top, fmpq(-k)), fmpq(k + 1)) for k in range(int(count.p)))
+    return reduce(numbers.multiply, factors, fmpq(int(count >= 0)))
+
+
+def _sequence(function: Any) -> Callable[..., Number]:
+    def value(*operands: Number) -> Number:
+        if not all(isinstance(x, fmpq) and x.q == 1 and 0 <= x < 3000 for x in operands):
+            raise Unevaluable(f"{function.__name__} is evaluated only at small whole numbers")
+        return Values({})(function(*map(_whole, operands)))
+
+    return value
+
+
+def _zeta(x: Number, shift: Number = _ONE) -> Number:
+    if x == 1:
+        raise Undefined("zeta has a pole at 1")
+    return enclosed(ball(x).zeta(ball(shift)))
+
+
+_HALF_TURNS = {
+    (function, fmpq(halves, 2)): fmpq(twelfths, 12)
+    for function, table in {
+        sp.asin: {-2: -6, -1: -2, 1: 2, 2: 6},
+        sp.acos: {-2: 12, -1: 8, 0: 6, 1: 4},
+        sp.atan: {-2: -3, 2: 3},
+    }.items()
+    for halves, twelfths in table.items()
+}
+_EXACT_FUNCTIONS: dict[Any, Callable[..., Number]] = {
+    sp.sin: numbers.sine,
+    sp.cos: numbers.cosine,
+    sp.tan: lambda x: _over(numbers.sine(x), numbers.cosine(x)),
+    sp.cot: lambda x: _over(numbers.cosine(x), numbers.sine(x)),
+    sp.sec: lambda x: _over(_ONE, numbers.cosine(x)),
+    sp.csc: lambda x: _over(_ONE, numbers.sine(x)),
+    sp.Abs: _absolute,
+    sp.sign: lambda x: fmpq(sign(x)),
+    sp.Heaviside: lambda x, middle: (fmpq(0), middle, _ONE)[sign(x) + 1],
+    sp.KroneckerDelta: lambda x, y: fmpq(int(compare(x, y) == 0)),
+    sp.Max: lambda *xs: reduce(_larger, xs),
+    sp.Min: lambda *xs: _negative(reduce(_larger, map(_negative, xs))),
+    sp.floor: _floor,
+    sp.ceiling: lambda x: -_floor(_negative(x)),
+    sp.Mod: lambda x, y: numbers.add(x, numbers.multiply(-_floor(_over(x, y)), y)),
+    sp.gamma: _gamma,
+    sp.factorial: lambda x: _gamma(numbers.add(x, _ONE)),
+    sp.binomial: _binomial,
+    sp.zeta: _zeta,
+} | {f: _sequence(f) for f in (sp.harmonic, sp.fibonacci, sp.lucas, sp.factorial2, sp.catalan)}
