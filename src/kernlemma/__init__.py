@@ -36,7 +36,6 @@ _HOMES = {
     "probability": "_checks.sampling",
     "Kernel": "_rkhs.kernel",
     "Function": "_rkhs.function",
-    "Noise": "_solvers.noise",
     "Problem": "_solvers.problem",
     "Solution": "_solvers.solve",
     "fit": "_solvers.solve",

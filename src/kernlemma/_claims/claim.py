@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, Literal, get_args
 
 from .._base.errors import InputError, unknown
@@ -12,6 +13,7 @@ from .._checks.result import VERDICTS, Result, Verdict
 Severity = Literal["false", "gap", "misprint"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 PARAMETERS = ("seed", "thorough", "problem")
+_REGISTER = "__kernlemma_claims__"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,20 @@ def claim(
             on_request=on_request,
             takes_problem="problem" in parameters,
         )
-        return Claim(entry, function)
+        declared = Claim(entry, function)
+        _running_module().setdefault(_REGISTER, []).append(declared)
+        return declared
 
     return declare
+
+
+def claims_in(module: ModuleType) -> list[Claim]:
+    """The claims that importing the module declared, also those made in a loop or left unnamed."""
+    return vars(module).get(_REGISTER, [])
+
+
+def _running_module() -> dict[str, Any]:
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_globals if frame else {}

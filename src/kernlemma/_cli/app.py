@@ -1,0 +1,63 @@
+"""The `kernlemma` command. Each subcommand imports its work late, so that `--help` is quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from .._base.errors import Inconclusive, InputError
+from .common import Exit
+from .solve import solve
+from .verify import list_claims, show, verify
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+# A formula may start with a minus sign.
+_TAKES_FORMULA = {"ignore_unknown_options": True}
+
+app.command()(verify)
+app.command("list")(list_claims)
+app.command()(show)
+app.command()(solve)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Verify theorems symbolically and numerically.
+
+    Exit codes: 0 holds, or is as expected; 1 refuted, or not as expected; 2 bad input;
+    3 inconclusive.
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"kernlemma {metadata.version('kernlemma')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help(), err=True)
+        raise typer.Exit(Exit.BAD_INPUT)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        return int(app(arguments, prog_name="kernlemma", standalone_mode=False) or 0)
+    except InputError as error:
+        return _fail("error", str(error), Exit.BAD_INPUT)
+    except Inconclusive as error:
+        return _fail("inconclusive", str(error), Exit.INCONCLUSIVE)
+    except Exception as error:
+        if hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
+            return _fail("error", error.format_message(), Exit.BAD_INPUT)
+        # Left to Python, a fault of ours would exit 1, which means "refuted".
+        return _fail("internal error", f"{type(error).__name__}: {error}", Exit.INCONCLUSIVE)
+
+
+def _fail(kind: str, message: str, code: Exit) -> int:
+    print(f"kernlemma: {kind}: {' '.join(message.split())}", file=sys.stderr)
+    return int(code)

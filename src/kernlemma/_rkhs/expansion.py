@@ -1,0 +1,62 @@
+"""A function in the RKHS at one working precision: coefficients over atoms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._base.accuracy import Reading
+from .._base.arithmetic import Arithmetic, Array
+from .gram import Atom, gram
+from .kernel import Kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """Σ coefficient·atom. Use it while its arithmetic is active."""
+
+    kernel: Kernel
+    arithmetic: Arithmetic
+    atoms: tuple[Atom, ...]
+    coefficients: Array
+    error: Any = 0  # the RKHS distance to the function meant, apart from round-off
+    rigorous: bool = True  # False if `error`, or a rank that was used, is only an estimate
+
+    def with_error(self, error: Any, rigorous: bool) -> "Expansion":
+        return replace(self, error=self.error + error, rigorous=self.rigorous and rigorous)
+
+    def __add__(self, other: "Expansion") -> "Expansion":
+        terms = dict(zip(self.atoms, self.coefficients, strict=True))
+        for atom, coefficient in zip(other.atoms, other.coefficients, strict=True):
+            terms[atom] = terms.get(atom, 0) + coefficient
+        coefficients = np.array(list(terms.values()), dtype=self.arithmetic.dtype)
+        total = replace(self, atoms=tuple(terms), coefficients=coefficients)
+        return total.with_error(other.error, other.rigorous)
+
+    def scaled(self, factor: Any) -> "Expansion":
+        coefficients = np.multiply(self.coefficients, factor)
+        return replace(self, coefficients=coefficients, error=self.error * abs(factor))
+
+    def values(self, atoms: Sequence[Atom]) -> Array:
+        """The function's values, or derivatives, at the atoms."""
+        if not atoms or not self.atoms:
+            return self.arithmetic.array([0] * len(atoms))
+        products = gram(self.kernel, self.arithmetic, atoms, self.atoms)
+        return self.arithmetic.matmul(products, self.coefficients[:, None])[:, 0]
+
+    def inner(self, other: "Expansion") -> Any:
+        return sum(other.coefficients * self.values(other.atoms), self.arithmetic.number(0))
+
+    def norm(self) -> Any:
+        return self._root(self.inner(self))
+
+    def readings(self, atoms: Sequence[Atom]) -> list[Reading]:
+        """The values, each with the share of `error` that Cauchy-Schwarz allows it."""
+        if not self.error:
+            return [(value, 0) for value in self.values(atoms)]
+        lengths = (self._root(gram(self.kernel, self.arithmetic, [a], [a])[0, 0]) for a in atoms)
+        return [(v, self.error * k) for v, k in zip(self.values(atoms), lengths, strict=True)]
+
+    def _root(self, square: Any) -> Any:
+        return self.arithmetic.function("sqrt")(self.arithmetic.function("abs")(square))
