@@ -1,0 +1,288 @@
+"""Measure the size of a formula or a function at a point, and know when round-off hides it."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Number, Rational
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+from flint import arb
+from mpmath import mpf
+
+from ..._base.arithmetic import Balls
+from ..._base.errors import Inconclusive, InputError, Undecided
+from ..._base.evaluator import Program
+from .statement import Point, Statement
+
+MAX_DIGITS = 12_000
+_AGREED_DIGITS = 12
+_NO_VALUE = (ZeroDivisionError, OverflowError, FloatingPointError, np.linalg.LinAlgError, Undecided)
+
+
+@dataclass(frozen=True)
+class Reading:
+    size: mpf
+    resolved: bool = True  # if not, `size` is only a ceiling
+
+
+UNREADABLE = Reading(mpmath.inf, resolved=False)
+
+
+def log10(size: mpf) -> float:
+    """The logarithm of a number whose exponent may itself be too large for a float."""
+    if not size or size == mpmath.inf:
+        return math.inf if size else -math.inf
+    mantissa, exponent = mpmath.frexp(size)
+    return math.log10(float(mantissa)) + max(-(10**300), min(exponent, 10**300)) * math.log10(2)
+
+
+def _fineness(point: Point) -> int:
+    """The digits that it takes to tell the point from its neighbours."""
+    return max(u.numerator.bit_length() for u in point) // 3
+
+
+class Gauge:
+    noise = 1e-10  # of the logarithm of a reading
+    rounds = False  # whether more precision cannot lift its round-off floor
+    method = ""
+    digits = 0  # the most that were used
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._readings: dict[Point, Reading] = {}
+
+    def __call__(self, point: Point) -> Reading:
+        if point not in self._readings:
+            self._readings[point] = self._read(point)
+        return self._readings[point]
+
+    def _read(self, point: Point) -> Reading:
+        raise NotImplementedError
+
+
+class FormulaGauge(Gauge):
+    method = "Arb"
+
+    def __init__(self, statement: Statement, tree: sp.Expr) -> None:
+        super().__init__(statement)
+        self._program = Program([tree])
+
+    def _read(self, point: Point) -> Reading:
+        digits = 30 + _fineness(point)
+        # Beyond this depth, no affordable precision would get through a cancellation.
+        most = min(MAX_DIGITS, 2000 + 40 * max(point)) if max(point) < MAX_DIGITS else 4 * digits
+        while True:
+            balls = Balls(digits)
+            (ball,) = self._program(balls, self._statement.values(point, balls))
+            if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45):
+                self.digits = max(self.digits, digits)
+                return Reading(abs(balls.midpoint(ball)))
+            if digits >= most:
+                break
+            digits = int(min(4 * digits, most))
+        return Reading(balls.midpoint(ball.abs_upper()), False) if ball.is_finite() else UNREADABLE
+
+
+class FunctionGauge(Gauge):
+    """A function on mpmath's numbers, called at rising precision until two answers agree.
+
+    Agreement alone can mislead: `exp(h) - 1 - h` is `-h` at every precision too low for `1 + h`.
+    So the digits lost at shallow points set the precision at deeper ones.
+    """
+
+    method = "mpmath"
+
+    def __init__(self, statement: Statement, integers: frozenset[sp.Symbol]) -> None:
+        super().__init__(statement)
+        self.integers = integers
+        self.loss_rate = 0.0  # digits lost for each decade of depth
+        self.frugal = False  # spend few calls, at low precision
+        self.seconds = 0.0  # of the quickest call
+        self._checked_to = Fraction(0)
+
+    def call(self, point: Point, digits: int) -> Any:
+        balls = Balls(digits + 5)
+        values = self._statement.values(point, balls)
+        started = time.process_time()
+        with mpmath.workdps(digits):
+            answer = _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
+        spent = time.process_time() - started
+        self.seconds = min(self.seconds or spent, spent)
+        return answer
+
+    def size(self, point: Point, digits: int) -> mpf:
+        self.digits = max(self.digits, digits)
+        answer = self.call(point, digits)
+        with mpmath.workdps(digits):
+            return _size(answer)
+
+    def _read(self, point: Point) -> Reading:
+        depth = float(max(point))
+        digits = 20 + _fineness(point) + int(1.3 * self.loss_rate * depth)
+        if digits > MAX_DIGITS:
+            return UNREADABLE
+        low = self.size(point, digits)
+        if self.frugal and not self.loss_rate and depth <= self._checked_to and 0 < low < math.inf:
+            return Reading(low)
+        for _ in range(4):
+            more = 2 * digits + (0 if self.frugal else 100 + int(2 * min(depth, 300)))
+            high = self.size(point, more)
+            if 0 < high < math.inf and low < math.inf:
+                with mpmath.workdps(more):
+                    agreed = -log10(abs(low - high) / high)
+                if agreed > _AGREED_DIGITS:
+                    if digits - agreed > 3:
+                        self.loss_rate = max(self.loss_rate, (digits - agreed) / max(depth, 2))
+                    self._checked_to = max(self._checked_to, max(point))
+                    return Reading(high)
+            digits, low = more, high
+            if 2 * digits > MAX_DIGITS or (digits > 300 + 20 * depth and not 0 < low < math.inf):
+                break
+        if low == math.inf:
+            return UNREADABLE
+        return Reading(max(10 * low, mpf(10) ** (-digits // 2)), resolved=False)
+
+
+class FloatGauge(Gauge):
+    """A function that rounds to float64 somewhere. Its noise shows in high-order differences."""
+
+    noise = 2e-4
+    rounds = True
+    method = "float64"
+
+    def __init__(self, statement: Statement, integers: frozenset[sp.Symbol]) -> None:
+        super().__init__(statement)
+        self.integers = integers
+
+    def size(self, point: Point) -> mpf:
+        values = self._statement.values(point, Balls(25))
+        varying = [v for name, v in values.items() if name not in self._statement.fixed]
+        if not all(1e-300 < abs(float(value)) < 1e300 for value in varying):
+            return mpmath.inf
+        with mpmath.workdps(30), np.errstate(all="ignore"):
+            return _size(_call(self._statement, values, self.integers, float))
+
+    def _read(self, point: Point) -> Reading:
+        size = self.size(point)
+        if size == math.inf:
+            return UNREADABLE
+        if size < 1e-290:
+            return Reading(mpf(0), resolved=False)
+        if any(p.whole for p in self._statement.parameters) and size > 1e-6 and max(point) < 7:
+            return Reading(size)
+        # Oscillation is smooth on a finer scale. So is round-off, if the scale is too fine.
+        steps = [4e-4] + ([10 ** -float(max(point) + 2)] if 1.5 < max(point) <= 6 else [])
+        if any(self._roughness(point, step) < self.noise for step in steps):
+            return Reading(size)
+        return Reading(10 * size, resolved=False)
+
+    def _roughness(self, point: Point, step: float) -> float:
+        logs = []
+        for j in range(7):
+            nearby = []
+            for i, (parameter, depth) in enumerate(zip(self._statement.parameters, point)):  # noqa: B905
+                if not parameter.whole:
+                    nearby.append(depth - j * Fraction(step * (1 + i / 3)))
+                    continue
+                count = round(10 ** float(depth))
+                if count < 200:  # too coarse for differences
+                    return 0.0 if self.size(point) > 1e-13 else math.inf
+                stride = 2 * max(1, round(count * step))  # keeps the parity
+                nearby.append(Fraction(math.log10(count - j * stride)))
+            logs.append(log10(self.size(tuple(nearby))))
+        if not np.isfinite(logs).all():
+            return math.inf
+        return float(np.abs(np.diff(logs, 4)).max()) / 8
+
+
+def _call(
+    statement: Statement,
+    values: dict[sp.Symbol, arb],
+    integers: frozenset[sp.Symbol],
+    convert: Callable[[arb], Any],
+) -> Any:
+    positional, named = [], {}
+    for name, argument in statement.arguments.items():
+        ball = values[name]
+        if not ball.is_finite():
+            return math.nan
+        constant = statement.fixed.get(name)
+        if constant is not None and constant.is_Integer:
+            value = int(constant)
+        else:
+            value = int(ball.mid().floor().unique_fmpz()) if name in integers else convert(ball)
+        if argument.kind is argument.POSITIONAL_ONLY:
+            positional.append(value)
+        else:
+            named[argument.name] = value
+    try:
+        return statement.error(*positional, **named)
+    except _NO_VALUE:
+        return math.nan
+    except ValueError as error:
+        if "math domain" in str(error) or "expected a" in str(error):
+            return math.nan
+        raise
+
+
+def _size(answer: Any) -> mpf:
+    """The absolute value of a function's answer, and infinity where it has none."""
+    if isinstance(answer, np.ndarray) and answer.size == 1:
+        answer = answer.item()
+    if isinstance(answer, arb):
+        answer = Balls(mpmath.mp.dps).midpoint(answer) if answer.is_finite() else math.nan
+    elif isinstance(answer, sp.Expr) and answer.is_number:
+        answer = answer.evalf(mpmath.mp.dps)
+    elif isinstance(answer, Rational) and not isinstance(answer, bool):
+        answer = mpmath.fdiv(int(answer.numerator), int(answer.denominator))
+    elif isinstance(answer, bool) or not (isinstance(answer, Number) or hasattr(answer, "_mpf_")):
+        raise InputError(f"the function must return a number, not {type(answer).__name__}")
+    size = abs(mpmath.mpmathify(answer))
+    return size if mpmath.isfinite(size) else mpmath.inf
+
+
+def error_gauge(statement: Statement, shallow: Point, *, frugal: bool = False) -> Gauge:
+    """The gauge that suits the error, found by trying a function at a shallow point."""
+    if isinstance(statement.error, sp.Expr):
+        return FormulaGauge(statement, statement.error)
+    counts = statement.wholes | {p.symbol for p in statement.parameters if p.whole}
+    counts |= {name for name in statement.along if str(name) in ("n", "N")}
+    for integers in dict.fromkeys([statement.wholes, frozenset(counts)]):
+        gauge = FunctionGauge(statement, integers)
+        gauge.frugal = frugal
+        try:
+            answer = gauge.call(shallow, 20)
+        except (InputError, Inconclusive):
+            return gauge  # it may still have values at the depths that matter
+        except Exception:  # it wants integers or floats; a real fault will be raised again
+            continue
+        if isinstance(answer, float | complex | np.inexact | np.ndarray) and answer != 0:
+            break
+        try:
+            gauge(shallow)
+            if not _rounds_inside(gauge, shallow):
+                return gauge
+        except (InputError, Inconclusive):
+            return gauge
+    return FloatGauge(statement, frozenset(counts))
+
+
+def _rounds_inside(gauge: FunctionGauge, point: Point) -> bool:
+    """Whether part of the function, such as `math.exp(h)`, ignores a step too small for floats."""
+    if gauge.seconds > 0.015 and not gauge.loss_rate:
+        return False
+    digits = 60 + int(gauge.loss_rate * 4)
+    start = gauge.size(point, digits)
+    slopes = []
+    for step in (Fraction(1, 10**25), Fraction(1, 10**7)):
+        moved = gauge.size(tuple(u + step * (2 + i) for i, u in enumerate(point)), digits)
+        if not (0 < start < math.inf and moved < math.inf):
+            return False
+        with mpmath.workdps(digits):
+            slopes.append(float((moved / start - 1) * step.denominator))
+    return abs(slopes[0] - slopes[1]) > 1e-2 * max(map(abs, slopes)) + 1e-4

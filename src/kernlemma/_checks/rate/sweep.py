@@ -1,0 +1,85 @@
+"""Walk given paths over given decades, with as few calls as a costly function allows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+from ..._base.errors import InputError
+from ..._base.settings import current_settings
+from ..result import Result
+from .gauges import error_gauge
+from .statement import Statement
+from .tracks import Meter, Path, Track, conclude, only_path, ray
+
+ALPHAS = tuple(map(Fraction, ("1/4", "1/2", "1", "3/2", "2", "3", "4")))
+DECADES = (Fraction(6), Fraction(14))
+_POINTS = 5
+_EXTRA_POINTS = 8
+
+
+def sweep(
+    statement: Statement,
+    alphas: Sequence[Fraction] | None,
+    decades: Sequence[Fraction] | None,
+    *,
+    attained: bool,
+) -> Result:
+    start, stop = decades or DECADES
+    points = _POINTS
+    if current_settings().thorough:
+        stop, points = stop + (stop - start), 2 * _POINTS - 1
+    step = (stop - start) / (points - 1)
+    if len(statement.parameters) == 1:
+        paths = [only_path(statement)]
+    else:
+        chosen = sorted(set(alphas or ALPHAS))
+        if current_settings().thorough:
+            chosen = sorted([*chosen, *((a + b) / 2 for a, b in pairwise(chosen))])
+        paths = [ray(statement, alpha) for alpha in chosen]
+    allowed = [path for path in paths if _allowed(statement, path, stop)]
+    if not allowed:
+        raise InputError("no path of the sweep meets the constraints")
+    shallow = allowed[0].point(min(start, Fraction(2)))
+    assert shallow is not None
+    meter = Meter(statement, error_gauge(statement, shallow, frugal=True))
+    depths = [start + step * i for i in range(points)]
+    tracks = [_walk(meter, path, depths) for path in allowed]
+    result = conclude(meter, tracks, attained=attained)
+    notes = [
+        f"{p.label} is outside the constraints, and left out" for p in paths if p not in allowed
+    ]
+    if len(statement.parameters) == 2:
+        notes.insert(0, f"only the paths with alpha = {', '.join(str(p.alpha) for p in allowed)}")
+    return replace(result, conditions=(*result.conditions, *notes))
+
+
+def _allowed(statement: Statement, path: Path, depth: Fraction) -> bool:
+    point = path.point(depth)
+    return point is not None and statement.allows(point)
+
+
+def _walk(meter: Meter, path: Path, depths: Sequence[Fraction]) -> Track:
+    track = Track(path, meter.error.noise)
+
+    def visit(depth: Fraction) -> None:
+        point = path.point(depth)
+        if point is not None and meter.statement.allows(point):
+            track.samples.append(meter(point))
+
+    if not meter.error.rounds:
+        # The deepest point goes first: if it loses no digits, the others need only one call.
+        visit(depths[-1])
+        track.samples.clear()
+    for depth in depths:
+        visit(depth)
+    step = depths[-1] - depths[-2]
+    for extra in range(1, _EXTRA_POINTS + 1):
+        if _settled(meter, track) or not all(s.resolved for s in track.samples[-1:]):
+            break
+        visit(depths[-1] + extra * step)
+    return track
+
+
+def _settled(meter: Meter, track: Track) -> bool:
+    return track.vanishes or None not in (track.error.slope, track.ratio.slope)

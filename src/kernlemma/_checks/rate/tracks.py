@@ -1,0 +1,313 @@
+"""The error and the bound along one path to the limit, and what the tracks together establish."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import mpmath
+
+from ..result import Curve, Plot, Result, Table
+from .gauges import FormulaGauge, Gauge, Reading, log10
+from .statement import Point, Statement
+from .trend import Trend, simplest, trend
+
+
+@dataclass(frozen=True)
+class Path:
+    label: str
+    point: Callable[[Fraction], Point | None]  # at a depth; None where it has no point
+    alpha: Fraction | None = None
+    leader: int = 0  # the parameter whose depth counts along the path
+
+
+def power_text(name: object, exponent: Fraction) -> str:
+    if exponent == 1:
+        return str(name)
+    return f"{name}^{exponent}" if exponent.denominator == 1 else f"{name}^({exponent})"
+
+
+def ray_label(statement: Statement, alpha: Fraction) -> str:
+    first, second = statement.parameters
+    return f"{second} = {'' if first.grows == second.grows else '1/'}{power_text(first, alpha)}"
+
+
+def ray(statement: Statement, alpha: Fraction) -> Path:
+    return Path(ray_label(statement, alpha), lambda depth: (depth, alpha * depth), alpha)
+
+
+def only_path(statement: Statement) -> Path:
+    """The path of a statement that has one free parameter."""
+    (parameter,) = statement.parameters
+    given = statement.conditions()[1 : 1 + len(statement.along)]
+    label = ", ".join(given) or f"{parameter} -> {'oo' if parameter.grows else '0'}"
+    return Path(label, lambda depth: (parameter.snapped(depth),))
+
+
+@dataclass(frozen=True)
+class Sample:
+    point: Point
+    error: Reading
+    bound: Reading
+
+    @property
+    def resolved(self) -> bool:
+        return self.error.resolved and self.bound.resolved
+
+    @property
+    def ratio(self) -> float:
+        """The logarithm of error/bound, or of a ceiling on it."""
+        if not self.error.size:
+            return -math.inf
+        if not (self.bound.resolved and self.bound.size):
+            return math.inf
+        with mpmath.workdps(20):
+            return log10(self.error.size / self.bound.size)
+
+
+class Meter:
+    """Both sides of a statement. Without a bound, the error is compared with 1."""
+
+    def __init__(self, statement: Statement, error: Gauge) -> None:
+        self.statement = statement
+        self.error = error
+        self.bound = None if statement.bound is None else FormulaGauge(statement, statement.bound)
+
+    def __call__(self, point: Point) -> Sample:
+        bound = self.bound(point) if self.bound else Reading(mpmath.mpf(1))
+        return Sample(point, self.error(point), bound)
+
+
+@dataclass
+class Track:
+    path: Path
+    noise: float
+    samples: list[Sample] = field(default_factory=list)  # by increasing depth
+
+    def depth(self, sample: Sample) -> float:
+        return float(sample.point[self.path.leader])
+
+    @property
+    def read(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.resolved]
+
+    @property
+    def vanishes(self) -> bool:
+        """Whether the error cannot be told from 0 anywhere on the path."""
+        return len(self.samples) >= 3 and all(
+            not s.error.size or (not s.error.resolved and log10(s.error.size) < -100)
+            for s in self.samples
+        )
+
+    def _trend(self, value: Callable[[Sample], float]) -> Trend:
+        read = self.read
+        return trend([self.depth(s) for s in read], [value(s) for s in read], self.noise)
+
+    @property
+    def error(self) -> Trend:
+        return self._trend(lambda sample: log10(sample.error.size))
+
+    @property
+    def bound(self) -> Trend:
+        return self._trend(lambda sample: log10(sample.bound.size))
+
+    @property
+    def ratio(self) -> Trend:
+        ends = [sample.ratio for sample in self.read[-3:]]
+        if self.vanishes or ends == [-math.inf] * 3:
+            return Trend("falls")
+        if ends == [math.inf] * 3:
+            return Trend("grows")
+        found = self._trend(lambda sample: sample.ratio)
+        ceilings = [s.ratio for s in self.samples[-3:] if not s.resolved]
+        highest = max((s.ratio for s in self.read), default=0.0)
+        if self.noise < 1e-6 and len(ceilings) == 3 and max(ceilings) < highest - 20:
+            return Trend("falls")  # the error has dropped out of sight, far below the bound
+        return found
+
+
+def order(found: Trend) -> float | None:
+    """The order that a trend shows, to the digits that have settled."""
+    if found.slope is None:
+        return None
+    doubt = max(found.doubt, 1e-12)
+    fraction = simplest(-found.slope, doubt)
+    if fraction is not None:
+        return float(fraction)
+    return round(-found.slope, max(0, int(-math.log10(doubt)))) + 0.0
+
+
+def _order_text(found: Trend) -> str:
+    value = order(found)
+    if value is None:
+        return "not settled"
+    return f"{value:.6g}" + (f", with log^{found.logs:.2g}" if found.logs else "")
+
+
+def _growth(found: Trend, statement: Statement, path: Path) -> str:
+    parameter = statement.parameters[path.leader]
+    value = order(found)
+    if value is None:
+        return "without bound"
+    if abs(found.slope or 0) <= found.doubt:
+        inside = parameter if parameter.grows else f"1/{parameter}"
+        return f"like log({inside})^{found.logs:.2g}"
+    return f"like {parameter}^{-value if parameter.grows else value:.6g}"
+
+
+def _scientific(log: float) -> str:
+    if not abs(log) < 1e9:
+        return "oo" if log == math.inf else "0" if log == -math.inf else f"10^({log:.3g})"
+    with mpmath.workdps(25):
+        return mpmath.nstr(mpmath.mpf(10) ** log, 3, min_fixed=-2, max_fixed=4)
+
+
+def _value_text(statement: Statement, index: int, depth: Fraction) -> str:
+    return _scientific(float(depth if statement.parameters[index].grows else -depth))
+
+
+def _witness(statement: Statement, track: Track, growth: str) -> Mapping[str, str]:
+    witness = {"path": track.path.label}
+    if track.path.alpha is not None:
+        witness["alpha"] = str(track.path.alpha)
+    witness["ratio"] = growth
+    leader = track.path.leader
+    for sample in track.read[-3:]:
+        place = _value_text(statement, leader, sample.point[leader])
+        witness[f"ratio at {statement.parameters[leader]} = {place}"] = _scientific(sample.ratio)
+    return witness
+
+
+def depth_sentence(meter: Meter, tracks: Sequence[Track]) -> str:
+    statement, gauge = meter.statement, meter.error
+    samples = [s for track in tracks for s in (track.samples if track.vanishes else track.read)]
+    if not samples:
+        return "No value of the error could be told from round-off."
+    ranges = []
+    for index, parameter in enumerate(statement.parameters):
+        depths = [sample.point[index] for sample in samples]
+        ends = [_value_text(statement, index, depth) for depth in (min(depths), max(depths))]
+        ranges.append(f"{parameter} from {ends[0]} to {ends[1]}")
+    paths = f" on {len(tracks)} paths" if len(tracks) > 1 else ""
+    how = (
+        "in float64, above its round-off floor"
+        if gauge.rounds
+        else f"on {gauge.method} at up to {gauge.digits} digits"
+    )
+    return f"Looked at {' and '.join(ranges)}{paths}, {how}."
+
+
+def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -> Result:
+    """The verdict that the tracks give. With `attained`, the bound must be sharp on each."""
+    statement = meter.statement
+    by_course: dict[str, list[Track]] = {}
+    for track in tracks:
+        by_course.setdefault(track.ratio.course, []).append(track)
+    verdict, witness, sharp = "supported", None, None
+    if statement.bound is None:
+        unknown = [t for t in tracks if t.error.slope is None and not t.vanishes]
+        verdict = "inconclusive" if unknown else verdict
+        headline = (
+            f"No order has settled along {unknown[0].path.label}."
+            if unknown
+            else "The order of the error has settled on every path tried."
+        )
+    elif "grows" in by_course or (attained and "falls" in by_course):
+        track = (by_course.get("grows") or by_course["falls"])[0]
+        if "grows" in by_course:
+            track = max(by_course["grows"], key=lambda t: _plainness(t))
+        growth = _growth(track.ratio, statement, track.path)
+        if "grows" in by_course:
+            growth = f"grows {growth}"
+            headline = f"Along {track.path.label}, error/bound {growth}."
+        else:
+            growth = "tends to 0" + ("" if track.ratio.slope is None else f" {growth}")
+            headline = f"The bound is not attained along {track.path.label}: error/bound {growth}."
+            sharp = False
+        verdict, witness = "refuted", _witness(statement, track, growth)
+    elif "unsettled" in by_course or (attained and "bounded" in by_course):
+        track = (by_course.get("unsettled") or by_course["bounded"])[0]
+        verdict = "inconclusive"
+        headline = f"Along {track.path.label}, error/bound has not settled at the depth reached."
+    else:
+        level = by_course.get("level", [])
+        sharp = len(level) == len(tracks)
+        headline = "error/bound stays bounded" + (" on every path tried" * (len(tracks) > 1))
+        if sharp:
+            headline += ", and the bound is attained."
+        elif level:
+            headline += f"; the bound is attained on {len(level)} of {len(tracks)}."
+        else:
+            headline += "." if "bounded" in by_course else ", and tends to 0."
+    if all(track.vanishes for track in tracks):
+        headline = "The error cannot be told from 0 at any point tried."
+    shown = [track for track in tracks if track.path.alpha is not None] or tracks
+    return Result(
+        verdict=verdict,  # type: ignore[arg-type]
+        basis=None if verdict == "inconclusive" else "measured",
+        evidence=(headline, depth_sentence(meter, tracks)),
+        conditions=statement.conditions(),
+        witness=witness,
+        sharp=sharp,
+        order=order(tracks[0].error) if len(tracks) == 1 else None,
+        tables=(_table(statement, shown),),
+        plots=_plots(statement, shown),
+    )
+
+
+def _plainness(track: Track) -> tuple[bool, bool, float]:
+    """How good a witness a track is: a power path, with a settled and fast growth."""
+    alpha, slope = track.path.alpha, track.ratio.slope
+    return alpha is not None, slope is not None, round((slope or 0) / float(1 + (alpha or 0)), 6)
+
+
+def _table(statement: Statement, tracks: Sequence[Track]) -> Table:
+    rays = tracks[0].path.alpha is not None
+    words = {"level": "yes", "falls": "no", "grows": "violated"}
+    rows = [
+        (
+            str(track.path.alpha) if rays else track.path.label,
+            "error is 0" if track.vanishes else _order_text(track.error),
+            _order_text(track.bound),
+            words.get(track.ratio.course, "not settled"),
+        )
+        for track in tracks
+    ]
+    header = ("alpha" if rays else "path", "measured order", "bound's order", "sharp")
+    columns = 2 if statement.bound is None else 4
+    first, *rest = statement.parameters
+    title = f"Order in {'1/' * first.grows}{first}"
+    if rays:
+        title += f" along {rest[0]} = {'1/' * (first.grows != rest[0].grows)}{first}^alpha"
+    return Table(title, header[:columns], tuple(row[:columns] for row in rows))
+
+
+def _plots(statement: Statement, tracks: Sequence[Track]) -> tuple[Plot, ...]:
+    first = statement.parameters[0]
+    sides = ("error",) if statement.bound is None else ("error", "bound")
+    curves = []
+    for track in tracks[:: math.ceil(len(tracks) / 6)]:
+        for side in sides:
+            pairs = [
+                (float(s.point[0] if first.grows else -s.point[0]), log)
+                for s in track.read
+                if s.point[0] < 200 and abs(log := log10(getattr(s, side).size)) < 1e6
+            ]
+            label = side if len(tracks) == 1 else f"{side}, {track.path.label}"
+            if pairs:
+                x, y = zip(*pairs, strict=True)
+                curves.append(Curve(label, x, y, "line" if side == "error" else "dashed"))
+    plots = [Plot("Size along each path", f"log10 {first}", "log10 size", tuple(curves))]
+    curves = []
+    for side in sides:
+        pairs = [
+            (float(track.path.alpha), value)
+            for track in tracks
+            if track.path.alpha and (value := order(getattr(track, side))) is not None
+        ]
+        if len(pairs) > 1:
+            x, y = zip(*sorted(pairs), strict=True)
+            style = "points" if side == "error" else "line"
+            curves.append(Curve("measured" if side == "error" else side, x, y, style))  # type: ignore[arg-type]
+    plots.append(Plot("Order along each path", "alpha", "order", tuple(curves)))
+    return tuple(plot for plot in plots if plot.curves)
