@@ -1,0 +1,29 @@
+"""Matrix lemmas for `kernlemma.for_all`: exact random matrices, and certain comparisons."""
+
+from ._checks.spectra import least_singular_value, loewner, norm
+from ._checks.strategies import (
+    orthogonal,
+    orthogonal_to,
+    positive_definite,
+    positive_semidefinite,
+    rectangular,
+    scales,
+    sizes,
+    symmetric,
+)
+from ._checks.witnesses import arguments
+
+__all__ = [
+    "arguments",
+    "least_singular_value",
+    "loewner",
+    "norm",
+    "orthogonal",
+    "orthogonal_to",
+    "positive_definite",
+    "positive_semidefinite",
+    "rectangular",
+    "scales",
+    "sizes",
+    "symmetric",
+]
