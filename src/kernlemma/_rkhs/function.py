@@ -1,7 +1,7 @@
 """Functions in the RKHS, whose every number comes out right to the caller's precision."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import mpmath
@@ -11,10 +11,13 @@ from .._base.accuracy import Difficulty, Reading, decades, magnitude, settle
 from .._base.arithmetic import Arithmetic
 from .._base.errors import InputError
 from .._base.formulas import exact
+from . import regions
 from .expansion import Expansion
 from .gram import Atom, as_point, partials
 from .kernel import Kernel, checked_partial
 from .span import Span, require_size, single
+
+_SEARCH_DIGITS = 10
 
 
 class Function:
@@ -54,9 +57,9 @@ class Function:
         return self._derived(self._expand, self._beside(other))._measure(product)
 
     def project(self, points: Sequence[Any], *, order: int = 0) -> "Function":
-        """The orthogonal projection on Span(K_X), or with `order=1` on Span(K_X, T_X), and so on."""
+        """The projection on Span(K_X), or with `order=1` on Span(K_X, T_X), and so on."""
         distinct = dict.fromkeys(as_point(point, self._dimension) for point in points)
-        atoms = [Atom(x, partial) for partial in partials(self._dimension, order) for x in distinct]
+        atoms = [Atom(x, dx) for dx in partials(self._dimension, order) for x in distinct]
         require_size(len(atoms), self._kind.name)
         family = list(map(single, atoms))
         return self._derived(
@@ -65,6 +68,38 @@ class Function:
             ),
             self._difficulty,
         )
+
+    def lipschitz(self, *, segment: Any = None, ball: Any = None) -> float:
+        """The largest ‖∇f‖ on `segment=(start, end)` or `ball=(centre, radius)`, to 10 digits.
+
+        It comes from a search, so it is a lower bound that a very narrow peak could exceed.
+        """
+        region = regions.read_region(segment, ball, self._dimension)
+        with mpmath.workdps(_SEARCH_DIGITS + 6):
+            nodes = regions.grid(self._settled(lambda f: (f.norm(), f.error))[1], region)
+            _, accurate = self._settled(lambda f: regions.steepest(f, region, nodes))
+            with accurate.arithmetic.active():
+                summits = regions.climb(accurate, region, nodes)
+            slope = self._measure(lambda f: regions.steepest(f, region, summits))
+        return float(mpmath.nstr(slope, _SEARCH_DIGITS))
+
+    def mse(self, target: Any = 0, *, segment: Any = None, ball: Any = None) -> mpf:
+        """The mean of (f - target)² on a segment or a ball; `target` is a formula in x1, x2, ...
+
+        Gauss rules are refined until two of them agree to the caller's precision.
+        """
+        region = regions.read_region(segment, ball, self._dimension)
+        formula = regions.read_target(target, self._dimension)
+        order = regions.resolution(self._settled(lambda f: (f.norm(), f.error))[1], region)
+        coarse = None
+        while True:
+            regions.require_nodes(order ** max(2, len(region.axes)))
+            fine = self._measure(
+                partial(regions.mean_square, target=formula, region=region, order=order)
+            )
+            if coarse is not None and abs(fine - coarse) <= 4 * mpmath.eps * fine:
+                return fine
+            coarse, order = fine, order + 1 + order // 2
 
     def __add__(self, other: "Function") -> "Function":
         if not isinstance(other, Function):
@@ -103,11 +138,15 @@ class Function:
         return Function(self._kernel, self._dimension, self._kind, difficulty, expand)
 
     def _measure(self, read: Callable[[Expansion], Reading]) -> mpf:
+        return self._settled(read)[0]
+
+    def _settled(self, read: Callable[[Expansion], Reading]) -> tuple[mpf, Expansion]:
+        """The number, and the function at the precision that it took."""
         digits = mpmath.mp.dps + 2
-        (estimate,), _ = settle(
+        (estimate,), used = settle(
             lambda arithmetic: [read(self._expand(arithmetic))],
             self._kind,
             digits,
             self._difficulty,
         )
-        return +estimate.rounded(digits)
+        return +estimate.rounded(digits), self._expand(used)
