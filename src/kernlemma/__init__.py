@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._checks.result import Step as Step
     from ._checks.result import Table as Table
     from ._checks.result import all_of as all_of
+    from ._checks.result import any_of as any_of
     from ._claims.claim import claim as claim
 
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "Step": "_checks.result",
     "Table": "_checks.result",
     "all_of": "_checks.result",
+    "any_of": "_checks.result",
     "claim": "_claims.claim",
     "rate": "_checks.rate",
     "identity": "_checks.identity",

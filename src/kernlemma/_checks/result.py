@@ -1,6 +1,6 @@
 """What a check returns: plain, frozen data that only the report layer formats."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -37,7 +37,11 @@ class Curve:
 
 @dataclass(frozen=True)
 class Plot:
-    """Curves on linear axes. A log-log plot gives logarithms, which floats can always hold."""
+    """Curves on linear axes. A log-log plot gives logarithms, which floats can always hold.
+
+    Curves whose labels agree after the first comma, as in "error, n = 2" and "bound, n = 2",
+    share a colour.
+    """
 
     title: str
     x_label: str
@@ -83,35 +87,75 @@ def inconclusive(reason: str) -> Result:
 
 def all_of(parts: Mapping[str, Result]) -> Result:
     """The result for "each of these named statements holds": as weak as its weakest part."""
-    if not parts:
-        raise InputError("all_of needs at least one part")
-    weakest_first: tuple[Verdict, ...] = ("refuted", "inconclusive", "supported", "proved")
-    ranked = sorted(parts.items(), key=lambda item: weakest_first.index(item[1].verdict))
-    name, weakest = ranked[0]
+    ranked = _ranked(parts, ("refuted", "inconclusive", "supported", "proved"))
+    name, weakest = next(iter(ranked.items()))
     holding = [part for part in parts.values() if weakest]
     laws = {part.law for part in parts.values()}
     closed_forms = [part.closed_form for part in parts.values() if part.closed_form]
-    return Result(
+    return replace(
+        _gathered(ranked),
         verdict=weakest.verdict,
-        basis=max(
-            (part.basis for part in holding if part.basis), key=BASES.index, default=weakest.basis
-        ),
-        evidence=tuple(f"{label}: {line}" for label, part in ranked for line in part.evidence),
-        conditions=tuple(dict.fromkeys(c for part in parts.values() for c in part.conditions)),
-        witness={"case": name, **weakest.witness} if weakest.witness else None,
+        basis=_weakest_basis(holding or [weakest]),
+        witness={"case": name} | _within(name, weakest.witness) if weakest.witness else None,
         closed_form=", ".join(closed_forms) or None,
         law=laws.pop() if len(laws) == 1 else None,
         # A bound is sharp for a family as soon as one member attains it.
         sharp=max((part.sharp for part in holding if part.sharp is not None), default=None),
+    )
+
+
+def any_of(parts: Mapping[str, Result]) -> Result:
+    """The result for "one of these named statements holds": as strong as its strongest part.
+
+    It is refuted only if every part is, and then its witness is made of all of theirs.
+    """
+    ranked = _ranked(parts, ("proved", "supported", "inconclusive", "refuted"))
+    strongest = next(iter(ranked.values()))
+    whole = _gathered(ranked)
+    if strongest.verdict != "refuted":
+        return replace(strongest, evidence=whole.evidence, tables=whole.tables, plots=whole.plots)
+    witness = {
+        f"{label}: {name}": value
+        for label, part in ranked.items()
+        for name, value in (part.witness or {}).items()
+    }
+    return replace(whole, verdict="refuted", basis=_weakest_basis(parts.values()), witness=witness)
+
+
+def _ranked(parts: Mapping[str, Result], order: tuple[Verdict, ...]) -> dict[str, Result]:
+    if not isinstance(parts, Mapping) or not parts:
+        raise InputError('the parts must be named results, as in {"n = 1": kl.identity(...)}')
+    for label, part in parts.items():
+        if not isinstance(part, Result):
+            raise InputError(f"part {label!r} is {type(part).__name__}, not a check's result")
+    return dict(sorted(parts.items(), key=lambda item: order.index(item[1].verdict)))
+
+
+def _gathered(parts: Mapping[str, Result]) -> Result:
+    """What the parts show, each item under its part's name, with the verdict still open."""
+    named = parts.items()
+    return Result(
+        verdict="inconclusive",
+        evidence=tuple(f"{label}: {line}" for label, part in named for line in part.evidence),
+        conditions=tuple(dict.fromkeys(c for part in parts.values() for c in part.conditions)),
         steps=tuple(step for part in parts.values() for step in part.steps),
         tables=tuple(
             replace(table, title=f"{label}: {table.title}")
-            for label, part in ranked
+            for label, part in named
             for table in part.tables
         ),
         plots=tuple(
             replace(plot, title=f"{label}: {plot.title}")
-            for label, part in ranked
+            for label, part in named
             for plot in part.plots
         ),
     )
+
+
+def _weakest_basis(parts: Iterable[Result]) -> Basis | None:
+    return max((part.basis for part in parts if part.basis), key=BASES.index, default=None)
+
+
+def _within(case: str, witness: Mapping[str, str]) -> dict[str, str]:
+    """The witness of a part that has cases of its own names both."""
+    return {name: f"{case}: {v}" if name == "case" else v for name, v in witness.items()}
