@@ -14,5 +14,5 @@ def resolvent_bound(A, B, lam):
 @kl.claim("resolvent", expect="supported")
 def resolvent():
     """For A, B ⪰ 0 and λ > 0, ‖(A + λ)⁻¹ − (B + λ)⁻¹‖ ≤ ‖A − B‖/λ²."""
-    matrices = positive_semidefinite(sizes(1, 4), decades=8)
+    matrices = positive_semidefinite(sizes(1, 4))
     return kl.for_all(resolvent_bound, A=matrices, B=matrices, lam=scales("1e-8", 1000))

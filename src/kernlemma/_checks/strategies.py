@@ -2,6 +2,8 @@
 
 Each matrix is a product of factors that give it its property exactly, so that no draw is rejected
 and shrinking stays within the hypothesis. A size or rank is a number or a strategy for one.
+Pivots range from 10^-decades to 10^decades, which makes matrices tiny, huge and ill-conditioned;
+`decades=0` gives small integers.
 """
 
 import math
@@ -18,7 +20,7 @@ from .._base.formulas import exact
 Size: TypeAlias = int | st.SearchStrategy[int]
 
 MAX_SIZE = 20
-MAX_DECADES = 300
+DECADES, MAX_DECADES = 4, 300
 _ENTRIES = st.integers(-9, 9)
 _POSITIVE = st.integers(1, 9)
 _SIGNED = st.sampled_from([sign * size for size in range(1, 10) for sign in (1, -1)])
@@ -45,9 +47,9 @@ def scales(smallest: Any = "1e-12", largest: Any = 1000) -> st.SearchStrategy[sp
 
 @st.composite
 def rectangular(
-    draw: st.DrawFn, rows: Size, columns: Size, *, rank: Size | None = None, decades: int = 0
+    draw: st.DrawFn, rows: Size, columns: Size, *, rank: Size | None = None, decades: int = DECADES
 ) -> sp.Matrix:
-    """A matrix of the given rank, or of any; of integers unless `decades` spreads its pivots."""
+    """A matrix of the given rank, or of any."""
     rows, columns = _size(draw, rows), _size(draw, columns)
     rank = _rank(draw, rank, min(rows, columns))
     left, right = _full_rank(draw, rows, rank), _full_rank(draw, columns, rank)
@@ -56,7 +58,7 @@ def rectangular(
 
 @st.composite
 def symmetric(
-    draw: st.DrawFn, size: Size, *, rank: Size | None = None, decades: int = 0
+    draw: st.DrawFn, size: Size, *, rank: Size | None = None, decades: int = DECADES
 ) -> sp.Matrix:
     """A symmetric matrix with eigenvalues of either sign."""
     return _congruent(draw, _SIGNED, size, rank, decades)
@@ -64,14 +66,14 @@ def symmetric(
 
 @st.composite
 def positive_semidefinite(
-    draw: st.DrawFn, size: Size, *, rank: Size | None = None, decades: int = 0
+    draw: st.DrawFn, size: Size, *, rank: Size | None = None, decades: int = DECADES
 ) -> sp.Matrix:
     """A symmetric matrix with no negative eigenvalue."""
     return _congruent(draw, _POSITIVE, size, rank, decades)
 
 
 @st.composite
-def positive_definite(draw: st.DrawFn, size: Size, *, decades: int = 0) -> sp.Matrix:
+def positive_definite(draw: st.DrawFn, size: Size, *, decades: int = DECADES) -> sp.Matrix:
     """A symmetric matrix with positive eigenvalues."""
     size = _size(draw, size)
     return _congruent(draw, _POSITIVE, size, size, decades)
@@ -83,14 +85,14 @@ def orthogonal(draw: st.DrawFn, size: Size) -> sp.Matrix:
     size = _size(draw, size)
     product = sp.eye(size)
     for _ in range(draw(st.integers(0, size))):
-        normal = draw(rectangular(size, 1, rank=1))
+        normal = draw(rectangular(size, 1, rank=1, decades=0))
         product -= product * normal * normal.T * (2 / normal.dot(normal))
     return product
 
 
 @st.composite
 def orthogonal_to(
-    draw: st.DrawFn, matrix: sp.Matrix, columns: Size, *, decades: int = 0
+    draw: st.DrawFn, matrix: sp.Matrix, columns: Size, *, decades: int = DECADES
 ) -> sp.Matrix:
     """A matrix B with `matrix`ᵀB = 0: the two column spaces are perpendicular."""
     basis = sp.Matrix(matrix).T.to_DM().nullspace().to_Matrix().T
@@ -116,8 +118,9 @@ def _full_rank(draw: st.DrawFn, rows: int, columns: int) -> sp.Matrix:
 
 
 def _pivots(draw: st.DrawFn, digits: st.SearchStrategy[int], rank: int, decades: int) -> sp.Matrix:
-    powers = st.integers(0, _whole("decades", decades, 0, MAX_DECADES))
-    pivots = [sp.Rational(draw(digits), 10 ** draw(powers)) for _ in range(rank)]
+    decades = _whole("decades", decades, 0, MAX_DECADES)
+    powers = st.integers(-decades, decades)
+    pivots = [draw(digits) * sp.Integer(10) ** draw(powers) for _ in range(rank)]
     return sp.Matrix(rank, rank, lambda i, j: pivots[i] if i == j else 0)
 
 

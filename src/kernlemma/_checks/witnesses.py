@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from .._base.errors import InputError
+from .._base.errors import InputError, unknown
 
 
 def written(case: Mapping[str, Any]) -> dict[str, str]:
@@ -17,17 +17,20 @@ def written(case: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def arguments(witness: Mapping[str, str]) -> dict[str, Any]:
+def arguments(witness: Mapping[str, str], *names: str) -> dict[str, Any]:
     """The arguments that a witness of `for_all` shows: `lemma(**arguments(witness))` replays it.
 
     Matrices and exact numbers come back as SymPy's, and other Python literals as they were.
+    `names` picks some entries; the default is all but `case`, the label that `all_of` adds.
     """
+    if not isinstance(witness, Mapping):
+        raise InputError("there is no witness to read: only a refuted result has one")
     found = {}
-    for name, text in witness.items():
-        if name == "case":  # the label that `all_of` adds
-            continue
+    for name in names or [name for name in witness if name != "case"]:
+        if name not in witness:
+            raise unknown("entry of the witness", name, witness)
         try:
-            found[name] = _value(ast.parse(text.strip(), mode="eval").body)
+            found[name] = _value(ast.parse(witness[name].strip(), mode="eval").body)
         except (SyntaxError, ValueError, TypeError, ZeroDivisionError, RecursionError):
             raise InputError(f"the witness's {name} is no matrix, number or literal") from None
     return found
