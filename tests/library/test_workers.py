@@ -1,0 +1,51 @@
+import os
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from kernlemma._base import workers
+from kernlemma._base.errors import Inconclusive, InputError
+from kernlemma._base.workers import Pool
+
+
+@pytest.fixture(params=["local", "threads"])
+def pool(request):
+    with ThreadPoolExecutor(1) as threads:
+        with Pool(1, 2, threads if request.param == "threads" else None) as pool:
+            yield pool
+
+
+def test_a_task_that_raises_dies_or_hangs_spoils_no_other(pool):
+    found = dict(pool.each(int, ["1", "one", "3"]))
+    assert (found["1"], type(found["one"]), found["3"]) == (1, ValueError, 3)
+    with pytest.raises(Inconclusive, match="died"):
+        pool.call(os._exit, 1)
+    with pytest.raises(Inconclusive, match="time limit of 2 s"):
+        pool.call(time.sleep, 600)
+    assert pool.call(os.getpid) != os.getpid()
+
+
+def test_another_executor_sees_the_callers_folder(tmp_path, monkeypatch):
+    with ThreadPoolExecutor(1) as threads:
+        Pool(executor=threads).call(os.getpid)
+        monkeypatch.chdir(tmp_path)
+        assert Path(Pool(executor=threads).call(os.getcwd)) == tmp_path.resolve()
+
+
+def test_leaving_a_pool_drops_the_tasks_that_wait():
+    with ThreadPoolExecutor(1) as threads:
+        with Pool(executor=threads) as pool:
+            next(pool.each(time.sleep, [0, 1, 1, 1]))
+        assert pool._futures[-1].cancelled()
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Dask cluster"):
+            Pool(executor=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
