@@ -15,6 +15,7 @@ from .._base.errors import InputError, unknown
 from .._base.files import read_text
 from .._base.formulas import exact
 from .._rkhs.kernel import Kernel, in_dimension
+from .adversarial.attack import read_attack
 from .noise import Noise, axes, read_noise
 from .reading import listed, points, table
 
@@ -37,6 +38,7 @@ class Problem:
     lam: Any = None
     mu: Any = None
     noise: Any = None
+    attack: Any = None
     at: Any = ()
     digits: Any = 30
 
@@ -55,6 +57,7 @@ class Problem:
         if self.eps is not None and self.mu is not None:
             raise InputError("give eps or mu, not both: mu is lam/eps^2")
         self._read("noise", self._noise)
+        self._read("attack", lambda value: read_attack(value, len(self.x), self.dimension))
         self._read("at", lambda values: points(values, self.dimension))
         self._read("digits", _digits)
 

@@ -18,6 +18,7 @@ from .._base.errors import Inconclusive, InputError
 from .._rkhs.function import Function
 from .._rkhs.gram import Atom
 from . import linear
+from .adversarial.estimators import adversarial, adversarial_linearised
 from .fitted import Fitted
 from .problem import Problem, from_table, required
 
@@ -28,6 +29,8 @@ _SOLVERS: dict[str, Callable[[Problem, Arithmetic], Fitted]] = {
     "augmented": linear.augmented,
     "augmented-linearised": linear.augmented_linearised,
     "augmented-limit": linear.augmented_limit,
+    "adversarial": adversarial,
+    "adversarial-linearised": adversarial_linearised,
     "adversarial-limit": linear.adversarial_limit,
 }
 

@@ -1,0 +1,192 @@
+"""Attacks as features in the RKHS, and the products between them, as a search needs them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from ..._base.arithmetic import Array, Balls
+from ..._base.errors import InputError
+from ..._base.evaluator import Program
+from ..._rkhs.families import DIST2
+from ..._rkhs.gram import Atom, gram, partials
+from ..._rkhs.kernel import Partial, coordinate, derivative, in_dimension, value_of
+from ..problem import Problem
+from .dual import middle
+
+Orders = tuple[tuple[Partial, Partial], ...]
+_VALUE: Orders = (((), ()),)
+_DISTANCE = sp.Symbol("dist(x, z)", positive=True)
+
+
+class Attack(NamedTuple):
+    """The point x + ε·offset near a sample, where the residual y - f has this sign."""
+
+    sample: int
+    sign: int
+    offset: Array
+
+
+class Mixture(NamedTuple):
+    """The function Σ sign·weight·feature(attack)."""
+
+    attacks: Sequence[Attack]
+    weights: Array
+
+    @property
+    def coefficients(self) -> Array:
+        return self.weights * labels(self.attacks)[1]
+
+
+def labels(attacks: Sequence[Attack]) -> tuple[Array, Array]:
+    """The attacks' samples and signs."""
+    samples, signs = np.array([attack[:2] for attack in attacks], dtype=int).reshape(-1, 2).T
+    return samples, signs
+
+
+class Features(ABC):
+    """Use it while its arithmetic is active. Derivatives are by the offsets."""
+
+    def __init__(self, problem: Problem, arithmetic: Balls) -> None:
+        self.problem, self.arithmetic = problem, arithmetic
+        self.x, self.y = arithmetic.array(problem.x), arithmetic.array(problem.y)
+        self.eps, self.lam = arithmetic.number(problem.eps), arithmetic.number(problem.lam)
+
+    @abstractmethod
+    def products(
+        self, rows: Sequence[Attack], columns: Sequence[Attack], orders: Orders = _VALUE
+    ) -> list[Array]:
+        """For each pair of partial derivatives, the matrix of ⟨∂row, ∂column⟩, without signs."""
+
+    def gains(self, attacks: Sequence[Attack]) -> Array:
+        samples, signs = labels(attacks)
+        return self.y[samples] * signs
+
+    def residuals(self, f: Mixture, attacks: Sequence[Attack]) -> Array:
+        """sign·(y - f) at each attack."""
+        return self.gains(attacks) + self._pulls(f, attacks, _VALUE)[0]
+
+    def jets(self, f: Mixture, attacks: Sequence[Attack]) -> tuple[Array, Array, Array]:
+        """The signed residuals, their gradients and their Hessians."""
+        dimension = self.problem.dimension
+        values, *rest = self._pulls(f, attacks, tuple((a, ()) for a in partials(dimension, 2)))
+        hessians = np.empty((len(attacks), dimension, dimension), dtype=object)
+        pairs = combinations_with_replacement(range(dimension), 2)
+        for (j, k), entries in zip(pairs, rest[dimension:], strict=True):
+            hessians[:, j, k] = hessians[:, k, j] = entries
+        return self.gains(attacks) + values, np.stack(rest[:dimension], axis=1), hessians
+
+    def _pulls(self, f: Mixture, attacks: Sequence[Attack], orders: Orders) -> list[Array]:
+        if not f.attacks:
+            return [self.arithmetic.array([0] * len(attacks)) for _ in orders]
+        coefficients, signs = f.coefficients, -labels(attacks)[1]
+        return [block @ coefficients * signs for block in self.products(attacks, f.attacks, orders)]
+
+
+class Values(Features):
+    """The estimator (6) sees f at the attacked point."""
+
+    def points(self, attacks: Sequence[Attack]) -> Array:
+        return self.x[labels(attacks)[0]] + np.array([a.offset for a in attacks]) * self.eps
+
+    def products(
+        self, rows: Sequence[Attack], columns: Sequence[Attack], orders: Orders = _VALUE
+    ) -> list[Array]:
+        x, z = self.points(rows).T[:, :, None], self.points(columns).T[:, None, :]
+        formula, shape = self.problem.kernel._formula, (len(rows), len(columns))
+        blocks = self._run(_program(formula, len(x), orders, False), x, z, shape)
+        if has_cusp(formula, len(x)):
+            same = np.nonzero((middle(x) == middle(z)).all(axis=0) & _is_point(rows)[:, None])
+            if len(same[0]):
+                at = x[:, same[0], 0]
+                limits = self._run(_program(formula, len(x), orders, True), at, at, same[0].shape)
+                for block, limit in zip(blocks, limits, strict=True):
+                    block[same] = limit
+        return [
+            block * self.eps ** len(dx + dz) if dx or dz else block
+            for block, (dx, dz) in zip(blocks, orders, strict=True)
+        ]
+
+    def _run(self, program: Program, x: Array, z: Array, shape: tuple[int, ...]) -> list[Array]:
+        values = {}
+        if _DISTANCE in program.symbols:
+            squares = sum(_SQUARE(a - b) for a, b in zip(x, z, strict=True))
+            values[_DISTANCE] = _ROOT(squares)
+            for j, (a, b) in enumerate(zip(x, z, strict=True)):
+                values[coordinate("w", j)] = _COSINE(a - b, values[_DISTANCE])
+        values |= {name: value_of(name, x, z) for name in program.symbols if name not in values}
+        return [np.broadcast_to(b, shape).copy() for b in program(self.arithmetic, values)]
+
+
+class Tangents(Features):
+    """The linearisation (13) sees f's tangent plane at the sample."""
+
+    def __init__(self, problem: Problem, arithmetic: Balls) -> None:
+        super().__init__(problem, arithmetic)
+        self.atoms = [Atom(x, a) for x in problem.x for a in partials(problem.dimension, 1)]
+        self._gram = gram(problem.kernel, arithmetic, self.atoms, self.atoms)
+
+    def products(
+        self, rows: Sequence[Attack], columns: Sequence[Attack], orders: Orders = _VALUE
+    ) -> list[Array]:
+        matmul = self.arithmetic.matmul
+        right = {
+            dz: matmul(self._gram, self.mixing(columns, dz).T) for dz in {b for _, b in orders}
+        }
+        return [matmul(self.mixing(rows, dx), right[dz]) for dx, dz in orders]
+
+    def mixing(self, attacks: Sequence[Attack], partial: Partial = ()) -> Array:
+        """Each feature's derivative, as a row of coefficients on the atoms."""
+        shape = (len(attacks), len(self.x), self.problem.dimension + 1)
+        rows = np.full(shape, arb(0), dtype=object)
+        for row, attack in zip(rows, attacks, strict=True):
+            if not partial:
+                row[attack.sample] = [arb(1), *(attack.offset * self.eps)]
+            elif len(partial) == 1:
+                row[attack.sample, partial[0] + 1] = self.eps
+        return rows.reshape(len(attacks), -1)
+
+
+@cache
+def has_cusp(formula: sp.Expr, dimension: int) -> bool:
+    """Whether the formula takes a root of the squared distance, or divides by it."""
+    return any(
+        not (power.exp.is_Integer and power.exp > 0) and power.base.xreplace({DIST2: 0}) == 0
+        for power in in_dimension(formula, dimension).atoms(sp.Pow)
+    )
+
+
+@cache
+def _program(formula: sp.Expr, dimension: int, orders: Orders, same: bool) -> Program:
+    trees = [derivative(formula, dimension, dx, dz, same) for dx, dz in orders]
+    if not same and has_cusp(formula, dimension):
+        # With x - z as a distance times a direction w, the negative powers cancel on paper.
+        polar = {coordinate("u", j): _DISTANCE * coordinate("w", j) for j in range(dimension)}
+        trees = [sp.expand(tree.xreplace(polar | {DIST2: _DISTANCE**2})) for tree in trees]
+    return Program(trees)
+
+
+def _is_point(attacks: Sequence[Attack]) -> Array:
+    return np.array([all(entry.is_exact() for entry in attack.offset) for attack in attacks])
+
+
+def _cosine(gap: arb, distance: arb) -> arb:
+    ratio = gap / distance
+    return ratio if ratio.rad() < 1 and ratio.is_finite() else arb(0, 1)
+
+
+_SQUARE = np.frompyfunc(lambda a: a * a, 1, 1)
+_ROOT = np.frompyfunc(lambda a: a.nonnegative_part().sqrt(), 1, 1)
+_COSINE = np.frompyfunc(_cosine, 2, 1)
+
+
+def require_finite(values: Array) -> Array:
+    """The midpoints of values that the kernel gave."""
+    if not values.sum().is_finite():
+        raise InputError("the kernel is undefined, or not smooth enough, within eps of a sample")
+    return middle(values)
