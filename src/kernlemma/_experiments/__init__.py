@@ -1,1 +1,1 @@
-"""Experiments in float64: Section 5 of the paper, and users' own tables."""
+"""Kernel regression in float64, and the paper's experiments with it."""
