@@ -13,6 +13,7 @@ from ._hypotheses import centred_noise, flat_interpolant, interpolable, on_each,
 # Every regime of λ = ε^α: above ε, between ε and ε², down to ε³, to ε⁴, and past it.
 ALPHAS = ("1/2", 1, "3/2", 2, "5/2", 3, "7/2", 4, 5)
 DECADES = (6, 14)
+LATEX = r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon)"
 CASES = INDEPENDENT | DEPENDENT
 
 Estimator = Callable[..., kl.Function]
@@ -44,7 +45,7 @@ def distance_rate(
     "theorem-1a",
     expect="refuted",
     severity="misprint",
-    latex=r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon)",
+    latex=LATEX,
     rests_on=["equation-8", "equation-20", "equation-21"],
 )
 def as_printed(problem: kl.Problem | None = None) -> kl.Result:
@@ -61,12 +62,12 @@ def as_printed(problem: kl.Problem | None = None) -> kl.Result:
 @kl.claim(
     "theorem-1a/corrected",
     expect="supported",
-    latex=r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon)",
+    latex=LATEX,
     rests_on=["equation-8/corrected", "equation-20/corrected", "equation-21"],
 )
 def corrected(problem: kl.Problem | None = None) -> kl.Result:
-    """With a minus sign in (8), the distance is O(ε³/λ + ε). The noise has mean 0, and some function
-    of the RKHS meets every label.
+    """With a minus sign in (8), the distance is O(ε³/λ + ε). The noise has mean 0, and some
+    function of the RKHS meets every label.
 
     The second hypothesis holds whenever K_X is independent, which the paper's proof assumes. C may
     depend on the kernel, the data and the noise.
@@ -75,7 +76,7 @@ def corrected(problem: kl.Problem | None = None) -> kl.Result:
     return on_each(check, CASES, problem, smooth_kernel, centred_noise, interpolable)
 
 
-@kl.claim("theorem-1a/labels", expect="refuted", severity="gap")
+@kl.claim("theorem-1a/labels", expect="refuted", severity="gap", latex=LATEX)
 def without_interpolation() -> kl.Result:
     """The mended theorem holds even where no function meets the labels.
 
@@ -89,7 +90,8 @@ def without_interpolation() -> kl.Result:
 @kl.claim(
     "theorem-1a/sharp",
     expect="supported",
-    latex=r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon^2)",
+    latex=r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\|"
+    r" \le C(\varepsilon^3/\lambda + \varepsilon^2)",
     rests_on=["theorem-1a/corrected"],
 )
 def sharp(problem: kl.Problem | None = None) -> kl.Result:
@@ -170,7 +172,8 @@ def first_half(problem: kl.Problem | None = None) -> kl.Result:
 @kl.claim(
     "equation-21",
     expect="supported",
-    latex=r"\|\tilde f^{\mathrm{aug}}_\lambda - g_\lambda\| = O(\varepsilon^4/\lambda + \varepsilon^2)",
+    latex=r"\|\tilde f^{\mathrm{aug}}_\lambda - g_\lambda\|"
+    r" = O(\varepsilon^4/\lambda + \varepsilon^2)",
     rests_on=["lemma-7.2b"],
 )
 def second_half(problem: kl.Problem | None = None) -> kl.Result:

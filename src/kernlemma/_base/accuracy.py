@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from fractions import Fraction
 from typing import Any
 
 import mpmath
 from flint import arb
 from mpmath import mpf
+from sympy import Rational
 
 from .arithmetic import Arithmetic, Balls, Exact, Mpmath
 from .errors import Inconclusive, Undecided
@@ -52,9 +54,10 @@ class Difficulty:
 
     lost_digits: int = 0
     scale: Any = 1  # beside which a result counts as zero
+    input_digits: int = 0  # of the longest input, which a true result can be as small as
 
     def __or__(self, other: "Difficulty") -> "Difficulty":
-        return Difficulty(max(self.lost_digits, other.lost_digits), max(self.scale, other.scale))
+        return Difficulty(*map(max, astuple(self), astuple(other)))
 
 
 def magnitude(value: Exact) -> mpf:
@@ -64,6 +67,13 @@ def magnitude(value: Exact) -> mpf:
 def decades(value: Exact | None) -> int:
     """How many powers of ten lie between a number and 1."""
     return int(abs(mpmath.log10(magnitude(value) or 1)) + 0.5) if value else 0
+
+
+def length(value: Exact) -> int:
+    """About how many digits it takes to write a number down."""
+    parts = [value] if isinstance(value, Fraction) else value.atoms(Rational)
+    sizes = (max(abs(part.numerator), part.denominator).bit_length() for part in parts)
+    return max(sizes, default=0) * 3 // 10
 
 
 def settle(
@@ -78,8 +88,9 @@ def settle(
     term away would agree with each other.
     """
     needed = digits + _GUARD_DIGITS + difficulty.lost_digits
-    negligible = difficulty.scale * mpf(10) ** (-2 * needed - 20)
-    cap = min(max(2000, 8 * needed), MAX_WORKING_DIGITS)
+    zero_depth = 2 * (needed + difficulty.input_digits) + 20
+    negligible = difficulty.scale * mpf(10) ** -zero_depth
+    cap = min(max(2000, 4 * zero_depth), MAX_WORKING_DIGITS)
     working, previous, reason = _rung(needed), None, "round-off would not go away"
     while working <= cap:
         arithmetic = kind(working)
@@ -105,7 +116,8 @@ def settle(
             if not (estimate.may_be_zero and estimate.radius <= negligible)
         ]
         # Two exact zeros may both be a small term rounded away.
-        hasty = kind is not Balls and working < 2 * needed and not all(e.middle for e in estimates)
+        zeros = kind is not Balls and negligible and not all(e.middle for e in estimates)
+        hasty = zeros and working < 2 * zero_depth
         shortfall = digits if hasty else max(missing, default=0)
         if shortfall <= 0:
             return estimates, arithmetic

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from math import prod
 
+import flint
 import mpmath
 from mpmath import mpf
 
@@ -48,6 +49,10 @@ def _rule(shape: str, dimension: int, order: int) -> list[tuple[tuple[mpf, ...],
         return [((), mpf(1))]
     if shape == "sphere" and dimension == 1:
         return [((mpf(side),), mpf(0.5)) for side in (-1, 1)]
+    if shape == "ball" and dimension == 1:
+        with flint.ctx.workprec(mpmath.mp.prec + 20):  # far quicker than mpmath's eigenvalues
+            roots = [flint.arb.legendre_p_root(order, k, weight=True) for k in range(order)]
+        return [((mpf(node),), mpf(weight) / 2) for node, weight in roots]
     if shape == "gaussian":
         nodes, weights = mpmath.gauss_quadrature(order, "hermite")
         slices = [(mpmath.sqrt(2) * node, mpf(1)) for node in nodes]

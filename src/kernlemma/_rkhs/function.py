@@ -7,7 +7,7 @@ from typing import Any
 import mpmath
 from mpmath import mpf
 
-from .._base.accuracy import Difficulty, Reading, decades, magnitude, settle
+from .._base.accuracy import Difficulty, Reading, length, magnitude, settle
 from .._base.arithmetic import Arithmetic
 from .._base.errors import InputError
 from .._base.formulas import exact
@@ -41,7 +41,8 @@ class Function:
     def __call__(self, x: Any, *, dx: Sequence[int] = ()) -> mpf:
         """f(x), or its derivative by the coordinates listed in `dx`, counted from 0."""
         atom = Atom(as_point(x, self._dimension), checked_partial(dx, self._dimension))
-        return self._measure(lambda f: f.readings([atom])[0])
+        difficulty = self._difficulty | Difficulty(0, 0, max(map(length, atom.point)))
+        return self._derived(self._expand, difficulty)._measure(lambda f: f.readings([atom])[0])
 
     def norm(self) -> mpf:
         """The RKHS norm. The distance between two functions is `(f - g).norm()`."""
@@ -93,7 +94,7 @@ class Function:
         order = regions.resolution(self._settled(lambda f: (f.norm(), f.error))[1], region)
         coarse = None
         while True:
-            regions.require_nodes(order ** max(2, len(region.axes)))
+            regions.require_nodes(order ** len(region.axes))
             fine = self._measure(
                 partial(regions.mean_square, target=formula, region=region, order=order)
             )
@@ -114,8 +115,9 @@ class Function:
         return self._derived(
             lambda arithmetic: self._expand(arithmetic).scaled(arithmetic.number(number)),
             Difficulty(
-                self._difficulty.lost_digits + decades(number),
+                self._difficulty.lost_digits,
                 self._difficulty.scale * magnitude(number),
+                self._difficulty.input_digits + length(number),
             ),
         )
 

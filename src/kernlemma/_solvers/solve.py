@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import mpmath
 import sympy as sp
 from mpmath import mpf
 
-from .._base.accuracy import Difficulty, Estimate, Reading, decades, magnitude, settle
+from .._base.accuracy import Difficulty, Estimate, Reading, decades, length, magnitude, settle
 from .._base.arithmetic import Arithmetic, Balls, Float64, Mpmath, arithmetic_named
 from .._base.errors import Inconclusive, InputError
 from .._rkhs.function import Function
@@ -139,7 +139,8 @@ def difficulty(problem: Problem) -> Difficulty:
         span = max(1, *map(magnitude, (ordered[0], ordered[-1])))
         least = min((magnitude(b - a) or 1 for a, b in pairwise(ordered)), default=span)
         lost = max(lost, rough.digits - 30 + int(mpmath.log10(span / least)))
-    return Difficulty(lost, max(map(magnitude, problem.y)))
+    inputs = chain(problem.y, *problem.x, *problem.at)
+    return Difficulty(lost, max(map(magnitude, problem.y)), max(map(length, inputs)))
 
 
 def _judged(problem: Problem, truths: list[Estimate], digits: int) -> tuple[list[Estimate], int]:

@@ -1,0 +1,76 @@
+"""The measured claims fail on wrong statements, and name a hypothesis that a problem breaks."""
+
+from fractions import Fraction
+
+import pytest
+import sympy as sp
+from kernlemma.numerics import generic_kernel, section_3_3, theorem_1a, theorem_1b, two_points
+from kernlemma.numerics._augmented_cases import LINE, ON_A_RAY, SKEW
+from kernlemma.numerics._measured import close, less
+
+import kernlemma as kl
+
+
+@pytest.mark.parametrize(
+    ("problem", "bound"), [(ON_A_RAY, "eps^4/lam + eps"), (LINE.replace(noise=SKEW), "eps^2")]
+)
+def test_a_rate_better_than_the_truth_is_refuted(problem, bound):
+    check = theorem_1a.distance_rate(theorem_1a.augmented, theorem_1a.limit, bound, alphas=[3])
+    assert check(problem).verdict == "refuted"
+
+
+def test_a_loose_rate_is_not_called_sharp():
+    check = theorem_1b.rate(theorem_1b.PRINTED_BOUND, alphas=[3], sharp=True)
+    assert check(LINE).verdict == "refuted"
+
+
+def test_the_theorem_runs_on_a_users_problem():
+    mine = kl.Problem(kernel="matern(nu=7/2)", x=[0, 2], y=[1, 3], noise=SKEW, lam=1, mu=2)
+    assert theorem_1a.corrected(mine).verdict == "supported"
+    assert theorem_1a.as_printed(mine).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "problem", "cause"),
+    [
+        (theorem_1a.as_printed, LINE.replace(noise={"atoms": [1, 2]}), "mean"),
+        (theorem_1a.corrected, LINE.replace(kernel="matern(nu=3/2)"), "rough"),
+        (theorem_1a.corrected, LINE.replace(kernel="quadratic"), "meets every label"),
+        (theorem_1a.corrected, LINE.replace(x=[0, 0, 1]), "meets every label"),
+        (theorem_1b.corrected, ON_A_RAY, "zero slope"),
+        (theorem_1b.corrected, ON_A_RAY.replace(noise={"atoms": [[1, 1], [-1, -1]]}), "direction"),
+    ],
+)
+def test_a_failed_hypothesis_is_named(claim, problem, cause):
+    with pytest.raises(kl.Inconclusive, match=cause):
+        claim(problem)
+
+
+def test_swapped_regimes_are_refuted():
+    assert section_3_3.approaches("augmented", None, 3, "lam/eps^2").verdict == "refuted"
+
+
+def test_two_atoms_do_not_flatten_a_second_derivative():
+    assert section_3_3.derivatives_vanish(section_3_3.TWO_SAMPLES, 2).verdict == "refuted"
+
+
+def test_overfitting_is_not_threefold():
+    problem = two_points.two_points(Fraction(1, 10), 0, 1)
+    assert two_points.overfits(problem, "augmented", margin=1 / 3).verdict == "refuted"
+
+
+def test_no_mu_helps_odd_labels():
+    assert two_points.improves("MSE", "100", True).verdict == "refuted"
+
+
+def test_a_far_larger_norm_ratio_is_refuted():
+    assert generic_kernel.norm_ratio_exceeds(100, 6, sp.S(20)).verdict == "refuted"
+
+
+def test_measured_comparisons():
+    verdicts = [less(1, right, "").verdict for right in (2, 1 + 1e-12, 0.5)]
+    assert verdicts == ["supported", "inconclusive", "refuted"]
+    assert [close(1, 1.01, within, "").verdict for within in (0.1, 0.001)] == [
+        "supported",
+        "refuted",
+    ]
