@@ -9,11 +9,9 @@ import sympy as sp
 from .._base.arithmetic import sign
 from .._base.errors import InputError, unknown
 from .._base.formulas import exact, to_text
-
-DIST2 = sp.Symbol("dist2(x, z)", nonnegative=True)
-DOT = sp.Symbol("dot(x, z)", real=True)
-DOT_XX = sp.Symbol("dot(x, x)", nonnegative=True)
-DOT_ZZ = sp.Symbol("dot(z, z)", nonnegative=True)
+from .variables import DIST2, DOT, Norm2, sum_of_squares
+from .variables import DOT_XX as DOT_XX
+from .variables import DOT_ZZ as DOT_ZZ
 
 MAX_DEGREE = 100
 
@@ -43,12 +41,41 @@ def inverse_multiquadric(c: Any = 1, alpha: Any = sp.S.Half) -> sp.Expr:
 
 
 def matern(nu: Any = 5 * sp.S.Half, length: Any = 1) -> sp.Expr:
-    order = nu - sp.S.Half
-    _require(order in range(MAX_DEGREE), "matern needs nu = 1/2, 3/2, 5/2, ...")
+    _require(sign(nu) > 0 and sign(nu - MAX_DEGREE) <= 0, f"matern needs 0 < nu <= {MAX_DEGREE}")
     _require(sign(length) > 0, "matern needs length > 0")
-    r = sp.sqrt(2 * nu) * sp.sqrt(DIST2) / length
-    terms = (sp.binomial(order, k) / sp.ff(2 * order, k) * (2 * r) ** k for k in range(order + 1))
-    return sp.Add(*terms) * sp.exp(-r)
+    return Matern(nu, 0, 2 * nu * DIST2 / length**2)
+
+
+class Matern(sp.Function):
+    """The k-th derivative by s = r² of 2^(1-ν)·r^ν·K_ν(r)/Γ(ν), with the arguments ν, k and s."""
+
+    is_real = True
+
+    @classmethod
+    def eval(cls, nu: sp.Expr, k: sp.Integer, s: sp.Expr) -> sp.Expr | None:
+        if s != 0:
+            return None
+        return 1 / ((-4) ** k * sp.ff(nu - 1, k)) if sign(nu - k) > 0 else sp.zoo
+
+    def fdiff(self, argindex: int = 3) -> sp.Expr:
+        nu, k, s = self.args
+        return Matern(nu, k + 1, s)
+
+    @staticmethod
+    def formula(nu: sp.Expr, k: sp.Integer, s: sp.Expr) -> sp.Expr:
+        """The same for s > 0, by d/ds r^a·K_a(r) = -r^(a-1)·K_(a-1)(r)/2."""
+        a, r = nu - k, sp.sqrt(s)
+        scale, n = 2 ** (1 - nu) / ((-2) ** k * sp.gamma(nu)), abs(a) - sp.S.Half
+        if not n.is_Integer:
+            return scale * r**a * sp.besselk(abs(a), r)
+        scale *= sp.sqrt(sp.pi / 2)
+        weights = (scale * sp.binomial(n, j) * sp.rf(n + 1, j) / 2**j for j in range(n + 1))
+        return sp.Add(*(w * r ** (a - sp.S.Half - j) for j, w in enumerate(weights))) * sp.exp(-r)
+
+
+def written_out(tree: sp.Expr) -> sp.Expr:
+    """The tree in SymPy's own functions."""
+    return tree.replace(Matern, Matern.formula).replace(Norm2, sum_of_squares)
 
 
 FAMILIES: dict[str, Callable[..., sp.Expr]] = {

@@ -1,38 +1,80 @@
-"""A kernel as a formula, and its derivatives, all taken by SymPy."""
+"""A kernel as a formula, and the rules that make new kernels from old."""
 
-import re
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from copy import copy
+from functools import cache
+from numbers import Integral
 from typing import Any
 
 import sympy as sp
 
 from .._base.arithmetic import sign
-from .._base.errors import InputError, unknown
-from .._base.formulas import evaluated, expression, symbol, to_text
-from .families import DIST2, DOT, DOT_XX, DOT_ZZ, FAMILIES, member
+from .._base.errors import InputError
+from .._base.formulas import evaluated, exact, expression, symbol, to_text
+from .derivatives import Partial, coincidences, derivative, profile_derivative, smoothness
+from .families import MAX_DEGREE, written_out
+from .features import separated, squares
+from .reading import read, read_map, tangent_kernel
+from .variables import (
+    ATOMS,
+    DIST2,
+    DOT,
+    DOT_XX,
+    at,
+    coordinate,
+    point,
+    pulled_back,
+    value_of,
+    with_distances,
+)
 
-# A partial derivative, as the coordinates differentiated: (0, 0, 1) is ∂³/∂x1²∂x2.
-Partial = tuple[int, ...]
+__all__ = [
+    "ATOMS",
+    "Kernel",
+    "Partial",
+    "checked_dimension",
+    "checked_partial",
+    "coincidences",
+    "coordinate",
+    "coordinates_of",
+    "derivative",
+    "in_dimension",
+    "polynomial_degree",
+    "value_of",
+]
 
-X, Z = symbol("x"), symbol("z")
-ATOMS = (DIST2, DOT, DOT_XX, DOT_ZZ)
-_NOT_FINITE = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds, sp.Limit, sp.DiracDelta)
+MAX_DIMENSION = 1000
 
 
 class Kernel:
-    """A kernel, from a name such as `gaussian(gamma=1)` or a formula in the points x and z."""
+    """A kernel, from a name such as `gaussian(gamma=1)` or a formula in the points x and z.
+
+    Kernels add and multiply, with each other and with numbers >= 0, and take whole powers.
+    """
 
     def __init__(self, formula: "str | sp.Expr | Kernel") -> None:
         self._formula: sp.Expr
         self._known_positive: bool
+        self._radicands: tuple[sp.Expr, ...]
         if isinstance(formula, Kernel):
             self.__dict__.update(formula.__dict__)
         elif isinstance(formula, str | sp.Expr):
-            self._formula, self._known_positive = _read(formula)
+            self._formula, self._known_positive, self._radicands = read(formula)
             self._text: str = formula.strip() if isinstance(formula, str) else to_text(formula)
         else:
             raise InputError(f"a kernel is a name or a formula, not {formula!r}")
+
+    @classmethod
+    def tangent(cls, model: Any, parameters: Mapping[Any, Any]) -> "Kernel":
+        """The tangent kernel of a model in x1, x2, ..., at these values of its parameters."""
+        tree = expression(model)
+        by_name = {str(name): name for name in tree.free_symbols}
+        values = {
+            by_name.get(str(name)) or symbol(str(name)): value for name, value in parameters.items()
+        }
+        formula = tangent_kernel(tree, values)
+        shown = ", ".join(f"{name}={_text(value)}" for name, value in values.items())
+        return cls("1")._with(formula, f"tangent({_text(model)}, {shown})")
 
     def __call__(
         self, x: Any, z: Any, *, dx: Sequence[int] = (), dz: Sequence[int] = ()
@@ -42,12 +84,81 @@ class Kernel:
         `dx` and `dz` list the coordinates to differentiate by, counted from 0. So the tangent
         T_x e_j is the function z ↦ K(x, z, dx=[j]).
         """
-        x, z = ([evaluated(expression(c)) for c in coordinates_of(point)] for point in (x, z))
-        if len(x) != len(z):
+        x, z = ([evaluated(expression(c)) for c in coordinates_of(given)] for given in (x, z))
+        if len(x) != len(z) or not x:
             raise InputError(f"the points have {len(x)} and {len(z)} coordinates")
         dx, dz = (checked_partial(indices, len(x)) for indices in (dx, dz))
-        tree = derivative(self._formula, len(x), dx, dz, x == z)
-        return tree.xreplace({name: value_of(name, x, z) for name in tree.free_symbols})
+        same = int(coincidences(self._formula, [x, z])[0, 1])
+        value = at(derivative(self._formula, len(x), dx, dz, same), x, z)
+        if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta(0)):
+            raise InputError(f"the kernel is undefined, or not smooth enough, at x = {x}, z = {z}")
+        return value
+
+    def smoothness(self, dim: int = 1) -> float:
+        """How many orders of tangents exist at every point: 0, 1, 2, ... or `math.inf`.
+
+        Order m means that K has m derivatives in x and m in z together. Where a kink leaves the
+        number in doubt, this is a lower bound.
+        """
+        return smoothness(self._formula, checked_dimension(dim))[0]
+
+    def features(self, dim: int = 1) -> tuple[sp.Expr, ...]:
+        """Φ, in x1, x2, ..., with K(x, z) = Φ(x)·Φ(z), for a polynomial or other finite rank."""
+        x, z = point("x", checked_dimension(dim)), point("z", dim)
+        products = separated(self(x, z))
+        if products is None:
+            raise InputError(f"{self} is not a finite sum of products f(x)·g(z)")
+        if (weighted := squares(products)) is None:
+            raise InputError(f"{self} has no feature map: it is not a sum of products f(x)·f(z)")
+        return tuple(sp.sqrt(weight) * feature for weight, feature in weighted)
+
+    def spectrum(self, a: Any, b: Any) -> tuple[float, ...]:
+        """The eigenvalues of f ↦ ∫ K(·, z)f(z) dz on [a, b], from the largest down.
+
+        They are measured: only those that several quadrature rules agree on are given, to the
+        digits that they agree on.
+        """
+        from .mercer import spectrum
+
+        if sign(exact(b) - exact(a)) <= 0:
+            raise InputError("the interval needs a < b")
+        return spectrum(self, exact(a), exact(b))
+
+    def pullback(self, *maps: Any) -> "Kernel":
+        """K(f(x), f(z)), given the coordinates of f as formulas in x1, x2, ..."""
+        if not maps:
+            raise InputError("pullback needs at least one formula")
+        formula = pulled_back(self._formula, [read_map(f) for f in maps])
+        return self._with(formula, f"pullback({self}, {', '.join(map(_text, maps))})")
+
+    def tensor(self, other: "Kernel", *, dims: tuple[int, int] = (1, 1)) -> "Kernel":
+        """K(x, z)·other(x', z') at the points (x, x') and (z, z'), whose parts have `dims`."""
+        first, second = self._side_by_side(other, dims)
+        return first * second
+
+    def direct_sum(self, other: "Kernel", *, dims: tuple[int, int] = (1, 1)) -> "Kernel":
+        """K(x, z) + other(x', z') at the points (x, x') and (z, z'), whose parts have `dims`."""
+        first, second = self._side_by_side(other, dims)
+        return first + second
+
+    def exp(self) -> "Kernel":
+        """exp(K), the limit of its Taylor polynomials."""
+        return self._with(sp.exp(self._formula), f"exp({self})")
+
+    def __add__(self, other: Any) -> "Kernel":
+        other = _operand(other)
+        return self._with(self._formula + other._formula, f"{self} + {other}", other)
+
+    def __mul__(self, other: Any) -> "Kernel":
+        other = _operand(other)
+        return self._with(self._formula * other._formula, f"({self})*({other})", other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __pow__(self, power: int) -> "Kernel":
+        if power not in range(MAX_DEGREE + 1):
+            raise InputError(f"a kernel's power is a whole number from 0 to {MAX_DEGREE}")
+        return self._with(self._formula ** int(power), f"({self})^{int(power)}")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kernel) and self._formula == other._formula
@@ -61,11 +172,41 @@ class Kernel:
     def __repr__(self) -> str:
         return f"Kernel({self._text!r})"
 
+    def _with(self, formula: sp.Expr, text: str, other: "Kernel | None" = None) -> "Kernel":
+        built = copy(self)
+        built._formula, built._text, built._radicands = formula, text, ()
+        built._known_positive &= other is None or other._known_positive
+        return built
+
+    def _side_by_side(self, other: "Kernel", dims: tuple[int, int]) -> tuple["Kernel", "Kernel"]:
+        if len(coordinates_of(dims)) != 2:
+            raise InputError("dims is the pair of the two kernels' dimensions")
+        x = point("x", sum(map(checked_dimension, dims)))
+        return self.pullback(*x[: dims[0]]), Kernel(other).pullback(*x[dims[0] :])
+
+
+def _operand(value: Any) -> Kernel:
+    if isinstance(value, Kernel):
+        return value
+    if sign(exact(value)) < 0:
+        raise InputError(f"kernels combine only with numbers >= 0, not {value}")
+    return Kernel(sp.S(exact(value)))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else to_text(expression(value))
+
 
 def coordinates_of(point: Any) -> list[Any]:
     """A point's coordinates; a lone number is a point on the line."""
     is_number = isinstance(point, str) or not hasattr(point, "__len__")
     return [point] if is_number else list(point)
+
+
+def checked_dimension(dim: Any) -> int:
+    if isinstance(dim, bool) or not isinstance(dim, Integral) or not 0 < int(dim) <= MAX_DIMENSION:
+        raise InputError(f"a dimension is a whole number from 1 to {MAX_DIMENSION}, not {dim!r}")
+    return int(dim)
 
 
 def checked_partial(indices: Sequence[int], dimension: int) -> Partial:
@@ -74,21 +215,19 @@ def checked_partial(indices: Sequence[int], dimension: int) -> Partial:
     return tuple(sorted(indices))
 
 
-def coordinate(letter: str, index: int) -> sp.Symbol:
-    """x1, z1, ..., and u1, ... for x1 - z1, which is kept whole so that nothing cancels."""
-    return symbol(f"{letter}{index + 1}")
+@cache
+def in_dimension(formula: sp.Expr, dimension: int) -> sp.Expr:
+    """The formula in SymPy's own functions, for points x != z with this many coordinates."""
+    return written_out(with_distances(formula, dimension))
 
 
-def value_of(name: sp.Symbol, x: Sequence[Any], z: Sequence[Any]) -> Any:
-    """What a symbol of a kernel's formula stands for, given the coordinates of two points."""
-    if name in ATOMS:
-        if name == DIST2:
-            x = z = [a - b for a, b in zip(x, z, strict=True)]
-        left, right = (z if name == DOT_ZZ else x), (x if name == DOT_XX else z)
-        first, *rest = (a * b for a, b in zip(left, right, strict=True))
-        return sum(rest, first)
-    letter, index = name.name[0], int(name.name[1:]) - 1
-    return x[index] - z[index] if letter == "u" else {"x": x, "z": z}[letter][index]
+def at_distance_zero(formula: sp.Expr, dimension: int) -> sp.Expr:
+    """The same for x = z, where that may be 0/0. Only dist2 is replaced, by its limit."""
+    return written_out(profile_derivative(with_distances(formula, dimension), DIST2, 0))
+
+
+def _profile_derivative(formula: sp.Expr, order: int) -> sp.Expr:
+    return profile_derivative(formula, DIST2, order)
 
 
 def polynomial_degree(kernel: Kernel, dimension: int) -> int | None:
@@ -105,122 +244,3 @@ def polynomial_degree(kernel: Kernel, dimension: int) -> int | None:
         return (sum if tree.is_Mul else max)(map(degree, tree.args))
 
     return degree(formula)
-
-
-@cache
-def in_dimension(formula: sp.Expr, dimension: int) -> sp.Expr:
-    """The formula for points with this many coordinates."""
-    for name in formula.free_symbols - set(ATOMS):
-        if name in (X, Z) and dimension > 1:
-            raise InputError(
-                f"x and z are points with {dimension} coordinates, not numbers: "
-                "use dot(x, z), dist2(x, z), dist(x, z) or x1, z1, ..."
-            )
-        if int(name.name[1:] or 1) > dimension:
-            raise InputError(f"the kernel uses {name}, but the points have dimension {dimension}")
-    formula = formula.xreplace({X: coordinate("x", 0), Z: coordinate("z", 0)})
-    if formula.free_symbols <= set(ATOMS):
-        return formula
-    # A distance written out in coordinates needs the same care on the diagonal as dist(x, z).
-    gaps = [coordinate("x", j) - coordinate("z", j) for j in range(dimension)]
-    if dimension == 1:
-        formula = formula.replace(
-            lambda part: isinstance(part, sp.Abs) and sp.cancel(part.args[0] / gaps[0]).is_number,
-            lambda part: abs(sp.cancel(part.args[0] / gaps[0])) * sp.sqrt(DIST2),
-        )
-    return formula.subs(sum(gap**2 for gap in gaps), DIST2)
-
-
-@cache
-def derivative(formula: sp.Expr, dimension: int, dx: Partial, dz: Partial, same: bool) -> sp.Expr:
-    """∂^dx ∂^dz K, by the chain rule through the atoms; `same` is for x = z."""
-    formula = in_dimension(formula, dimension)
-    if not same:
-        return _differentiate(formula, dx, dz)
-    order = len(dx) + len(dz)
-    # On the diagonal only the first terms in dist2 count, and they are found as limits.
-    terms = [_profile_derivative(formula, k) for k in range((order + 1) // 2 + 1)]
-    tree = _differentiate(sum(t * DIST2**k / sp.factorial(k) for k, t in enumerate(terms)), dx, dz)
-    merged = {DIST2: sp.S.Zero, DOT: DOT_XX, DOT_ZZ: DOT_XX}
-    for j in range(dimension):
-        merged |= {coordinate("u", j): sp.S.Zero, coordinate("z", j): coordinate("x", j)}
-    tree = sp.nan if any(term.has(*_NOT_FINITE[:-1]) for term in terms) else tree.xreplace(merged)
-    if tree.has(*_NOT_FINITE[:-1], sp.DiracDelta(0)) or _has_kink(tree):
-        lacks = f"derivative of order {order}" if order else "value"
-        raise InputError(f"the kernel is not smooth enough: it has no {lacks} at x = z")
-    return tree
-
-
-def _has_kink(tree: sp.Expr) -> bool:
-    return any(delta.args[0] == 0 for delta in tree.atoms(sp.DiracDelta))
-
-
-@cache
-def _profile_derivative(formula: sp.Expr, order: int) -> sp.Expr:
-    distance = sp.Dummy(positive=True)
-    profile = formula.xreplace({DIST2: distance}).diff(distance, order)
-    at_zero = profile.xreplace({distance: sp.S.Zero})
-    if not at_zero.has(*_NOT_FINITE):
-        return at_zero
-    try:
-        return sp.limit(profile.xreplace({distance: distance**2}), distance, 0)
-    except (NotImplementedError, sp.PoleError):
-        return sp.nan
-
-
-@cache
-def _differentiate(formula: sp.Expr, dx: Partial, dz: Partial) -> sp.Expr:
-    if not dx and not dz:
-        return formula
-    inner = _differentiate(formula, dx, dz[:-1]) if dz else _differentiate(formula, dx[:-1], dz)
-    x, z, u = (coordinate(letter, (dz or dx)[-1]) for letter in "xzu")
-    if dz:
-        rates = {z: 1, u: -1, DIST2: -2 * u, DOT: x, DOT_ZZ: 2 * z}
-    else:
-        rates = {x: 1, u: 1, DIST2: 2 * u, DOT: z, DOT_XX: 2 * x}
-    return sp.Add(*(inner.diff(name) * rate for name, rate in rates.items()))
-
-
-def _of_points(name: str, /, *points: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
-    if keywords or len(points) != 2 or not set(points) <= {X, Z}:
-        raise InputError(f"{name} takes the two points, as in {name}(x, z)")
-    if name == "dot":
-        return {(X, X): DOT_XX, (Z, Z): DOT_ZZ}.get(points, DOT)
-    squared = sp.S.Zero if points[0] == points[1] else DIST2
-    return squared if name == "dist2" else sp.sqrt(squared)
-
-
-def _read(source: str | sp.Expr) -> tuple[sp.Expr, bool]:
-    """The formula, and whether it is positive semidefinite by the way that it is put together."""
-    named: dict[sp.Symbol, sp.Expr] = {}
-
-    def stand_in(name: str, /, *positional: sp.Expr, **keywords: sp.Expr) -> sp.Symbol:
-        placeholder = sp.Dummy(name, real=True)
-        named[placeholder] = member(name, *positional, **keywords)
-        return placeholder
-
-    calls = {name: partial(stand_in, name) for name in FAMILIES}
-    calls |= {name: partial(_of_points, name) for name in ("dot", "dist", "dist2")}
-    try:
-        tree = expression(source, calls)
-    except InputError as error:
-        raise InputError(f"in the kernel: {error}") from None
-    for found in tree.free_symbols - named.keys() - set(ATOMS):
-        name = (
-            found.name.lower().replace("_", "") if found.name[0] in "xzXZ" else found.name.lower()
-        )
-        if name not in FAMILIES and not re.fullmatch(r"[xz]([1-9][0-9]*)?", name):
-            raise unknown("kernel or symbol", found.name, [*FAMILIES, "x1", "z1"])
-        tree = tree.xreplace({found: stand_in(name) if name in FAMILIES else symbol(name)})
-    tree = evaluated(tree)
-
-    def positive(part: sp.Expr) -> bool:
-        if part.is_number:
-            return sign(part) >= 0
-        if part.is_Pow:
-            return positive(part.base) and part.exp.is_Integer and part.exp > 0
-        if part.is_Add or part.is_Mul or isinstance(part, sp.exp):
-            return all(map(positive, part.args))
-        return part in named or part == DOT
-
-    return tree.xreplace(named), bool(positive(tree))
