@@ -22,6 +22,7 @@ from .reading import listed, points, table
 ESTIMATORS = (
     *("ridge", "augmented", "augmented-linearised", "augmented-limit"),
     *("adversarial", "adversarial-linearised", "adversarial-limit"),
+    "svm",
 )
 MAX_DIGITS = 1000
 
@@ -39,6 +40,7 @@ class Problem:
     mu: Any = None
     noise: Any = None
     attack: Any = None
+    penalty: Any = None
     at: Any = ()
     digits: Any = 30
 
@@ -56,6 +58,9 @@ class Problem:
             self._read(key, _not_negative)
         if self.eps is not None and self.mu is not None:
             raise InputError("give eps or mu, not both: mu is lam/eps^2")
+        self._read("penalty", _not_negative)
+        if self.penalty == 0:
+            raise InputError("penalty: it must be positive; leave it out for a hard margin")
         self._read("noise", self._noise)
         self._read("attack", lambda value: read_attack(value, len(self.x), self.dimension))
         self._read("at", lambda values: points(values, self.dimension))

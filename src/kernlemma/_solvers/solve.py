@@ -21,6 +21,7 @@ from . import linear
 from .adversarial.estimators import adversarial, adversarial_linearised
 from .fitted import Fitted
 from .problem import Problem, from_table, required
+from .svm.machine import svm
 
 Source = Problem | Mapping[str, Any] | str | PathLike[str]
 
@@ -32,6 +33,7 @@ _SOLVERS: dict[str, Callable[[Problem, Arithmetic], Fitted]] = {
     "adversarial": adversarial,
     "adversarial-linearised": adversarial_linearised,
     "adversarial-limit": linear.adversarial_limit,
+    "svm": svm,
 }
 
 
@@ -68,7 +70,8 @@ def fit(problem: Source, /, *, arithmetic: str = "mpmath", **changes: Any) -> Fu
     posed, kind = as_problem(problem, **changes), arithmetic_named(arithmetic)
     if kind is Float64:
         raise InputError("fit needs an arithmetic whose precision can rise: mpmath or arb")
-    required(posed, "estimator")
+    if required(posed, "estimator") == "svm":
+        raise InputError("an SVM has an intercept, so it is no function of the RKHS: use solve")
     return Function(
         posed.kernel, posed.dimension, kind, difficulty(posed), lambda a: fitted(posed, a).function
     )
