@@ -14,10 +14,14 @@ import sympy as sp
 from flint import arb, fmpq, fmpz_poly
 
 from ..._base.arithmetic import Balls
-from ..._base.errors import Undecided, Undefined
+from ..._base.errors import Inconclusive, Undecided, Undefined
 from ..._base.formulas import to_text
 
 _MOST_BITS = 200_000  # of a rational that is kept exactly
+
+
+class Unevaluable(Inconclusive):
+    """The formula holds something that has no rigorous numerical value here."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,22 @@ class Root:
         height = Height(top, math.log2(leading), frozenset({(self, len(lower))}))
         return Real(real_roots(self.coefficients, flint.ctx.prec)[self.index], height)
 
+    def radical(self) -> sp.Expr | None:
+        """The root as a formula, if its polynomial is quadratic or has two terms."""
+        constant, *middle, leading = map(sp.Integer, self.coefficients)
+        if max(map(abs, self.coefficients)) > 10**40:
+            return None
+        if len(middle) == 1:
+            centre = -middle[0] / (2 * leading)
+            return centre + (2 * self.index - 1) * sp.sqrt(centre**2 - constant / leading)
+        if any(middle):
+            return None
+        size = abs(constant / leading) ** sp.Rational(1, len(middle) + 1)
+        return size if real_roots(self.coefficients, 128)[self.index] > 0 else -size
+
     def __str__(self) -> str:
-        if len(self.coefficients) == 3:
-            c, b, a = map(sp.Integer, self.coefficients)
-            return to_text(-b / (2 * a) + (2 * self.index - 1) * sp.sqrt((b / a) ** 2 / 4 - c / a))
+        if radical := self.radical():
+            return to_text(radical)
         polynomial = sp.Poly(self.coefficients[::-1], sp.Symbol("t")).as_expr()
         near = real_roots(self.coefficients, 128)[self.index].str(20, radius=False)
         return f"the root of {to_text(polynomial)} near {near}"
@@ -95,6 +111,22 @@ def enclosed(value: arb) -> Number:
 def midpoint(value: arb) -> fmpq:
     mantissa, exponent = value.mid().man_exp()
     return mantissa * fmpq(2) ** int(exponent)
+
+
+def simplest_between(low: fmpq | None, high: fmpq | None) -> fmpq:
+    """The rational of least denominator strictly between two others. None is no bound."""
+    if (low is None or low < 0) and (high is None or high > 0):
+        return fmpq(0)
+    if low is None or low < 0:
+        return -simplest_between(-high, None if low is None else -low)
+    wholes = []  # the continued fraction that both ends share
+    while high is not None and low.floor() + 1 >= high:
+        wholes.append(whole := low.floor())
+        low, high = 1 / (high - whole), None if low == whole else 1 / (low - whole)
+    value = fmpq(low.floor() + 1)
+    for whole in reversed(wholes):
+        value = whole + 1 / value
+    return value
 
 
 def sign(x: Number) -> int:
@@ -148,10 +180,10 @@ def power(x: Number, exponent: fmpq, name: object = None) -> Number:
         raise Undefined("division by zero")
     if degree > 1:
         x = _root(x, degree, name)
+    if whole == 0 or x in (0, 1, -1):
+        return x ** (2 - whole % 2) if whole and isinstance(x, fmpq) else fmpq(1)
     h = height(x)
-    if whole == 0:
-        return fmpq(1)
-    if h and abs(whole) * max(h.top, h.bottom, 1e-3) > _MOST_BITS:
+    if h and abs(whole) > _MOST_BITS / max(h.top, h.bottom, 1e-3):
         h = None
     if isinstance(x, fmpq) and h:
         return x**whole

@@ -9,10 +9,12 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy.core.relational import Relational
 
-from ..._base.errors import Inconclusive, Undecided, Undefined
+from ..._base.errors import Undecided, Undefined
 from . import numbers
-from .numbers import Number, Real, Root, ball, compare, enclosed, sign
-from .statement import Relation, guards_of, has_variable_exponent
+from .numbers import Number, Real, Root, Unevaluable, ball, compare, enclosed, sign
+from .quadrature import integral
+from .ring import rational
+from .statement import Relation, guards_of
 
 Coordinate: TypeAlias = fmpq | Root | sp.Expr
 Point: TypeAlias = Mapping[sp.Symbol, Coordinate]
@@ -35,10 +37,6 @@ _CONSTANTS: dict[sp.Expr, Callable[[], arb]] = {
 }
 
 
-class Unevaluable(Inconclusive):
-    """The formula holds something that has no rigorous numerical value here."""
-
-
 def at(point: Point, question: Callable[["Values"], Answer], digits: int = DEEP) -> Answer:
     """Answer a question about values, with up to so many digits; else raise `Undecided`."""
     for working in (30, SHALLOW, 480, DEEP, 4000, DEEPEST):
@@ -53,6 +51,14 @@ def at(point: Point, question: Callable[["Values"], Answer], digits: int = DEEP)
 
 def sign_at(tree: sp.Expr, point: Point, digits: int = DEEP) -> int:
     return at(point, lambda values: sign(values(tree)), digits)
+
+
+def formula(value: Coordinate) -> sp.Expr:
+    """A coordinate as a tree."""
+    tree = value.radical() if isinstance(value, Root) else value
+    if tree is None:
+        raise Unevaluable("an algebraic number has no formula in radicals")
+    return rational(tree) if isinstance(tree, fmpq) else tree
 
 
 class Values:
@@ -113,6 +119,8 @@ class Values:
             raise Undefined("no branch applies")
         if isinstance(tree, sp.Sum | sp.Product):
             return self._series(tree)
+        if isinstance(tree, sp.Integral):
+            return enclosed(integral(tree, lambda part: ball(self(part))))
         if tree.func in _BALL_FUNCTIONS:
             return self._analytic(tree)
         if tree.func in _EXACT_FUNCTIONS:
@@ -128,7 +136,7 @@ class Values:
             return enclosed(ball(base) ** exponent.ball)
         if sign(base) == 0 and sign(exponent) > 0:
             return base
-        if sign(base) < 0 and (exponent.ball.contains_integer() or not has_variable_exponent(tree)):
+        if sign(base) < 0 and exponent.ball.contains_integer():
             raise Undecided("an exponent may be whole")
         raise Undefined("a power of a negative number")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
@@ -68,7 +68,7 @@ class Ring:
                     raise Undefined("the statement divides by zero at every point")
                 top, bottom = bottom, top
             return power(top, abs(int(tree.exp))), power(bottom, abs(int(tree.exp)))
-        return reduce(_add if tree.is_Add else _multiply, map(self.quotient, tree.args))
+        return reduce(_add if tree.is_Add else multiply, map(self.quotient, tree.args))
 
     def tree(self, polynomial: Polynomial) -> sp.Expr:
         return sp.Add(
@@ -81,9 +81,11 @@ class Ring:
             )
         )
 
-    def factors(self, tree: sp.Expr) -> tuple[sp.Rational, list[tuple[sp.Expr, int]]]:
+    def factors(self, quotient: Quotient) -> tuple[sp.Rational, list[tuple[sp.Expr, int]]]:
         """A constant, and irreducible factors with their exponents, negative in the denominator."""
-        (top, above), (bottom, below) = (part.factor() for part in self.quotient(tree))
+        if sum(map(len, quotient)) > 2000:
+            raise TooLarge("the formula is too large to factor")
+        (top, above), (bottom, below) = (part.factor() for part in quotient)
         found = [(self.tree(p), int(k)) for p, k in above]
         return rational(top / bottom), found + [(self.tree(p), -int(k)) for p, k in below]
 
@@ -94,6 +96,34 @@ def is_zero(tree: sp.Expr) -> bool:
         return Ring.of(tree).quotient(tree)[0].is_zero()
     except TooLarge:
         return False
+
+
+class Linear(NamedTuple):
+    """The formula (slope·x + offset)/divisor."""
+
+    slope: sp.Expr
+    offset: sp.Expr
+    divisor: sp.Expr
+
+    @property
+    def value(self) -> sp.Expr:
+        """Where it is 0."""
+        return -self.offset / self.slope
+
+
+def solved_for(tree: sp.Expr, atom: sp.Expr) -> Linear | None:
+    """The formula as linear in one atom, if it is, and no other atom contains that one."""
+    ring = Ring.of(tree)
+    if [other for other in ring.atoms if other.has(atom)] != [atom]:
+        return None
+    try:
+        top, bottom = ring.quotient(tree)
+    except (TooLarge, Undefined):
+        return None
+    parts = coefficients(top, ring.atoms.index(atom))
+    if max(parts, default=0) != 1:
+        return None
+    return Linear(*map(ring.tree, (parts[1], parts.get(0, 0 * top), bottom)))
 
 
 def rational(number: fmpq) -> sp.Rational:
@@ -126,6 +156,17 @@ def power(base: Polynomial, exponent: int) -> Polynomial:
     return base**exponent
 
 
+def substituted(polynomial: Polynomial, index: int, value: Quotient, period: int = 1) -> Quotient:
+    """The polynomial with a value put for one generator, or for its `period`-th power."""
+    context = polynomial.context()
+    total = (context.constant(0), context.constant(1))
+    for exponent, coefficient in coefficients(polynomial, index).items():
+        count, rest = divmod(exponent, period)
+        above = times(coefficient * context.gen(index) ** rest, power(value[0], count))
+        total = _add(total, (above, power(value[1], count)))
+    return total
+
+
 def _add(first: Quotient, second: Quotient) -> Quotient:
     (a, b), (c, d) = first, second
     common = b.gcd(d)
@@ -134,7 +175,7 @@ def _add(first: Quotient, second: Quotient) -> Quotient:
     return top / common, bottom / common
 
 
-def _multiply(first: Quotient, second: Quotient) -> Quotient:
+def multiply(first: Quotient, second: Quotient) -> Quotient:
     (a, b), (c, d) = first, second
     one, other = a.gcd(d), c.gcd(b)
     return times(a / one, c / other), times(b / other, d / one)

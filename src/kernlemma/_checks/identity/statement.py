@@ -80,8 +80,14 @@ class Statement:
     def domain(self) -> tuple[Relation, ...]:
         return tuple(dict.fromkeys(self.assumed + self.guards))
 
+    @property
+    def positive_bases(self) -> tuple[Relation, ...]:
+        """Where powers with variable exponents are smooth. Elsewhere they have stray values."""
+        parts = filter(has_variable_exponent, subtrees(*self.gaps, opaque=CONDITIONAL))
+        return tuple(dict.fromkeys(Relation(power.base, ">") for power in parts))
+
     def asking(self, goal: Relation, *assumed: Relation) -> "Statement":
-        """Another goal, on this statement's domain."""
+        """Another goal, on this statement's domain or a part of it."""
         return Statement(goal, self.domain + assumed)
 
     def substituted(self, changes: dict[Any, Any]) -> "Statement":
@@ -111,8 +117,6 @@ def guards_of(tree: Any) -> Iterator[Relation]:
             yield Relation(tree.base, ">" if tree.exp < 0 else ">=")
         elif tree.exp < 0:
             yield Relation(tree.base, "!=")
-    elif has_variable_exponent(tree):
-        yield Relation(tree.base, ">" if tree.exp.free_symbols else ">=")
     elif isinstance(tree, sp.log):
         yield Relation(tree.args[0], ">")
     elif isinstance(tree, sp.tan | sp.sec):
