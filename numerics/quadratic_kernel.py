@@ -39,7 +39,7 @@ def estimator_tends_to(formula: Callable[..., Any], y: list[int], p: int, mu: An
         with mpmath.extradps(int(-2 * mpmath.log10(eps))):  # the digits that will cancel
             return f(x) - expected
 
-    return kl.rate(error, bound="eps^2")
+    return kl.rate(error, bound="eps^2", decades=(6, 14))
 
 
 @kl.claim(

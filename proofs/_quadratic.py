@@ -129,7 +129,7 @@ def fit_on_basis(mu: Any) -> OnBasis:
     stationary = single.diff(bi) + n * pull.subs(bj, b_mean) - pull.subs(bj, bi)
     best_mean = _root(stationary.subs({bi: b_mean, zi: 0}), b_mean)  # its average over i
     b = _root(stationary, bi).subs(b_mean, best_mean)
-    b = sum(sp.factor(b.diff(label)) * label for label in (m, zi))
+    b = sp.factor(b.diff(m)) * m + sp.factor(b.diff(zi)) * zi
     return OnBasis(b, yi - b, best_Mij.subs({bi: b, bj: b.subs(zi, zj)}))
 
 

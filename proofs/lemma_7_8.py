@@ -4,6 +4,7 @@ Each formula is compared with the fit that `_quadratic` derives from the definin
 function is f(x) = b·x + xᵀMx, which the paper writes [b/a₁, M/a₂]; A = a₁², B = a₂², μ = λ/ε².
 """
 
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -221,4 +222,19 @@ def part_b_corrected() -> kl.Result:
             "the printed formula, negated, for three equal labels": kl.identity(derived, -printed),
         }
     )
-    return scoped(result, ON_BASIS, closed_form=closed_form(mu).b)
+    steps = (
+        kl.Step("Interpolation fixes the diagonal.", "M_{ii}=y_i-b_i"),
+        kl.Step(
+            "The objective is stationary in each entry off the diagonal.",
+            rf"M_{{ij}}={sp.latex(sp.factor(g.off_diagonal.diff(zj) / g.b.diff(zi)))}(b_i+b_j)",
+        ),
+        kl.Step(
+            "Stationarity in bᵢ, averaged over i, gives the mean of b.",
+            rf"\bar b={sp.latex(g.b.diff(m))}\,\bar y",
+        ),
+        kl.Step(
+            "With that known, it gives each bᵢ.",
+            rf"b_i-\bar b={sp.latex(g.b.diff(zi))}(y_i-\bar y)",
+        ),
+    )
+    return scoped(replace(result, steps=steps), ON_BASIS, closed_form=closed_form(mu).b)

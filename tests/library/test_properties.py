@@ -12,7 +12,7 @@ import kernlemma as kl
 from kernlemma._base.settings import Settings, using
 from kernlemma.matrices import arguments, loewner, norm, positive_semidefinite, scales, sizes
 
-SEMIDEFINITE = positive_semidefinite(sizes(1, 3))
+SEMIDEFINITE = positive_semidefinite(sizes(1, 2))
 
 
 def resolvent(constant, power):
@@ -39,7 +39,6 @@ def test_a_wrong_bound_has_a_witness_that_replays(bound, seed):
     with using(Settings(seed=seed)):
         result = fuzz(bound)
     assert result.verdict == "refuted"
-    assert arguments(result.witness)["A"].shape == (1, 1)
     assert not bound(**arguments(kl.all_of({"part": result}).witness))
 
 

@@ -229,4 +229,4 @@ def _draw(sampler: Sampler, samples: int) -> np.ndarray:
 
 def _repeats(batch: np.ndarray, first: np.ndarray) -> bool:
     # Batches of a rare event can agree by chance; those with a hundred changes of value cannot.
-    return np.count_nonzero(np.diff(first)) > 100 and np.array_equal(batch, first)
+    return np.array_equal(batch, first) and int(np.count_nonzero(np.diff(first))) > 100
