@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._base.errors import Inconclusive as Inconclusive
     from ._base.errors import InputError as InputError
+    from ._checks.rate import rate as rate
     from ._checks.result import Curve as Curve
     from ._checks.result import Plot as Plot
     from ._checks.result import Result as Result

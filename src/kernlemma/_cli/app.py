@@ -8,6 +8,7 @@ import typer
 
 from .._base.errors import Inconclusive, InputError
 from .common import Exit
+from .rate import rate
 from .solve import solve
 from .verify import list_claims, show, verify
 
@@ -20,6 +21,7 @@ app.command()(verify)
 app.command("list")(list_claims)
 app.command()(show)
 app.command()(solve)
+app.command(context_settings=_TAKES_FORMULA)(rate)
 
 
 @app.callback(invoke_without_command=True)

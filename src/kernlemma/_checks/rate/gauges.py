@@ -21,6 +21,7 @@ from .statement import Point, Statement
 
 MAX_DIGITS = 12_000
 _AGREED_DIGITS = 12
+_FLOAT_NOISE = 1e-4  # the most that a reading may carry, in its logarithm
 _NO_VALUE = (ZeroDivisionError, OverflowError, FloatingPointError, np.linalg.LinAlgError, Undecided)
 
 
@@ -28,6 +29,7 @@ _NO_VALUE = (ZeroDivisionError, OverflowError, FloatingPointError, np.linalg.Lin
 class Reading:
     size: mpf
     resolved: bool = True  # if not, `size` is only a ceiling
+    noise: float = 1e-11  # in its logarithm
 
 
 UNREADABLE = Reading(mpmath.inf, resolved=False)
@@ -47,22 +49,40 @@ def _fineness(point: Point) -> int:
 
 
 class Gauge:
-    noise = 1e-10  # of the logarithm of a reading
     rounds = False  # whether more precision cannot lift its round-off floor
     method = ""
     digits = 0  # the most that were used
+    loss_rate = 0.0  # digits lost for each decade of depth
+    seconds = 0.0  # of the quickest call
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
         self._readings: dict[Point, Reading] = {}
+        self._glances: dict[Point, Reading] = {}
 
     def __call__(self, point: Point) -> Reading:
         if point not in self._readings:
             self._readings[point] = self._read(point)
         return self._readings[point]
 
+    def glance(self, point: Point) -> Reading:
+        """A reading from one call, unchecked: good for searching, but not as evidence."""
+        if point not in self._glances:
+            self._glances[point] = self._readings.get(point) or self._glance(point)
+        return self._glances[point]
+
     def _read(self, point: Point) -> Reading:
         raise NotImplementedError
+
+    def _glance(self, point: Point) -> Reading:
+        return self(point)
+
+    def _timed(self, call: Callable[[], Any]) -> Any:
+        started = time.process_time()
+        answer = call()
+        spent = time.process_time() - started
+        self.seconds = min(self.seconds or spent, spent)
+        return answer
 
 
 class FormulaGauge(Gauge):
@@ -73,18 +93,21 @@ class FormulaGauge(Gauge):
         self._program = Program([tree])
 
     def _read(self, point: Point) -> Reading:
-        digits = 30 + _fineness(point)
+        digits = start = 30 + _fineness(point)
         # Beyond this depth, no affordable precision would get through a cancellation.
-        most = min(MAX_DIGITS, 2000 + 40 * max(point)) if max(point) < MAX_DIGITS else 4 * digits
+        most = min(MAX_DIGITS, 2000 + int(40 * max(point))) if max(point) < MAX_DIGITS else 2000
         while True:
             balls = Balls(digits)
             (ball,) = self._program(balls, self._statement.values(point, balls))
             if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45):
                 self.digits = max(self.digits, digits)
+                if digits > start and ball.rad():
+                    lost = digits - ball.rel_accuracy_bits() * math.log10(2)
+                    self.loss_rate = max(self.loss_rate, lost / max(float(max(point)), 2))
                 return Reading(abs(balls.midpoint(ball)))
             if digits >= most:
                 break
-            digits = int(min(4 * digits, most))
+            digits = min(4 * digits, most)
         return Reading(balls.midpoint(ball.abs_upper()), False) if ball.is_finite() else UNREADABLE
 
 
@@ -100,20 +123,16 @@ class FunctionGauge(Gauge):
     def __init__(self, statement: Statement, integers: frozenset[sp.Symbol]) -> None:
         super().__init__(statement)
         self.integers = integers
-        self.loss_rate = 0.0  # digits lost for each decade of depth
         self.frugal = False  # spend few calls, at low precision
-        self.seconds = 0.0  # of the quickest call
         self._checked_to = Fraction(0)
 
     def call(self, point: Point, digits: int) -> Any:
         balls = Balls(digits + 5)
         values = self._statement.values(point, balls)
-        started = time.process_time()
         with mpmath.workdps(digits):
-            answer = _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
-        spent = time.process_time() - started
-        self.seconds = min(self.seconds or spent, spent)
-        return answer
+            return self._timed(
+                lambda: _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
+            )
 
     def size(self, point: Point, digits: int) -> mpf:
         self.digits = max(self.digits, digits)
@@ -121,16 +140,24 @@ class FunctionGauge(Gauge):
         with mpmath.workdps(digits):
             return _size(answer)
 
+    def _enough_digits(self, point: Point) -> int:
+        return 20 + _fineness(point) + int(1.3 * self.loss_rate * float(max(point)))
+
+    def _glance(self, point: Point) -> Reading:
+        digits = self._enough_digits(point) + 2 * _fineness(point)
+        size = self.size(point, digits) if digits <= MAX_DIGITS else mpmath.inf
+        return Reading(size, resolved=0 < size < math.inf)
+
     def _read(self, point: Point) -> Reading:
         depth = float(max(point))
-        digits = 20 + _fineness(point) + int(1.3 * self.loss_rate * depth)
+        digits = self._enough_digits(point)
         if digits > MAX_DIGITS:
             return UNREADABLE
         low = self.size(point, digits)
         if self.frugal and not self.loss_rate and depth <= self._checked_to and 0 < low < math.inf:
             return Reading(low)
         for _ in range(4):
-            more = 2 * digits + (0 if self.frugal else 100 + int(2 * min(depth, 300)))
+            more = 2 * digits + (0 if self.frugal else 100 + int(2 * min(depth, 150)))
             high = self.size(point, more)
             if 0 < high < math.inf and low < math.inf:
                 with mpmath.workdps(more):
@@ -151,7 +178,6 @@ class FunctionGauge(Gauge):
 class FloatGauge(Gauge):
     """A function that rounds to float64 somewhere. Its noise shows in high-order differences."""
 
-    noise = 2e-4
     rounds = True
     method = "float64"
 
@@ -165,7 +191,11 @@ class FloatGauge(Gauge):
         if not all(1e-300 < abs(float(value)) < 1e300 for value in varying):
             return mpmath.inf
         with mpmath.workdps(30), np.errstate(all="ignore"):
-            return _size(_call(self._statement, values, self.integers, float))
+            return _size(self._timed(lambda: _call(self._statement, values, self.integers, float)))
+
+    def _glance(self, point: Point) -> Reading:
+        size = self.size(point)
+        return Reading(size, resolved=1e-290 < size < math.inf)
 
     def _read(self, point: Point) -> Reading:
         size = self.size(point)
@@ -174,11 +204,12 @@ class FloatGauge(Gauge):
         if size < 1e-290:
             return Reading(mpf(0), resolved=False)
         if any(p.whole for p in self._statement.parameters) and size > 1e-6 and max(point) < 7:
-            return Reading(size)
+            return Reading(size, noise=1e-8)
         # Oscillation is smooth on a finer scale. So is round-off, if the scale is too fine.
         steps = [4e-4] + ([10 ** -float(max(point) + 2)] if 1.5 < max(point) <= 6 else [])
-        if any(self._roughness(point, step) < self.noise for step in steps):
-            return Reading(size)
+        for step in steps:
+            if (roughness := self._roughness(point, step)) < _FLOAT_NOISE:
+                return Reading(size, noise=2 * roughness + 1e-12)
         return Reading(10 * size, resolved=False)
 
     def _roughness(self, point: Point, step: float) -> float:
@@ -191,7 +222,7 @@ class FloatGauge(Gauge):
                     continue
                 count = round(10 ** float(depth))
                 if count < 200:  # too coarse for differences
-                    return 0.0 if self.size(point) > 1e-13 else math.inf
+                    return max(1e-8, float(1e-16 / self.size(point)))
                 stride = 2 * max(1, round(count * step))  # keeps the parity
                 nearby.append(Fraction(math.log10(count - j * stride)))
             logs.append(log10(self.size(tuple(nearby))))

@@ -80,6 +80,9 @@ class Statement:
                     values[name] = (values[name] + 0.5).mid().floor()
         return values
 
+    def point(self, *depths: Fraction) -> Point:
+        return tuple(p.snapped(depth) for p, depth in zip(self.parameters, depths, strict=True))
+
     def allows(self, point: Point) -> bool:
         """Whether the point meets the constraints. Sides that balls cannot tell apart are equal."""
         for parameter, depth in zip(self.parameters, point, strict=True):

@@ -60,7 +60,7 @@ def _allowed(statement: Statement, path: Path, depth: Fraction) -> bool:
 
 
 def _walk(meter: Meter, path: Path, depths: Sequence[Fraction]) -> Track:
-    track = Track(path, meter.error.noise)
+    track = Track(path)
 
     def visit(depth: Fraction) -> None:
         point = path.point(depth)

@@ -9,6 +9,7 @@ import mpmath
 
 from ..result import Curve, Plot, Result, Table
 from .gauges import FormulaGauge, Gauge, Reading, log10
+from .monomials import power_text
 from .statement import Point, Statement
 from .trend import Trend, simplest, trend
 
@@ -19,12 +20,9 @@ class Path:
     point: Callable[[Fraction], Point | None]  # at a depth; None where it has no point
     alpha: Fraction | None = None
     leader: int = 0  # the parameter whose depth counts along the path
-
-
-def power_text(name: object, exponent: Fraction) -> str:
-    if exponent == 1:
-        return str(name)
-    return f"{name}^{exponent}" if exponent.denominator == 1 else f"{name}^({exponent})"
+    limit: float = math.inf  # the depth at which it ends
+    noise: float = 0.0  # in the logarithms, from the choice of its points
+    on_kink: bool = False  # whether terms may cancel on it, though not beside it
 
 
 def ray_label(statement: Statement, alpha: Fraction) -> str:
@@ -33,7 +31,9 @@ def ray_label(statement: Statement, alpha: Fraction) -> str:
 
 
 def ray(statement: Statement, alpha: Fraction) -> Path:
-    return Path(ray_label(statement, alpha), lambda depth: (depth, alpha * depth), alpha)
+    return Path(
+        ray_label(statement, alpha), lambda depth: statement.point(depth, alpha * depth), alpha
+    )
 
 
 def only_path(statement: Statement) -> Path:
@@ -41,7 +41,7 @@ def only_path(statement: Statement) -> Path:
     (parameter,) = statement.parameters
     given = statement.conditions()[1 : 1 + len(statement.along)]
     label = ", ".join(given) or f"{parameter} -> {'oo' if parameter.grows else '0'}"
-    return Path(label, lambda depth: (parameter.snapped(depth),))
+    return Path(label, statement.point)
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,20 @@ class Meter:
         bound = self.bound(point) if self.bound else Reading(mpmath.mpf(1))
         return Sample(point, self.error(point), bound)
 
+    def glance(self, point: Point) -> float:
+        """The logarithm of error/bound, unchecked; -inf where it has none or is not allowed."""
+        if not self.statement.allows(point):
+            return -math.inf
+        bound = self.bound(point) if self.bound else Reading(mpmath.mpf(1))
+        sample = Sample(point, self.error.glance(point), bound)
+        return sample.ratio if sample.resolved else -math.inf
+
 
 @dataclass
 class Track:
     path: Path
-    noise: float
     samples: list[Sample] = field(default_factory=list)  # by increasing depth
+    doubted: bool = False  # whether growth on it may be a passing one
 
     def depth(self, sample: Sample) -> float:
         return float(sample.point[self.path.leader])
@@ -101,7 +109,8 @@ class Track:
 
     def _trend(self, value: Callable[[Sample], float]) -> Trend:
         read = self.read
-        return trend([self.depth(s) for s in read], [value(s) for s in read], self.noise)
+        noise = self.path.noise + max((sample.error.noise for sample in read[-4:]), default=0)
+        return trend([self.depth(s) for s in read], [value(s) for s in read], noise)
 
     @property
     def error(self) -> Trend:
@@ -121,9 +130,9 @@ class Track:
         found = self._trend(lambda sample: sample.ratio)
         ceilings = [s.ratio for s in self.samples[-3:] if not s.resolved]
         highest = max((s.ratio for s in self.read), default=0.0)
-        if self.noise < 1e-6 and len(ceilings) == 3 and max(ceilings) < highest - 20:
+        if len(ceilings) >= 2 and max(ceilings) < highest - 20:
             return Trend("falls")  # the error has dropped out of sight, far below the bound
-        return found
+        return Trend("unsettled") if self.doubted and found.course == "grows" else found
 
 
 def order(found: Trend) -> float | None:
@@ -170,12 +179,25 @@ def _witness(statement: Statement, track: Track, growth: str) -> Mapping[str, st
     witness = {"path": track.path.label}
     if track.path.alpha is not None:
         witness["alpha"] = str(track.path.alpha)
-    witness["ratio"] = growth
-    leader = track.path.leader
-    for sample in track.read[-3:]:
-        place = _value_text(statement, leader, sample.point[leader])
-        witness[f"ratio at {statement.parameters[leader]} = {place}"] = _scientific(sample.ratio)
-    return witness
+    return {**witness, "ratio": growth, **ratios(statement, track)}
+
+
+def ratios(statement: Statement, track: Track) -> dict[str, str]:
+    """error/bound at three points: the shallowest from which it moves as it does in the end."""
+    read = track.read
+    start = len(read) - 2
+    rising = start >= 0 and read[-1].ratio > read[-2].ratio
+    while start > 0 and (read[start].ratio - read[start - 1].ratio) * (2 * rising - 1) > 0.1:
+        start -= 1
+    start = max(0, min(start + 1, len(read) - 3))
+    found = {}
+    for sample in read[start : start + 3]:
+        place = ", ".join(
+            f"{parameter} = {_value_text(statement, index, sample.point[index])}"
+            for index, parameter in enumerate(statement.parameters)
+        )
+        found[f"at {place}"] = _scientific(sample.ratio)
+    return found
 
 
 def depth_sentence(meter: Meter, tracks: Sequence[Track]) -> str:
@@ -203,6 +225,8 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
     by_course: dict[str, list[Track]] = {}
     for track in tracks:
         by_course.setdefault(track.ratio.course, []).append(track)
+    wide = [t for t in tracks if t.path.alpha and not t.path.on_kink] or tracks
+    slack = [track for track in wide if track.ratio.course == "falls"]
     verdict, witness, sharp = "supported", None, None
     if statement.bound is None:
         unknown = [t for t in tracks if t.error.slope is None and not t.vanishes]
@@ -212,10 +236,8 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
             if unknown
             else "The order of the error has settled on every path tried."
         )
-    elif "grows" in by_course or (attained and "falls" in by_course):
-        track = (by_course.get("grows") or by_course["falls"])[0]
-        if "grows" in by_course:
-            track = max(by_course["grows"], key=lambda t: _plainness(t))
+    elif "grows" in by_course or (attained and slack):
+        track = max(by_course["grows"], key=_plainness) if "grows" in by_course else slack[0]
         growth = _growth(track.ratio, statement, track.path)
         if "grows" in by_course:
             growth = f"grows {growth}"
@@ -230,13 +252,13 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
         verdict = "inconclusive"
         headline = f"Along {track.path.label}, error/bound has not settled at the depth reached."
     else:
-        level = by_course.get("level", [])
-        sharp = len(level) == len(tracks)
+        level = [track for track in wide if track.ratio.course == "level"]
+        sharp = False if slack else len(level) == len(wide) or None
         headline = "error/bound stays bounded" + (" on every path tried" * (len(tracks) > 1))
         if sharp:
             headline += ", and the bound is attained."
         elif level:
-            headline += f"; the bound is attained on {len(level)} of {len(tracks)}."
+            headline += f"; the bound is attained on {len(level)} of {len(wide)} power paths."
         else:
             headline += "." if "bounded" in by_course else ", and tends to 0."
     if all(track.vanishes for track in tracks):

@@ -1,0 +1,180 @@
+"""Paths that follow the highest error/bound: on ridges, along edges, and over oscillations.
+
+A violation can hide between the power paths: at lam = eps/3, at lam = eps/log(1/eps), just inside a
+constraint, or in spikes that no grid meets.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+
+from ..._base.formulas import to_text
+from .statement import Point
+from .tracks import Meter, Path, ray_label
+from .walk import Reach, farthest
+
+Height = Callable[[Fraction], float]
+
+_FLAT = 1e-6
+_NEAR = tuple(Fraction(k, 4) + Fraction(1, 32) for k in range(-8, 9))
+_FAR = tuple(Fraction(k) for k in (3, 4, 6, 9, 14, 22, 34))
+
+
+def _halvings(meter: Meter, depth: Fraction) -> int:
+    """How far to zoom in. At a pole this alone stops the climb, so it grows with the depth."""
+    return 24 if meter.error.rounds else min(40 + int(10 * depth), 700)
+
+
+def _climb(
+    height: Height, left: Fraction, top: Fraction, right: Fraction, halvings: int
+) -> Fraction | None:
+    """The local maximum in a bracket, or None if it is still rising when the halvings run out."""
+    for _ in range(halvings):
+        sides = [h for h in (height(left), height(right)) if h > -math.inf]
+        if sides and height(top) - min(sides) < _FLAT:
+            return top
+        before, after = (left + top) / 2, (top + right) / 2
+        if height(before) > max(height(top), height(after)):
+            top, right = before, top
+        elif height(after) > height(top):
+            left, top = top, after
+        else:
+            left, right = before, after
+    return top if halvings < 700 else None
+
+
+def _peak(height: Height, grid: Sequence[Fraction], halvings: int) -> Fraction | None:
+    """The best interior local maximum, or a spike that stands well clear of a slope."""
+    triples = [t for t in zip(grid, grid[1:], grid[2:], strict=False) if height(t[1]) > -math.inf]
+
+    def bulge(left: Fraction, middle: Fraction, right: Fraction) -> float:
+        share = float((middle - left) / (right - left))
+        return height(middle) - (1 - share) * height(left) - share * height(right)
+
+    bulging = [t for t in triples if 1e-3 < bulge(*t) < math.inf]
+    summits = [t for t in bulging if height(t[1]) >= max(height(t[0]), height(t[2]))]
+    found = []
+    if summits:
+        found.append(_climb(height, *max(summits, key=lambda t: height(t[1])), halvings))
+    close = [t for t in bulging if t[2] - t[0] <= 1 and t not in summits and bulge(*t) > 0.1]
+    if close:
+        left, middle, right = max(close, key=lambda t: bulge(*t))
+        tilt = (height(right) - height(left)) / float(right - left)
+        spike = _climb(
+            lambda s: height(s) - tilt * float(s - middle), left, middle, right, halvings
+        )
+        if spike is None or height(spike) > max(height(left), height(right)) + 1:
+            found.append(spike)
+    if not found or None in found:
+        return None
+    return max(filter(None, found), key=height)
+
+
+def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
+    """The crest that runs beside a power path, if there is one."""
+    statement, alpha = meter.statement, path.alpha
+    assert alpha is not None
+
+    def heights(depth: Fraction) -> Height:
+        @cache
+        def height(second: Fraction) -> float:
+            point = statement.point(depth, second)
+            return meter.glance(point) if point in reach else -math.inf
+
+        return height
+
+    def grid(depth: Fraction) -> list[Fraction]:
+        offsets = sorted([*_NEAR, *_FAR, *(-offset for offset in _FAR)])
+        return [alpha * depth + s for s in offsets if abs(s) < max(1, alpha * depth / 8)]
+
+    @cache
+    def point(depth: Fraction) -> Point | None:
+        second = _peak(heights(depth), grid(depth), _halvings(meter, depth))
+        return None if second is None else statement.point(depth, second)
+
+    end = farthest(reach, path) * 0.8
+    deepest = Fraction(math.floor(16 * end), 16)
+    if _peak(heights(deepest), grid(deepest), halvings=10) is None:
+        return None
+    return Path(f"a ridge near {ray_label(statement, alpha)}", point, limit=end, noise=10 * _FLAT)
+
+
+def oscillates(meter: Meter, reach: Reach, path: Path) -> bool:
+    """Whether error/bound keeps turning along the path, on a short stretch or a long one."""
+    end = min(farthest(reach, path), 5 if meter.error.rounds else 40)
+    for step in (Fraction(1, 128), Fraction(math.floor(end * 4), 64) + Fraction(1, 128)):
+        depths = [Fraction(math.floor(16 * end), 16) - k * step for k in range(1, 13)]
+        points = [p for depth in depths if depth > 0 and (p := path.point(depth))]
+        heights = [h for point in points if math.isfinite(h := meter.glance(point))]
+        rises = [b - a for a, b in pairwise(heights)]
+        bends = [b - a for a, b in pairwise(rises)]
+        if sum(a * b < -1e-6 for a, b in pairwise(bends)) >= 3:
+            return True
+    return False
+
+
+def envelope(meter: Meter, reach: Reach, path: Path) -> Path:
+    """The path's points at which an oscillating error/bound peaks."""
+
+    @cache
+    def height(depth: Fraction) -> float:
+        point = path.point(depth)
+        return meter.glance(point) if point and point in reach else -math.inf
+
+    @cache
+    def point(depth: Fraction) -> Point | None:
+        step = Fraction(1, 8) if depth > 12 else Fraction(1, 128)
+        grid = [depth - k * step for k in reversed(range(25))]
+        triples = list(zip(grid, grid[1:], grid[2:], strict=False))
+        # Heights are compared with their neighbours', since the envelope itself may slope.
+        summits = [t for t in triples if height(t[1]) >= max(height(t[0]), height(t[2]))]
+        best = max(summits or triples, key=lambda t: height(t[1]))
+        top = _climb(height, *best, _halvings(meter, depth))
+        return None if top is None else path.point(top)
+
+    limit = min(farthest(reach, path), 64 if len(reach.depths) == 1 else 20)
+    label = f"{path.label}, at the peaks of an oscillation"
+    return replace(path, label=label, point=point, limit=limit, noise=10 * _FLAT)
+
+
+def edges(meter: Meter, reach: Reach) -> Iterator[Path]:
+    """For each constraint, the points just inside it."""
+    for relation in meter.statement.where:
+        for leader in (0, 1):
+            alone = replace(meter.statement, where=(relation,))
+            label = f"the edge of {to_text(relation)}"
+            path = Path(label, _edge(meter, reach, alone.allows, leader), None, leader, noise=1e-5)
+            if sum(path.point(Fraction(depth)) is not None for depth in (2, 3, 8, 64)) >= 2:
+                yield path
+
+
+def _edge(
+    meter: Meter, reach: Reach, allows: Callable[[Point], bool], leader: int
+) -> Callable[[Fraction], Point | None]:
+    @cache
+    def point(depth: Fraction) -> Point | None:
+        def at(other: Fraction) -> Point:
+            return meter.statement.point(*((other, depth) if leader else (depth, other)))
+
+        # The parameter that leads is the shallower one, give or take a constant factor.
+        most = Fraction(math.floor(16 * reach.of(1 - leader)), 16)
+        grid = [other for k in range(24) if (other := depth * 2**k * Fraction(5, 8)) < most]
+        crossings = (p for p in pairwise([*grid, most]) if allows(at(p[0])) != allows(at(p[1])))
+        crossing = next(crossings, None)
+        if crossing is None:
+            return None
+        inner, outer = crossing if allows(at(crossing[0])) else crossing[::-1]
+        seen = -math.inf
+        for halving in range(_halvings(meter, depth)):
+            middle = (inner + outer) / 2
+            inner, outer = (middle, outer) if allows(at(middle)) else (inner, middle)
+            if halving % 12 == 0 and abs(inner - outer) < _FLAT:
+                seen, before = meter.glance(at(inner)), seen
+                if seen > -math.inf and seen - before < _FLAT:
+                    break
+        return at(inner)
+
+    return point

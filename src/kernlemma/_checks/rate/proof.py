@@ -1,0 +1,132 @@
+"""A formula's verdict: an exact argument where there is one, checked against Arb's values."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy as sp
+
+from ..._base.errors import Inconclusive, InputError
+from ..._base.formulas import symbol, to_text
+from ..._base.workers import call_with_deadline
+from ..result import Result
+from .exact.argument import Argument, Witness, argue, problem_of
+from .gauges import FormulaGauge
+from .search import search
+from .statement import Statement
+from .tracks import Meter, Track, conclude, only_path, ratios, ray, ray_label
+from .walk import reach_of, walk
+
+_MOST_PATHS_CHECKED = 12
+
+
+def decide(statement: Statement, *, attained: bool, seconds: float) -> Result:
+    try:
+        argument = call_with_deadline(
+            argue, problem_of(statement), statement.parameters, seconds=seconds
+        )
+    except Inconclusive as reason:
+        raise Inconclusive(f"the exact argument was stopped: {reason}") from None
+    if argument.holds is None or (attained and argument.holds and argument.sharp is None):
+        measured = search(statement, attained=attained, hints=argument.alphas[:_MOST_PATHS_CHECKED])
+        note = "No exact argument was found, so the verdict rests on values."
+        return replace(
+            measured, evidence=(*measured.evidence, note), law=argument.law or measured.law
+        )
+
+    tracks, shown = _values(statement, argument.alphas)
+    result = replace(
+        shown,
+        verdict="proved",
+        basis="exact",
+        witness=None,
+        law=argument.law,
+        sharp=argument.sharp,
+        order=argument.order,
+    )
+    if argument.partly_undefined:
+        note = "points where a side has no real value are excluded"
+        result = replace(result, conditions=(*result.conditions, note))
+    if argument.holds and (argument.law is None or argument.sharp is None) and statement.bound:
+        measured = search(statement, attained=False)
+        result = replace(result, law=argument.law or measured.law)
+        if argument.sharp is None:
+            result = replace(result, sharp=measured.sharp)
+    if argument.violation:
+        return _refuted(result, statement, argument.violation, "grows")
+    if attained and argument.slack:
+        return _refuted(result, statement, argument.slack, "falls")
+    against = [track for track in tracks if statement.bound and _surely(track, "grows")]
+    if against:
+        return _disputed(result, against[0])
+    return replace(result, evidence=(*_proof(statement, argument), shown.evidence[1]))
+
+
+def _proof(statement: Statement, argument: Argument) -> tuple[str, str]:
+    if argument.law == "0":
+        headline = "The error is exactly 0 near the limit."
+    elif statement.bound is None:
+        headline = f"The error is of the size of {argument.law}."
+    else:
+        ending = {True: ", and the bound is attained", False: "; the bound is not sharp", None: ""}
+        headline = f"error/bound stays bounded{ending[argument.sharp]}."
+    if len(statement.parameters) == 1:
+        return headline, "An expansion with a bounded remainder shows it."
+    regimes = f"each of the {argument.regimes} regimes in which the limit can be approached"
+    return headline, f"An expansion with a bounded remainder shows it in {regimes}."
+
+
+def _values(statement: Statement, alphas: tuple[Fraction, ...] = ()) -> tuple[list[Track], Result]:
+    """Arb's values along a path in each regime, and their tables and plots."""
+    assert isinstance(statement.error, sp.Expr)
+    meter = Meter(statement, FormulaGauge(statement, statement.error))
+    reach = reach_of(statement, meter.error)
+    if len(statement.parameters) == 1:
+        paths = [only_path(statement)]
+    else:
+        simplest = sorted(alphas, key=lambda a: a.numerator + a.denominator)[:_MOST_PATHS_CHECKED]
+        paths = [ray(statement, alpha) for alpha in sorted(simplest or [Fraction(1)])]
+    tracks = [walk(meter, reach, path) for path in paths]
+    tracks = [track for track in tracks if track.samples] or tracks
+    return tracks, conclude(meter, tracks)
+
+
+def _surely(track: Track, *courses: str) -> bool:
+    """Whether the values show one of these courses, at a depth past any constant one can type."""
+    deep = bool(track.read) and track.depth(track.read[-1]) > 10**5
+    return deep and track.ratio.slope is not None and track.ratio.course in courses
+
+
+def _disputed(result: Result, track: Track) -> Result:
+    reason = f"The exact argument and Arb's values disagree along {track.path.label}."
+    return Result(verdict="inconclusive", evidence=(reason,), conditions=result.conditions)
+
+
+def _refuted(result: Result, statement: Statement, found: Witness, course: str) -> Result:
+    witness = {"path": only_path(statement).label} if found.follower is None else {}
+    if found.follower is not None:
+        leader = statement.parameters[found.leader]
+        follower = statement.parameters[1 - found.leader]
+        witness = {"path": f"{follower} = {to_text(found.follower)}"}
+        if found.alpha is not None:
+            witness = {"path": ray_label(statement, found.alpha), "alpha": str(found.alpha)}
+        curve = found.follower.xreplace({s: symbol(str(s)) for s in found.follower.free_symbols})
+        along = {follower.symbol: curve, **statement.along}
+        statement = replace(statement, parameters=(leader,), along=along)
+    try:
+        (track,), _ = _values(statement)
+    except InputError:  # the path has a constant that Arb cannot evaluate
+        return Result(verdict="inconclusive", evidence=("The witness could not be checked.",))
+    if _surely(track, *({"grows", "level", "falls"} - {course})):
+        return _disputed(result, track)
+    if found.size is None:
+        growth = "is infinite: the bound is 0" if course == "grows" else "is 0"
+    else:
+        growth = f"{'grows' if course == 'grows' else 'tends to 0'} like {found.size}"
+    headline = f"Along {witness['path']}, error/bound {growth}."
+    if course == "falls":
+        headline = f"The bound is not attained. {headline}"
+    evidence = [headline, "An expansion with a bounded remainder shows it."]
+    if track.ratio.course == course:
+        evidence.append("Arb's values on that path agree.")
+    witness = {**witness, "ratio": growth, **ratios(statement, track)}
+    return replace(result, verdict="refuted", evidence=tuple(evidence), witness=witness)

@@ -1,0 +1,41 @@
+"""`kernlemma rate`."""
+
+from typing import Annotated
+
+import typer
+
+from .common import Json, Require, TimeLimit, conclude
+
+
+def rate(
+    error: Annotated[str, typer.Argument(metavar="ERROR", help='Such as "eps^4/lam + eps^2".')],
+    bound: Annotated[
+        str | None, typer.Option(metavar="FORMULA", help="Without one, only the law is found.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RELATION", help='A constraint, such as "lam <= eps".'),
+    ] = None,
+    along: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EQUATION", help='One path, such as "lam = eps^2".'),
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ARROW", help='Such as "n -> oo". Other symbols tend to 0.'),
+    ] = None,
+    fixed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EQUATION", help='A constant, such as "r = 1/2".'),
+    ] = None,
+    time_limit: TimeLimit = None,
+    require: Require = None,
+    as_json: Json = False,
+) -> None:
+    """Check that ERROR is O(bound), and find its tightest bound."""
+    from .._checks.rate import rate as check
+
+    result = check(
+        error, bound, where=where, along=along, limit=limit, fixed=fixed, time_limit=time_limit
+    )
+    conclude(result, as_json, require)
