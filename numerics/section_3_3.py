@@ -74,7 +74,8 @@ def derivatives_vanish(problem: kl.Problem, k: int) -> kl.Result:
 @kl.claim(
     "section-3.3/conjecture/corrected",
     expect="supported",
-    latex=r"\partial^k \hat f^{\mathrm{aug}}_\lambda(x_i) = O(\lambda/\varepsilon^{2k} + \varepsilon)",
+    latex=r"\partial^k \hat f^{\mathrm{aug}}_\lambda(x_i)"
+    r" = O(\lambda/\varepsilon^{2k} + \varepsilon)",
 )
 def conjecture() -> kl.Result:
     """The conjecture holds for k = 2 and 3 if no polynomial of degree k vanishes on the noise. The

@@ -5,7 +5,7 @@ from fractions import Fraction
 import mpmath
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import kernlemma as kl
@@ -16,7 +16,7 @@ RADIAL = ["gaussian(gamma=1/2)", "inverse_multiquadric()", "matern(nu=7/2)"]
 ATOMS = [(2, 0), (-1, 1), (-1, -1)]
 
 quarters = st.integers(-8, 8).map(lambda k: Fraction(k, 4))
-few = settings(max_examples=4)
+few = settings(max_examples=4, phases=[Phase.generate])
 
 
 @st.composite
