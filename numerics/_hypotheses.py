@@ -28,11 +28,7 @@ def on_each(
 
 def smooth_kernel(problem: kl.Problem) -> str | None:
     """K_x has second Taylor coefficients, so that the first-order remainder is O(‖δ‖²)."""
-    try:
-        for x in problem.x:
-            for j in range(problem.dimension):
-                problem.kernel(x, x, dx=(j, j), dz=(j, j))
-    except kl.InputError:
+    if problem.kernel.smoothness(problem.dimension) < 2:
         return "the kernel is too rough: its first-order remainder is not O(‖δ‖²)"
     return None
 

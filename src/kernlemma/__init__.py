@@ -1,7 +1,7 @@
 """Verify theorems symbolically and numerically.
 
-The names in `__all__` are the whole public interface. Each is imported on first use, so that the
-command line and the pytest plugin start without SymPy.
+The public interface is the names in `__all__` and the modules `matrices` and `estimators`. Each
+name is imported on first use, so that the command line and the pytest plugin start without SymPy.
 """
 
 from importlib import import_module
@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._base.errors import Inconclusive as Inconclusive
     from ._base.errors import InputError as InputError
+    from ._checks.identity import derivation as derivation
+    from ._checks.identity import identity as identity
+    from ._checks.properties import for_all as for_all
     from ._checks.rate import rate as rate
     from ._checks.result import Curve as Curve
     from ._checks.result import Plot as Plot
@@ -18,7 +21,15 @@ if TYPE_CHECKING:
     from ._checks.result import Table as Table
     from ._checks.result import all_of as all_of
     from ._checks.result import any_of as any_of
+    from ._checks.sampling import expectation as expectation
+    from ._checks.sampling import probability as probability
     from ._claims.claim import claim as claim
+    from ._rkhs.function import Function as Function
+    from ._rkhs.kernel import Kernel as Kernel
+    from ._solvers.problem import Problem as Problem
+    from ._solvers.solve import Solution as Solution
+    from ._solvers.solve import fit as fit
+    from ._solvers.solve import solve as solve
 
 _HOMES = {
     "Inconclusive": "_base.errors",

@@ -1,8 +1,9 @@
 """Reading and writing users' files."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike, getpid
+from os import PathLike
 from pathlib import Path
 
 from .errors import InputError
@@ -23,19 +24,26 @@ def read_text(path: str | PathLike[str]) -> str:
 
 def require_writable(path: Path) -> None:
     """Refuse an output path before the work that would fill it."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    if not path.parent.is_dir():
+    folder = path.resolve().parent
+    if path.exists() and not path.is_file():
+        raise InputError(
+            f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a file'}"
+        )
+    if not folder.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write {path}: Permission denied")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is written whole."""
-    scratch = path.with_name(f".{getpid()}.{path.name}")
+    require_writable(path)
+    target = path.resolve()
+    scratch = target.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
-        scratch.replace(path)
+        scratch.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:

@@ -8,6 +8,7 @@ import typer
 
 from .._base.errors import Inconclusive, InputError
 from .common import Exit
+from .identity import identity
 from .rate import rate
 from .solve import solve
 from .verify import list_claims, show, verify
@@ -22,6 +23,7 @@ app.command("list")(list_claims)
 app.command()(show)
 app.command()(solve)
 app.command(context_settings=_TAKES_FORMULA)(rate)
+app.command(context_settings=_TAKES_FORMULA)(identity)
 
 
 @app.callback(invoke_without_command=True)

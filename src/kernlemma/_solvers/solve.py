@@ -14,6 +14,7 @@ from mpmath import mpf
 
 from .._base.accuracy import Difficulty, Estimate, Reading, decades, length, magnitude, settle
 from .._base.arithmetic import Arithmetic, Balls, Float64, Mpmath, arithmetic_named
+from .._base.display import Displayed
 from .._base.errors import Inconclusive, InputError
 from .._rkhs.function import Function
 from .._rkhs.gram import Atom
@@ -37,8 +38,8 @@ _SOLVERS: dict[str, Callable[[Problem, Arithmetic], Fitted]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Solution:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Solution(Displayed):
     """An estimator's values, each with `digits` significant digits."""
 
     estimator: str
