@@ -118,7 +118,14 @@ _KEYS = tuple(field.name for field in dataclasses.fields(Problem))
 
 
 def from_table(given: Mapping[str, Any], folder: Path) -> Problem:
-    keys = table(given, (*_KEYS, "format"))
+    keys = table(given, (*_KEYS, "format", "data", "target"))
+    if keys.keys() & {"data", "target"}:
+        from .._base.tables import read_data
+
+        data, target = keys.pop("data", None), keys.pop("target", None)
+        if not (isinstance(data, str) and isinstance(target, str)) or keys.keys() & {"x", "y"}:
+            raise InputError('give either x and y, or data = "FILE.csv" and target = "COLUMN"')
+        _, keys["x"], keys["y"] = read_data(folder / data, target)
     if keys.pop("format", 1) != 1:
         raise InputError("this release reads problem files of format 1 only")
     for key in ("kernel", "x", "y"):
