@@ -28,11 +28,14 @@ def test_a_task_that_raises_dies_or_hangs_spoils_no_other(pool):
     assert pool.call(os.getpid) != os.getpid()
 
 
-def test_another_executor_sees_the_callers_folder(tmp_path, monkeypatch):
+def test_on_another_executor_each_pool_starts_afresh_in_the_callers_folder(tmp_path, monkeypatch):
     with ThreadPoolExecutor(1) as threads:
-        Pool(executor=threads).call(os.getpid)
+        old = Pool(executor=threads).call(os.getpid)
         monkeypatch.chdir(tmp_path)
-        assert Path(Pool(executor=threads).call(os.getcwd)) == tmp_path.resolve()
+        pool = Pool(executor=threads)
+        monkeypatch.undo()
+        assert Path(pool.call(os.getcwd)) == tmp_path.resolve()
+        assert old != pool.call(os.getpid) == pool.call(os.getpid)
 
 
 def test_leaving_a_pool_drops_the_tasks_that_wait():

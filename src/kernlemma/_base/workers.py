@@ -15,6 +15,7 @@ from functools import partial
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from loky import ProcessPoolExecutor, cpu_count
 
@@ -106,7 +107,7 @@ class Pool:
         self._seconds = seconds
         self._futures: list[Future[Any]] = []
         self._closing = ExitStack()
-        self._run: Callable[..., Any] = partial(_as_guest, os.getcwd())
+        self._run: Callable[..., Any] = partial(_as_guest, uuid4().hex, os.getcwd())
         if isinstance(executor, str):
             executor = self._closing.enter_context(_dask(executor))
         elif executor is None:
@@ -159,11 +160,14 @@ _guests = threading.local()
 
 
 def _as_guest(
-    folder: str, seconds: float | None, function: Callable[..., Value], *args: Any
+    pool: str, folder: str, seconds: float | None, function: Callable[..., Value], *args: Any
 ) -> Value:
     """Run on another's executor, whose threads can neither be stopped nor keep a precision."""
     multiprocessing.current_process().daemon = False  # or a Dask worker may start no process
     worker = vars(_guests).setdefault("worker", Worker())
+    if getattr(_guests, "pool", pool) != pool:
+        worker.stop()  # It has imported files that may have changed since.
+    _guests.pool = pool
     with suppress(OSError):  # Relative paths hold wherever the file system is shared.
         worker.call(os.chdir, folder, seconds=None)
     return worker.call(function, *args, seconds=seconds)
