@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ._checks.sampling import expectation as expectation
     from ._checks.sampling import probability as probability
     from ._claims.claim import claim as claim
+    from ._experiments.reproduce import reproduce as reproduce
     from ._rkhs.function import Function as Function
     from ._rkhs.kernel import Kernel as Kernel
     from ._solvers.problem import Problem as Problem
@@ -54,6 +55,7 @@ _HOMES = {
     "Solution": "_solvers.solve",
     "fit": "_solvers.solve",
     "solve": "_solvers.solve",
+    "reproduce": "_experiments.reproduce",
     "kernel": "_checks.kernel",
     "precision": "_checks.precision",
 }

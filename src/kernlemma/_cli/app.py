@@ -10,6 +10,7 @@ from .._base.errors import Inconclusive, InputError
 from .common import Exit
 from .identity import identity
 from .rate import rate
+from .reproduce import reproduce
 from .solve import solve
 from .verify import list_claims, show, verify
 
@@ -22,6 +23,7 @@ app.command()(verify)
 app.command("list")(list_claims)
 app.command()(show)
 app.command()(solve)
+app.command()(reproduce)
 app.command(context_settings=_TAKES_FORMULA)(rate)
 app.command(context_settings=_TAKES_FORMULA)(identity)
 

@@ -11,8 +11,9 @@ from scipy.spatial.distance import cdist
 from .._base.arithmetic import Array, Float64
 from .._base.errors import InputError
 from .._base.evaluator import Program
-from .._rkhs.families import DIST2, DOT, DOT_XX, DOT_ZZ
-from .._rkhs.kernel import ATOMS, Kernel, _profile_derivative, derivative, in_dimension, value_of
+from .._rkhs.derivatives import derivative
+from .._rkhs.kernel import Kernel, at_distance_zero, in_dimension
+from .._rkhs.variables import ATOMS, DIST2, DOT, DOT_XX, DOT_ZZ, index_of, value_of
 
 BLOCK_ROWS = 256
 MAX_POINTS = 20_000  # their Gram matrix takes 3.2 GB
@@ -50,9 +51,9 @@ class FloatKernel:
     def gradients(self, x: Array, z: Array, coefficients: Array) -> Iterator[Array]:
         """For blocks of x, ∇ Σⱼ cⱼ K(x, zⱼ) for each row c, indexed by (c, point, coordinate)."""
         names = [s for s in self._formula.free_symbols if s != DOT_ZZ and s.name[0] != "z"]
-        axes = {name: int(name.name[1:]) - 1 for name in names if name not in ATOMS}
+        axes = {name: index_of(name) for name in names if name not in ATOMS}
         for axis in {0, *axes.values()}:  # refuses a kernel with a kink
-            derivative(self._formula, self.dimension, (axis,), (), True)
+            derivative(self.kernel._formula, self.dimension, (axis,), (), True)
         centre = z.mean(axis=0)
         centred = z - centre
         for rows, slopes in self._blocks(x, z, names):
@@ -86,7 +87,7 @@ class FloatKernel:
         apart, together = (
             Program([formula if name is None else formula.diff(name) for name in by])
             # Where x = z the formula may be 0/0, and dist2 has no gradient.
-            for formula in (self._formula, _profile_derivative(self._formula, 0))
+            for formula in (self._formula, at_distance_zero(self.kernel._formula, self.dimension))
         )
         distances = _Distances(z)
         for start in range(0, len(x), BLOCK_ROWS):
