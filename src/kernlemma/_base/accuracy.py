@@ -131,7 +131,7 @@ def _rung(digits: int) -> int:
     """The next precision on a fixed ladder, so that related questions share cached solves."""
     rung = 19
     while rung < digits:
-        rung += 19 * (1 + rung // 95)  # 19 digits fill a machine word
+        rung += 19 * (1 + rung // 133)  # 19 digits fill a machine word
     return rung - 1 if rung - 1 >= digits else _rung(digits + 1)
 
 

@@ -10,17 +10,19 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, ClassVar, TypeAlias
 
 import flint
 import mpmath
 import numpy as np
 import sympy as sp
-from flint import arb, arb_mat
+from flint import arb
+from mpmath.libmp import dps_to_prec, from_rational
 
 from .errors import Undecided, Undefined, unknown
 from .evaluator import evaluate
+from .systems import from_flint, solve_enclosed, solve_rounded, to_flint
 
 Exact: TypeAlias = Fraction | sp.Expr
 Array: TypeAlias = np.ndarray
@@ -80,11 +82,14 @@ class Arithmetic(ABC):
 
 def _elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
     def apply(*operands: Any) -> Any:
-        if any(isinstance(operand, np.ndarray) for operand in operands):
+        if np.ndarray in map(type, operands):
             return np.frompyfunc(function, len(operands), 1)(*operands)
         return function(*operands)
 
     return apply
+
+
+_NOT_FINITE = tuple(value._mpf_ for value in (mpmath.nan, mpmath.inf, mpmath.ninf))
 
 
 def _real(name: str, function: Callable[..., Any], *operands: Any) -> mpmath.mpf:
@@ -92,7 +97,7 @@ def _real(name: str, function: Callable[..., Any], *operands: Any) -> mpmath.mpf
         value = function(*operands)
     except (ZeroDivisionError, ValueError):
         value = mpmath.nan
-    if isinstance(value, mpmath.mpc) or not mpmath.isfinite(value):
+    if isinstance(value, mpmath.mpc) or getattr(value, "_mpf_", None) in _NOT_FINITE:
         where = ", ".join(mpmath.nstr(operand, 6) for operand in operands)
         raise Undefined(f"{name.removeprefix('whole_')}({where}) has no real value")
     return value
@@ -110,6 +115,11 @@ _MPMATH: dict[str, Callable[..., Any]] = {
 }
 
 
+@lru_cache(maxsize=4096)
+def _rounded_ratio(numerator: int, denominator: int, digits: int) -> mpmath.mpf:
+    return mpmath.mp.make_mpf(from_rational(numerator, denominator, dps_to_prec(digits), "n"))
+
+
 class Mpmath(Arithmetic):
     name = "mpmath"
 
@@ -117,7 +127,7 @@ class Mpmath(Arithmetic):
         return mpmath.workdps(self.digits)
 
     def _rational(self, numerator: int, denominator: int) -> mpmath.mpf:
-        return mpmath.fdiv(numerator, denominator, dps=self.digits)
+        return _rounded_ratio(numerator, denominator, self.digits)
 
     @staticmethod
     @cache
@@ -132,25 +142,8 @@ class Mpmath(Arithmetic):
         return np.array(product, dtype=object).reshape(len(left), len(columns))
 
     def solve(self, matrix: Array, right: Array) -> Array:
-        # A Cholesky factorisation on lists, over ten times faster than mpmath.lu_solve.
-        lower: list[list[Any]] = []
-        for entries in matrix.tolist():
-            row = _substitute(lower, entries)
-            pivot = entries[len(row)] - mpmath.fdot(row, row)
-            if pivot <= 0:
-                raise Undecided("a linear system is singular to working precision")
-            lower.append([*row, mpmath.sqrt(pivot)])
-        size = len(lower)
-        flipped = [[lower[j][i] for j in range(size - 1, i - 1, -1)] for i in reversed(range(size))]
-        solved = [_substitute(flipped, _substitute(lower, b)[::-1])[::-1] for b in right.T.tolist()]
+        solved = solve_rounded(matrix.tolist(), right.T.tolist())
         return np.array(solved, dtype=object).reshape(right.shape[::-1]).T
-
-
-def _substitute(lower: list[list[Any]], right: list[Any]) -> list[Any]:
-    solved: list[Any] = []
-    for row, entry in zip(lower, right, strict=False):
-        solved.append((entry - mpmath.fdot(row, solved)) / row[-1])
-    return solved
 
 
 def _whole_power(base: arb, exponent: int) -> arb:
@@ -173,6 +166,7 @@ _ARB: dict[str, Callable[..., Any]] = _OPERATORS | {
     "abs": lambda x: abs(x).nonnegative_part(),
     "sign": arb.sgn,
     "polygamma": _polygamma,
+    "besselk": lambda order, x: x.bessel_k(order),
     "diracdelta": lambda x: arb(0) if x != 0 else arb.nan(),
 }
 
@@ -186,6 +180,8 @@ class Balls(Arithmetic):
         return flint.ctx.workdps(self.digits)
 
     def _rational(self, numerator: int, denominator: int) -> arb:
+        if flint.ctx.dps == self.digits:  # entering the context costs more than the division
+            return arb(numerator) / denominator
         with self.active():
             return arb(numerator) / denominator
 
@@ -195,28 +191,16 @@ class Balls(Arithmetic):
         return _elementwise(_ARB.get(name) or getattr(arb, name))
 
     def matmul(self, left: Array, right: Array) -> Array:
-        return _from_flint(_to_flint(left) * _to_flint(right))
+        return from_flint(to_flint(left) * to_flint(right))
 
     def solve(self, matrix: Array, right: Array) -> Array:
-        try:
-            return _from_flint(_to_flint(matrix).solve(_to_flint(right)))
-        except ZeroDivisionError:
-            raise Undecided("a linear system is singular to working precision") from None
+        return solve_enclosed(matrix, right)
 
     def midpoint(self, value: arb) -> mpmath.mpf:
         if not value.is_finite():
             raise Undecided("a value has no finite enclosure")
         mantissa, exponent = map(int, value.mid().man_exp())
         return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(mantissa, exponent))
-
-
-def _to_flint(matrix: Array) -> arb_mat:
-    return arb_mat(*matrix.shape, matrix.ravel().tolist())
-
-
-def _from_flint(matrix: arb_mat) -> Array:
-    entries = np.fromiter(matrix.entries(), dtype=object)
-    return entries.reshape(matrix.nrows(), matrix.ncols())
 
 
 _NUMPY: dict[str, Callable[..., Any]] = _OPERATORS | {
@@ -252,7 +236,7 @@ class Float64(Arithmetic):
             return _NUMPY.get(name) or getattr(np, name)
         from scipy import special
 
-        return getattr(special, name)
+        return special.kv if name == "besselk" else getattr(special, name)
 
     def matmul(self, left: Array, right: Array) -> Array:
         return left @ right

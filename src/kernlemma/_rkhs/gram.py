@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
+from flint import arb
 
 from .._base.arithmetic import Arithmetic, Array, Balls, Exact, Mpmath
 from .._base.errors import InputError, Undecided, Undefined
@@ -49,16 +50,29 @@ def partials(dimension: int, order: int) -> Iterator[Partial]:
 def gram(
     kernel: Kernel, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom]
 ) -> Array:
-    """The matrix of ⟨row, column⟩. Passing one list twice computes only a triangle."""
+    """The matrix of ⟨row, column⟩. Passing one list twice computes only a triangle.
+
+    Recent matrices are kept: a norm needs the one that the solve used, and so does the next λ.
+    """
+    listed = tuple(rows), None if rows is columns else tuple(columns)
+    if len(rows) * len(columns) <= _SMALL:
+        return _small_gram(kernel, arithmetic, *listed).copy()
+    return (_large_gram if rows is columns else _gram)(kernel, arithmetic, *listed).copy()
+
+
+def _gram(
+    kernel: Kernel, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom] | None
+) -> Array:
+    symmetric, columns = columns is None, rows if columns is None else columns
     matrix = np.empty((len(rows), len(columns)), dtype=arithmetic.dtype)
     numbering: dict[Point, int] = {}
     row_groups = _groups(rows, numbering)
-    column_groups = row_groups if rows is columns else _groups(columns, numbering)
+    column_groups = row_groups if symmetric else _groups(columns, numbering)
     points = list(numbering)
     coordinates = arithmetic.array(points).T
     for left, right in product(row_groups, column_groups):
         i, j = np.indices((len(left.points), len(right.points))).reshape(2, -1)
-        if rows is columns:
+        if symmetric:
             upper = left.points[i] <= right.points[j]
             i, j = i[upper], j[upper]
         # Coincidence is read from the exact inputs, never from rounded ones.
@@ -77,9 +91,14 @@ def gram(
             slots = product(left.positions.T, right.positions.T)
             for (row, column), block in zip(slots, blocks, strict=True):
                 matrix[row[a], column[b]] = block
-                if rows is columns:
+                if symmetric:
                     matrix[column[b], row[a]] = block
     return matrix
+
+
+_SMALL = 40 * 40
+_small_gram = lru_cache(maxsize=256)(_gram)
+_large_gram = lru_cache(maxsize=2)(_gram)  # mpmath works at two precisions
 
 
 class _Group(NamedTuple):
@@ -118,7 +137,7 @@ def _run(program: Program, arithmetic: Arithmetic, x: Any, z: Any) -> list[Any] 
     except Undefined:
         return None
     if isinstance(arithmetic, Balls):
-        finite = all(value.is_finite() for block in blocks for value in np.ravel(block))
+        finite = all(all(map(arb.is_finite, np.ravel(block))) for block in blocks)
     else:
         finite = arithmetic.dtype is object or all(np.isfinite(block).all() for block in blocks)
     return blocks if finite else None

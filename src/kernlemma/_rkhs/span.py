@@ -1,15 +1,18 @@
 """Finite families of functionals, their rank, and least squares over them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import mpmath
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from .._base.arithmetic import Arithmetic, Array, Balls, Exact, Mpmath
 from .._base.errors import InputError, Undecided
+from .._base.systems import solve_enclosed, solve_rounded
 from .expansion import Expansion
 from .gram import Atom, Rationals, gram
 from .kernel import Kernel, polynomial_degree
@@ -40,35 +43,41 @@ class Span:
         self, kernel: Kernel, arithmetic: Arithmetic, family: Sequence[Functional]
     ) -> None:
         self.kernel, self.arithmetic, self.family = kernel, arithmetic, family
-        self.atoms = list(dict.fromkeys(atom for terms in family for _, atom in terms))
+        places: dict[Atom, int] = {}
+        # Each functional has few terms, so they are kept as lists, not as a matrix.
+        self._terms = [
+            [
+                (None if c == 1 else arithmetic.number(c), places.setdefault(atom, len(places)))
+                for c, atom in functional
+            ]
+            for functional in family
+        ]
+        self.atoms = list(places)
         self.rank_is_exact = True
-        self.gram = gram(kernel, arithmetic, self.atoms, self.atoms)
-        self._mixing: Array | None = None
-        if list(family) != list(map(single, self.atoms)):
-            column = {atom: k for k, atom in enumerate(self.atoms)}
-            mixing = np.zeros((len(family), len(self.atoms)), dtype=object)
-            for row, terms in zip(mixing, family, strict=True):
-                for coefficient, atom in terms:
-                    row[column[atom]] += coefficient
-            self._mixing = arithmetic.array(mixing)
-            self.gram = arithmetic.matmul(
-                arithmetic.matmul(self._mixing, self.gram), self._mixing.T
-            )
+        self.gram = self._mix(self._mix(gram(kernel, arithmetic, self.atoms, self.atoms)).T).T
+
+    def _mix(self, by_atom: Array) -> Array:
+        """From a row for each atom to a row for each functional."""
+        mixed = np.empty((len(self.family), by_atom.shape[1]), dtype=by_atom.dtype)
+        for row, terms in zip(mixed, self._terms, strict=True):
+            parts = [by_atom[k] if c is None else np.multiply(by_atom[k], c) for c, k in terms]
+            row[:] = sum(parts[1:], parts[0]) if parts else self.arithmetic.number(0)
+        return mixed
 
     def combine(self, coefficients: Array, chosen: Sequence[int] | None = None) -> Expansion:
         """The function with this column of coefficients on the chosen functionals."""
-        full = self.arithmetic.array([[0]] * len(self.family))
-        full[slice(None) if chosen is None else chosen] = coefficients
-        if self._mixing is not None:
-            full = self.arithmetic.matmul(self._mixing.T, full)
+        full = np.full(len(self.atoms), self.arithmetic.number(0), dtype=self.arithmetic.dtype)
+        indices = range(len(self.family)) if chosen is None else chosen
+        for index, coefficient in zip(indices, coefficients[:, 0], strict=True):
+            for c, k in self._terms[index]:
+                full[k] += coefficient if c is None else coefficient * c
         return Expansion(
-            self.kernel, self.arithmetic, tuple(self.atoms), full[:, 0], rigorous=self.rank_is_exact
+            self.kernel, self.arithmetic, tuple(self.atoms), full, rigorous=self.rank_is_exact
         )
 
     def apply(self, function: Expansion) -> Array:
         """The column of each functional's value on a function."""
-        values = function.values(self.atoms)[:, None]
-        return values if self._mixing is None else self.arithmetic.matmul(self._mixing, values)
+        return self._mix(function.values(self.atoms)[:, None])
 
     def independent(self) -> list[int]:
         """The first functionals that form a basis of the span.
@@ -78,7 +87,7 @@ class Span:
         """
         if self.atoms and polynomial_degree(self.kernel, len(self.atoms[0].point)) is not None:
             try:
-                return _pivots(Span(self.kernel, Rationals(0), self.family).gram)
+                return list(_exact_pivots(self.kernel, tuple(self.family)))
             except Undecided:
                 pass
         if self.arithmetic.digits < _RANK_DIGITS:
@@ -101,7 +110,11 @@ class Span:
             chosen = [*held, *range(fixed, size)]
             matrix = self.gram[np.ix_(chosen, chosen)]
             free = np.arange(len(held), len(chosen))
-            matrix[free, free] += self.arithmetic.array([lam / weight for weight in weights])
+            shifts = self.arithmetic.array([lam / weight for weight in weights])
+            matrix[free, free] += shifts
+            if type(self.arithmetic) is Balls and self.kernel._known_positive and len(free) == size:
+                # The Gram matrix is semidefinite, so no eigenvalue lies below the least shift.
+                solve = partial(solve_enclosed, floor=reduce(arb.min, shifts) if size else None)
             return self.combine(solve(matrix, targets[chosen]), chosen)
         chosen = self.independent()
         basis = self.gram[np.ix_(chosen, chosen)]
@@ -123,7 +136,9 @@ class Span:
         return Span(self.kernel, self.arithmetic, self.family[:count])
 
 
-def _pivots(matrix: Array) -> list[int]:
+@lru_cache(maxsize=16)
+def _exact_pivots(kernel: Kernel, family: tuple[Functional, ...]) -> list[int]:
+    matrix = Span(kernel, Rationals(0), family).gram
     entries = [fmpq(entry.numerator, entry.denominator) for entry in matrix.ravel()]
     echelon, rank = fmpq_mat(*matrix.shape, entries).rref()
     return [next(j for j, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
@@ -160,8 +175,14 @@ def require_positive(kernel: Kernel, atoms: Sequence[Atom], digits: int) -> None
 def _negative_direction(matrix: Array, balls: Balls) -> Array | None:
     """Search on midpoints, by Cholesky with pivoting, for c with cᵀ·matrix·c < 0."""
     middle: Any = np.frompyfunc(lambda ball: ball.mid(), 1, 1)
-    rest, directions = middle(matrix), balls.array(np.eye(len(matrix), dtype=int).tolist())
+    rest = middle(matrix)
     noise = abs(rest).max() * balls.number(Fraction(10) ** (10 - balls.digits))
+    # The usual case is settled by a plain factorisation, which is much quicker than the search.
+    shifted = rest + np.diag([noise] * len(rest))
+    with Mpmath(balls.digits).active(), suppress(Undecided):
+        solve_rounded(np.frompyfunc(balls.midpoint, 1, 1)(shifted).tolist(), [])
+        return None
+    directions = balls.array(np.eye(len(matrix), dtype=int).tolist())
     while len(rest):
         diagonal = rest.diagonal()
         if diagonal.min() < -noise:

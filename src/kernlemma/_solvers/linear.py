@@ -1,16 +1,15 @@
 """The estimators that are linear in y. Each is least squares over its own functionals."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from math import comb, factorial, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.accuracy import decades
 from .._base.arithmetic import Arithmetic, Exact, sign
 from .._base.errors import Inconclusive, InputError
 from .._base.formulas import exact
@@ -39,12 +38,13 @@ class Term(NamedTuple):
     weight: Exact
 
 
+# Terms with distinct functionals, and the points that came with differing targets.
+Merged = tuple[list[Term], list[Point]]
+
+
 def ridge(problem: Problem, arithmetic: Arithmetic) -> Fitted:
     """(5): the mean squared error at the samples."""
-    terms = (
-        Term(single(Atom(x)), y, Fraction(1)) for x, y in zip(problem.x, problem.y, strict=True)
-    )
-    return _minimise(problem, arithmetic, terms)
+    return _minimise(problem, arithmetic, _merged(_at_samples, problem.x, problem.y))
 
 
 def augmented(problem: Problem, arithmetic: Arithmetic) -> Fitted:
@@ -59,14 +59,8 @@ def augmented(problem: Problem, arithmetic: Arithmetic) -> Fitted:
         return _expanded(problem, arithmetic, degree)
     if not required(problem, "lam"):
         raise InputError("continuous noise needs lam > 0, unless the kernel is a polynomial")
-    # A rule of order q errs by about ε^2q; the finer of two is kept, their distance is its error.
-    order = 2 + arithmetic.digits // (4 * decades(min(exact(eps), Fraction(1), key=float)) + 4)
-    size = sum(rule_size(n.shape or "", n.dimension, order + 2) for n in problem.noises)
-    if size > MAX_FUNCTIONALS[arithmetic.name]:
-        raise Inconclusive(f"the noise's quadrature would need {size} points; ask for fewer digits")
-    coarse, fine = (_perturbed(problem, arithmetic, q).function for q in (order, order + 2))
     notice = "the noise is integrated by quadrature, whose error is estimated from two rules"
-    return Fitted(fine.with_error((fine + coarse.scaled(-1)).norm(), False), notices=(notice,))
+    return Fitted(_integrated(problem, arithmetic), notices=(notice,))
 
 
 def augmented_linearised(problem: Problem, arithmetic: Arithmetic) -> Fitted:
@@ -85,19 +79,54 @@ def adversarial_limit(problem: Problem, arithmetic: Arithmetic) -> Fitted:
     return _limit(problem, arithmetic, noises, Fraction(problem.dimension))
 
 
-def _perturbed(problem: Problem, arithmetic: Arithmetic, order: int) -> Fitted:
-    def nodes(noise: Noise) -> Iterable[tuple[Point, Exact]]:
-        if noise.shape:
-            return rule(noise.shape, noise.dimension, order, arithmetic.digits)
-        return zip(noise.atoms, noise.weights, strict=True)
+def _at_samples(x: tuple[Point, ...], y: tuple[Exact, ...]) -> Iterator[Term]:
+    for point, label in zip(x, y, strict=True):
+        yield Term(single(Atom(point)), label, Fraction(1))
 
+
+def _integrated(problem: Problem, arithmetic: Arithmetic) -> Expansion:
+    """(7) by ever finer Gauss rules. The distance between the last two stands for the error."""
+    order, coarse = 2, None
+    while True:
+        size = sum(
+            rule_size(noise.shape, noise.dimension, order) if noise.shape else len(noise.atoms)
+            for noise in problem.noises
+        )
+        if size > MAX_FUNCTIONALS[arithmetic.name]:
+            raise Inconclusive(
+                f"the noise's quadrature would need {size} points; ask for fewer digits"
+            )
+        fine = _perturbed(problem, arithmetic, order).function
+        if coarse is not None:
+            distance = (fine + coarse.scaled(-1)).norm()
+            # A smaller error comes with the next working precision, if it is needed.
+            enough = fine.norm() * arithmetic.number(Fraction(1, 10 ** (arithmetic.digits // 3)))
+            round_off = arithmetic.number(Fraction(1, 10 ** (arithmetic.digits // 2)))
+            if not distance > enough + round_off * abs(fine.coefficients).sum():
+                return fine.with_error(distance, False)
+        order, coarse = order + 1 + order // 4, fine
+
+
+def _perturbed(problem: Problem, arithmetic: Arithmetic, order: int) -> Fitted:
     require_size(sum(len(noise.atoms) for noise in problem.noises), arithmetic.name)
-    terms = (
-        Term(single(Atom(moved(x, problem.eps, delta))), y, weight)
-        for x, y, noise in zip(problem.x, problem.y, problem.noises, strict=True)
-        for delta, weight in nodes(noise)
-    )
+    rules = (order, arithmetic.digits) if order else ()
+    terms = _merged(_at_moved_samples, problem.x, problem.y, problem.noises, problem.eps, rules)
     return _minimise(problem, arithmetic, terms)
+
+
+def _at_moved_samples(
+    x: tuple[Point, ...],
+    y: tuple[Exact, ...],
+    noises: tuple[Noise, ...],
+    eps: Exact,
+    rules: tuple[int, ...],
+) -> Iterator[Term]:
+    for point, label, noise in zip(x, y, noises, strict=True):
+        nodes: Iterable[tuple[Point, Exact]] = zip(noise.atoms, noise.weights, strict=True)
+        if noise.shape:
+            nodes = rule(noise.shape, noise.dimension, *rules)
+        for delta, weight in nodes:
+            yield Term(single(Atom(moved(point, eps, delta))), label, weight)
 
 
 def moved(x: Point, eps: Exact, delta: Point) -> Point:
@@ -109,12 +138,7 @@ def _expanded(problem: Problem, arithmetic: Arithmetic, degree: int) -> Fitted:
     eps = required(problem, "eps")
     require_size(len(problem.x) * comb(problem.dimension + degree, degree), arithmetic.name)
     orders = tuple(partials(problem.dimension, degree if eps else 0))
-    terms = (
-        # Only the first square holds the value f(x), and so the label.
-        Term(functional, Fraction(0) if functional[0][1].partial else y, weight)
-        for x, y, noise in zip(problem.x, problem.y, problem.noises, strict=True)
-        for functional, weight in _taylor_squares(x, noise, orders, eps)
-    )
+    terms = _merged(_taylor_terms, problem.x, problem.y, problem.noises, orders, eps)
     return _minimise(problem, arithmetic, terms)
 
 
@@ -126,24 +150,29 @@ def _limit(
     mu = required(problem, "lam") / problem.eps**2 if problem.mu is None else problem.mu
     require_size(len(problem.x) * (problem.dimension + 1), arithmetic.name)
     orders = tuple(partials(problem.dimension, 1))[1:]
-    slopes = _merged(
-        Term(functional, Fraction(0), weight * variance)
-        for x, noise in zip(problem.x, noises, strict=True)
-        for functional, weight in _taylor_squares(x, noise, orders, Fraction(1))
-    )[0]
+    terms, _ = _merged(_taylor_terms, problem.x, problem.y, noises, orders, Fraction(1))
+    slopes = [term._replace(weight=term.weight * variance) for term in terms]
     base = ridge(problem, arithmetic)
     return replace(base, function=_solve(problem, arithmetic, slopes, mu, base.function))
 
 
-def _taylor_squares(
-    x: Point, noise: Noise, orders: tuple[Partial, ...], eps: Exact
-) -> Iterator[tuple[Functional, Exact]]:
-    """E(Σ ∂ᵃf(x)·(εδ)ᵃ/a!)² as a weighted sum of squares of independent functionals."""
+def _taylor_terms(
+    x: tuple[Point, ...],
+    y: tuple[Exact, ...],
+    noises: tuple[Noise, ...],
+    orders: tuple[Partial, ...],
+    eps: Exact,
+) -> Iterator[Term]:
+    """Each E(Σ ∂ᵃf(x)·(εδ)ᵃ/a! - y)² as a weighted sum of squares of independent functionals."""
     sizes = [eps ** len(a) / prod(map(factorial, Counter(a).values())) for a in orders]
-    for k, column, weight in _completed_squares(noise, orders):
-        parts = zip(column, sizes[k:], orders[k:], strict=True)
-        functional = tuple((exact(c * size / sizes[k]), Atom(x, a)) for c, size, a in parts if c)
-        yield functional, weight * sizes[k] ** 2
+    for point, label, noise in zip(x, y, noises, strict=True):
+        for k, column, weight in _completed_squares(noise, orders):
+            parts = zip(column, sizes[k:], orders[k:], strict=True)
+            functional = tuple(
+                (exact(c * size / sizes[k]), Atom(point, a)) for c, size, a in parts if c
+            )
+            # Only the first square holds the value f(x), and so the label.
+            yield Term(functional, Fraction(0) if orders[k] else label, weight * sizes[k] ** 2)
 
 
 @lru_cache(maxsize=64)
@@ -161,11 +190,12 @@ def _completed_squares(
     return squares
 
 
-def _merged(terms: Iterable[Term]) -> tuple[list[Term], list[Point]]:
-    """One term for each functional, and the points that came with differing targets."""
+@lru_cache(maxsize=64)
+def _merged(terms: Callable[..., Iterable[Term]], *arguments: Any) -> Merged:
+    """One term for each functional. The work is exact, so it serves every precision and every λ."""
     merged: dict[Functional, Term] = {}
     clashes: dict[Point, None] = {}
-    for term in terms:
+    for term in terms(*arguments):
         if (old := merged.get(term.functional)) is not None:
             if old.target != term.target:
                 clashes[term.functional[0][1].point] = None
@@ -176,8 +206,8 @@ def _merged(terms: Iterable[Term]) -> tuple[list[Term], list[Point]]:
     return list(merged.values()), list(clashes)
 
 
-def _minimise(problem: Problem, arithmetic: Arithmetic, terms: Iterable[Term]) -> Fitted:
-    merged, clashes = _merged(terms)
+def _minimise(problem: Problem, arithmetic: Arithmetic, terms: Merged) -> Fitted:
+    merged, clashes = terms
     notices = tuple(
         f"the point {describe(point)} is repeated with different labels; their mean is fitted"
         for point in clashes
