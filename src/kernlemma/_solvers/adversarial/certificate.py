@@ -23,10 +23,13 @@ from .balls import Ball, Face
 from .features import Attack, Mixture, Values, has_cusp
 
 MAX_DIMENSION = 2
-_MAX_CELLS = 6000
+_MAX_CELLS = 10_000  # for each ball, counted in cells of the lowest order
 _FIRST_ORDER = {1: 8, 2: 4}
 _LAST_ORDER = {1: 256, 2: 16}
+_OUTLINE_ORDER = 10
 
+Terms = list[list[arb]]
+Curves = list[list[arb_series]]
 Box = tuple[tuple[arb, arb], ...]
 Arc = tuple[int, int, int]  # the larger coordinate, and the signs of the larger and the smaller
 
@@ -56,8 +59,11 @@ class Residual:
         self.program = Program([in_dimension(formula, ball.dimension)])
         self.centres, self.coefficients = features.points(f.attacks).T, f.coefficients
         self.is_analytic = not has_cusp(formula, ball.dimension)
+        self.outline: Terms | None = None
         if self.is_analytic:
             self.is_analytic = self._taylor([arb(0)] * ball.dimension, None, 3) is not None
+        if self.is_analytic and ball.dimension == 2:
+            self.outline = self._outline()
 
     def prove(self, level: arb) -> None:
         """Show that |y - f| ≤ level on the whole ball, or raise `OutOfReach`."""
@@ -69,7 +75,7 @@ class Residual:
         work = 0.0
         while cells:
             cell = cells.pop(0)
-            work += max(1, cell.order ** len(cell.box) / 16)
+            work += cell.order / 4 if len(cell.box) == 2 else max(1, cell.order / 16)
             if work > _MAX_CELLS:
                 raise OutOfReach
             cells += self._examine(cell, level)
@@ -135,11 +141,38 @@ class Residual:
     def _model(self, box: Box, arc: Arc | None, anchor: list[arb], order: int) -> Any:
         """Taylor coefficients at the anchor, by degree; the last are enclosed over the box."""
         order = order if self.is_analytic else 2
-        over = self._taylor([low.union(high) for low, high in box], arc, order)
+        along = self._along_outline if self.outline and order <= _OUTLINE_ORDER else None
+        over = self._taylor([low.union(high) for low, high in box], arc, order, along)
         at = over and self._taylor(anchor, arc, order - 1)
         return at and [*at, over[-1]]
 
-    def _taylor(self, centre: list[arb], arc: Arc | None, order: int) -> list[list[arb]] | None:
+    def _outline(self) -> Terms | None:
+        """One model for the whole ball, if it is tight.
+
+        By Taylor's theorem its derivatives enclose the residual's, up to its order. The attacks'
+        large terms have cancelled in its coefficients, which they would not do in a ball.
+        """
+        terms = self._model(((arb(-1), arb(1)),) * 2, None, [arb(0)] * 2, _OUTLINE_ORDER)
+        if terms and 1000 * sum(map(abs, terms[-1])) < sum(map(abs, terms[1] + terms[2])):
+            return terms
+        return None
+
+    def _along_outline(self, curves: Curves) -> list[arb_series]:
+        assert self.outline
+        found = []
+        for first, second in curves:
+            total = arb_series([])
+            for j in reversed(range(len(self.outline))):
+                column = arb_series([])
+                for row in reversed(self.outline[j:]):
+                    column = column * first + row[j]
+                total = total * second + column
+            found.append(total)
+        return found
+
+    def _taylor(
+        self, centre: list[arb], arc: Arc | None, order: int, along: Any = None
+    ) -> Terms | None:
         """Row k lists the coefficients of d₁ᵏ, d₁ᵏ⁻¹d₂, ... None if they are not finite."""
         slopes = _slopes(order) if len(centre) == 2 else [fmpq(0)]
         with _series_length(order + 1):
@@ -148,7 +181,7 @@ class Residual:
                     [arb_series([c, v]) for c, v in zip(centre, (1, s), strict=False)]
                     for s in slopes
                 ]
-                found = self._along([self._arc(lines[0][0], arc)] if arc else lines)
+                found = (along or self._along)([self._arc(lines[0][0], arc)] if arc else lines)
             except (ArithmeticError, ValueError, AttributeError):
                 return None
         rows = [[series[k] for series in found[: k + 1]] for k in range(order + 1)]
@@ -159,7 +192,7 @@ class Residual:
             (arb_mat(_interpolation(len(r) - 1)) * arb_mat(len(r), 1, r)).entries() for r in rows
         ]
 
-    def _along(self, curves: list[list[arb_series]]) -> list[arb_series]:
+    def _along(self, curves: Curves) -> list[arb_series]:
         """The residual along curves of offsets, which all start at one point."""
         features = self.features
         if not self.is_analytic:
@@ -187,7 +220,7 @@ class Residual:
         return [side * larger, turn * t * larger][:: -1 if major else 1]
 
 
-def _height(terms: list[list[arb]], reaches: list[tuple[arb, arb]], radius: arb) -> arb:
+def _height(terms: Terms, reaches: list[tuple[arb, arb]], radius: arb) -> arb:
     """A bound on the model's absolute value, from c + gᵀd + q·‖d‖² on either side."""
     beyond = sum(sum(map(abs, row)) * radius ** (k + 1) for k, row in enumerate(terms[3:]))
     heights = []

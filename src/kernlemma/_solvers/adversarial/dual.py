@@ -50,14 +50,15 @@ def maximise(
     samples: Array,
     start: Array,
     tolerance: Any,
+    hopeful: Sequence[int] = (),
 ) -> Array:
     """The b ≥ 0 that maximises 2·gainsᵀb - bᵀHb, from a guess; `columns` gives those of H.
 
     Lawson and Hanson's active set method, taking in each sample's worst attack at once. It stops
-    when no attack could add `tolerance` to the maximum.
+    when no attack could add `tolerance` to the maximum. The `hopeful` ones are tried first.
     """
     weights, zero = start.copy(), arithmetic.number(0)
-    used = np.flatnonzero(weights > zero)
+    used = np.array([*np.flatnonzero(weights > zero), *hopeful], dtype=int)
     # Dependent attacks then give a long step, which ends where one of them drops out.
     nudge = 1 + arithmetic.number(10) ** (3 - arithmetic.digits)
     seen: set[bytes] = set()

@@ -36,6 +36,7 @@ from .features import Attack, Features, Mixture, Tangents, Values, labels
 MAX_DIMENSION = 12
 MAX_UNKNOWNS = 300  # samples times (dimension + 1), over balls
 _FIRST_ACCURACY = 24
+_SPARE_DIGITS = 15  # the ladder of precisions overshoots what is needed by about as many
 _RESTARTS = 5
 _SEARCHED = "the gap is an estimate, since the worst attacks were searched for but not bounded"
 
@@ -96,7 +97,7 @@ def _fit(problem: Problem, arithmetic: Arithmetic, *, linearised: bool) -> Fitte
     if not lam:
         return _ridgeless(problem, arithmetic, linearised)
     task = Task(problem.replace(estimator=None, noise=None, at=(), digits=1), linearised)
-    accuracy = max(arithmetic.digits - task.lost_digits, arithmetic.digits // 4)
+    accuracy = max(arithmetic.digits - task.lost_digits - _SPARE_DIGITS, arithmetic.digits // 4)
     if isinstance(problem.attack, FiniteSets):
         goal = task.goal(accuracy)
         with Balls(goal.digits).active():
@@ -276,16 +277,12 @@ def _ridgeless(problem: Problem, arithmetic: Arithmetic, linearised: bool) -> Fi
         # Independent functionals meet every label, and then the worst error is 0 like the mean.
         if mean.function.rigorous and not mean.notices:
             return replace(mean, objective=(arithmetic.number(0), 0), gap=0)
+    # The norm loses twice the digits of 1/λ, and the limit is missed by about λ.
+    depth = arithmetic.digits // 4
     coarse, fine = (
-        _fit(
-            problem.replace(lam=Fraction(1, 10**k)),
-            type(arithmetic)(2 * k + arithmetic.digits // 2),
-            linearised=linearised,
-        )
-        for k in (arithmetic.digits // 2, arithmetic.digits // 2 + 5)
+        _fit(problem.replace(lam=Fraction(1, 10**k)), arithmetic, linearised=linearised).function
+        for k in (depth - 2, depth)
     )
-    function = replace(fine.function, arithmetic=arithmetic)
-    with fine.function.arithmetic.active():
-        drift = (fine.function + coarse.function.scaled(-1)).norm()
-    notice = f"lam = 0 is taken as a limit, whose error is estimated from two values near {mpmath.nstr(mpmath.mpf(10) ** -(arithmetic.digits // 2), 1)}"
-    return Fitted(function.with_error(drift, False), notices=(notice,))
+    drift = (fine + coarse.scaled(-1)).norm()
+    notice = "lam = 0 is taken as a limit, whose error is estimated from two small values of lam"
+    return Fitted(fine.with_error(drift, False), notices=(notice,))

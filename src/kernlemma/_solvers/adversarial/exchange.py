@@ -19,7 +19,7 @@ from ..._rkhs.gram import partials
 from .balls import Ball
 from .dual import Bracket, Goal, bracket, maximise, middle, signed
 from .features import Attack, Features, Mixture, Values, labels, require_finite
-from .peaks import Peak, climb, merged, model, on_grid, summits
+from .peaks import Peak, between, climb, merged, model, on_grid, summits
 
 _MAX_ROUNDS = 60
 _MAX_NEWTON_STEPS = 25
@@ -50,28 +50,40 @@ class Search:
 
     def run(self, start: Mixture | None = None, extra: Sequence[Attack] = ()) -> Found:
         coarse = [node for i in self.samples for node in self.nodes(i, 1)]
+        f = start or Mixture([], np.array([], dtype=object))
         if start is None or extra:
-            f = self._best(start or Mixture([], np.array([], dtype=object)), [*extra, *coarse])
-        else:
-            f = start
+            f = self._best(f, extra, coarse)
         spare: list[Attack] = []
-        for _ in range(_MAX_ROUNDS):
+        for round_ in range(_MAX_ROUNDS):
             peaks, weights = self._scan(f)
-            found = self._judged(f, peaks)
-            if (
-                found.converged
-                or np.bincount(labels(f.attacks)[0], minlength=1).max() > _MAX_ATTACKS_PER_BALL
-            ):
+            found, counts = self._judged(f, peaks), self._counts(f)
+            if found.converged or counts.max() > _MAX_ATTACKS_PER_BALL:
                 break
-            ahead = self._newton(peaks, weights)
-            fresh = [*f.attacks, *found.peaks]
-            f = self._best(ahead or f, [*(fresh if ahead else found.peaks), *spare, *coarse])
+            levels, fresh = self._levels(f), [*f.attacks, *found.peaks]
+            damping = np.full(len(counts), self.flat)
+            # Attacks that crowd a ball may be filling a curve, along which they must not slide.
+            crowded = counts > 4 * self.ball.dimension
+            if self.ball.dimension > 1 and crowded.any() and round_ % 4 < 3:
+                for i in np.flatnonzero(crowded):
+                    damping[i] += abs(((found.worst[i] - levels[i]) * levels[i]).mid()).sqrt()
+                peaks, weights = self._scan(f, damping)
+            ahead = self._newton(peaks, weights, found.bracket.gap / self.features.lam, damping)
+            higher = [p.attack for p in peaks if p.height > levels[p.attack.sample] + self.flat]
+            f = self._best(ahead or f, [] if ahead else higher, [*fresh, *spare, *coarse])
             spare = fresh
         return found
 
-    def _best(self, start: Mixture, others: Sequence[Attack]) -> Mixture:
-        """The dual's maximum over the start's attacks and the others, each with either sign."""
-        pool = [*start.attacks, *others]
+    def _counts(self, f: Mixture) -> Array:
+        return np.bincount(labels(f.attacks)[0], minlength=len(self.samples))
+
+    def _levels(self, f: Mixture) -> Array:
+        """The residual that each sample's attacks in use share."""
+        samples = labels(f.attacks)[0]
+        return np.array([sum(f.weights[samples == i]) * self.penalty for i in self.samples])
+
+    def _best(self, start: Mixture, hopeful: Sequence[Attack], others: Sequence[Attack]) -> Mixture:
+        """The dual's maximum over all these attacks, each with either sign."""
+        pool = [*start.attacks, *hopeful, *others]
         both = [*pool, *(attack._replace(sign=-attack.sign) for attack in pool)]
         samples, signs = labels(both)
         known: dict[int, Array] = {}
@@ -88,21 +100,27 @@ class Search:
         guess = np.full(len(both), arb(0), dtype=object)
         guess[: len(start.weights)] = start.weights
         gains = middle(self.features.gains(both))
-        weights = maximise(self.arithmetic, gains, columns, samples, guess, self.tolerance / 100)
+        first = range(len(start.attacks), len(pool) - len(others))
+        weights = maximise(
+            self.arithmetic, gains, columns, samples, guess, self.tolerance / 100, first
+        )
         used = np.flatnonzero(weights > 0)
         return Mixture([both[j] for j in used], weights[used])
 
-    def _scan(self, f: Mixture) -> tuple[list[Peak], Array]:
+    def _scan(self, f: Mixture, damping: Array | None = None) -> tuple[list[Peak], Array]:
         """Every peak that a grid or an attack in use leads to, with the weight that it draws."""
-        starts, counts = (
-            [*f.attacks],
-            np.bincount(labels(f.attacks)[0], minlength=len(self.samples)),
-        )
+        starts, counts = [*f.attacks, *between(self.ball, f.attacks)], self._counts(f)
         for i in self.samples:
             rings = self._rings(i, counts[i])
             starts += summits(self.features, self.ball, f, self.nodes(i, rings), rings)
         weights = [*f.weights, *[arb(0)] * (len(starts) - len(f.weights))]
-        return merged(climb(self.features, self.ball, f, starts, self.flat), weights)
+        near, drawn = merged(
+            climb(self.features, self.ball, f, starts, self.flat, damping=damping), weights
+        )
+        if damping is not None:
+            return near, drawn
+        starts = [peak.attack for peak in near]
+        return merged(climb(self.features, self.ball, f, starts, self.flat, to_the_top=True), drawn)
 
     def _rings(self, sample: int, attacks: int) -> int:
         """A grid finer than the kernel's length scale, and than the attacks already in use."""
@@ -125,31 +143,37 @@ class Search:
         converged = bounds.gap < self.tolerance * features.lam
         return Found(f, [peak.attack for peak in peaks], worst, bounds, converged)
 
-    def _newton(self, peaks: list[Peak], weights: Array) -> Mixture | None:
+    def _newton(
+        self, peaks: list[Peak], weights: Array, gap: arb, damping: Array
+    ) -> Mixture | None:
         """Follow the peaks for as long as they are settling."""
         ahead, unrest = None, []
         for _ in range(_MAX_NEWTON_STEPS):
             try:
-                f, weights = self._newton_step(peaks, weights)
+                f, weights = self._newton_step(peaks, weights, damping)
             except Undecided:
                 break
             if f is None:
                 return Mixture([peak.attack for peak in peaks], weights)
-            moved = climb(self.features, self.ball, f, [p.attack for p in peaks], self.flat)
+            moved = climb(
+                self.features, self.ball, f, [p.attack for p in peaks], self.flat, damping=damping
+            )
             unrest.append(abs(sum(weights * [peak.rise for peak in moved]).mid()))
             peaks, weights = merged(moved, weights)
-            if len(unrest) > 3 and not unrest[-1] < unrest[-3] / 4:
-                break
+            if unrest[-1] > gap * 1e6 or (len(unrest) > 3 and not unrest[-1] < unrest[-3] / 4):
+                return ahead if unrest[-1] < unrest[0] else None
             ahead = Mixture([peak.attack for peak in peaks], weights)
+            # The next step would leave about the square of this one's unrest.
             if (
-                unrest[-1] * unrest[-1]
-                < self.tolerance * self.features.lam * weights.sum() * self.flat.sqrt()
-                or unrest[-1] < self.tolerance
+                unrest[-1] < self.tolerance
+                or unrest[-1] ** 1.6 < self.tolerance * self.features.lam
             ):
                 break
         return ahead
 
-    def _newton_step(self, peaks: list[Peak], weights: Array) -> tuple[Mixture | None, Array]:
+    def _newton_step(
+        self, peaks: list[Peak], weights: Array, damping: Array
+    ) -> tuple[Mixture | None, Array]:
         """Maximise the dual with each peak free to slide, at the price that its curvature sets.
 
         A slide enters f as a derivative of the feature. Moving the attack instead would add
@@ -158,7 +182,8 @@ class Search:
         matmul, dimension = self.arithmetic.matmul, self.ball.dimension
         attacks, count = [peak.attack for peak in peaks], len(peaks)
         models = {
-            j: model(self.ball, peaks[j], 2.0, self.flat) for j in np.flatnonzero(weights > 0)
+            j: model(self.ball, peaks[j], 2.0, damping[attacks[j].sample])
+            for j in np.flatnonzero(weights > 0)
         }
         size = sum(len(m.face.tangents) for m in models.values())
         if not size:
@@ -189,6 +214,7 @@ class Search:
             samples,
             weights,
             self.tolerance / 100,
+            list(np.flatnonzero(weights == 0)) if (damping > self.flat).any() else (),
         )
         shifts = (-(response @ weights) @ slides).reshape(dimension, count).T * signs[:, None]
         return self._slid(attacks, weights, shifts), weights

@@ -181,7 +181,7 @@ def _cosine(gap: arb, distance: arb) -> arb:
 
 
 _SQUARE = np.frompyfunc(lambda a: a * a, 1, 1)
-_ROOT = np.frompyfunc(lambda a: a.nonnegative_part().sqrt(), 1, 1)
+_ROOT = np.frompyfunc(lambda a: a.sqrt() if a > 0 else a.abs_upper().sqrt().union(0), 1, 1)
 _COSINE = np.frompyfunc(_cosine, 2, 1)
 
 

@@ -11,7 +11,7 @@ from .balls import Ball, Face, grid
 from .dual import middle
 from .features import Attack, Features, Mixture, require_finite
 
-_LAST_STEP = 1e-4  # a Newton step this short is taken on trust
+_SHORT_STEP = 1e-3
 _SAME_PEAK = 1e-5
 _MAX_STEPS = 60
 
@@ -56,9 +56,20 @@ def model(ball: Ball, peak: Peak, reach: float, flat: arb) -> Model:
 
 
 def climb(
-    features: Features, ball: Ball, f: Mixture, starts: Sequence[Attack], flat: arb
+    features: Features,
+    ball: Ball,
+    f: Mixture,
+    starts: Sequence[Attack],
+    flat: arb,
+    *,
+    to_the_top: bool = False,
+    damping: Array | None = None,
 ) -> list[Peak]:
-    """The peak above each start, by Newton's method. Differences below `flat` do not count."""
+    """The peak above each start, by Newton's method. Differences below `flat` do not count.
+
+    The last step is short and taken on trust: only `to_the_top` makes the heights good to `flat`.
+    `damping` gives each sample a least curvature, which keeps a start from sliding along a ridge.
+    """
     best: dict[int, Peak] = {}
     reach = [2.0] * len(starts)
     trials = dict(enumerate(starts))
@@ -73,14 +84,19 @@ def climb(
                 best[k], reach[k] = Peak(attack, height, slope, hessian, rise), min(2 * reach[k], 2)
             else:
                 reach[k] = min(reach[k], _distance(attack, old.attack)) / 4
-            ahead = _stepped(ball, best[k], reach[k], flat)
-            if _distance(ahead.attack, best[k].attack) < _LAST_STEP:
+            least = flat if damping is None else damping[attack.sample]
+            ahead = _stepped(ball, best[k], reach[k], least)
+            length, gain = (
+                _distance(ahead.attack, best[k].attack),
+                abs(ahead.height - best[k].height),
+            )
+            if length < _SHORT_STEP and not (to_the_top and gain * length > flat):
                 best[k] = ahead
+                del trials[k]
+            elif gain < flat:
                 del trials[k]
             else:
                 trials[k] = ahead.attack
-            if k in trials and abs(ahead.height - best[k].height) < flat:
-                del trials[k]
     return [best[k] for k in range(len(starts))]
 
 
@@ -111,7 +127,6 @@ def merged(peaks: Sequence[Peak], weights: Sequence[arb]) -> tuple[list[Peak], A
         for k in known:
             if _distance(distinct[k].attack, peak.attack) < _SAME_PEAK:
                 totals[k] += weight
-                distinct[k] = max(distinct[k], peak, key=lambda found: found.height)
                 break
         else:
             known.append(len(distinct))
@@ -140,3 +155,17 @@ def summits(
         for k in np.flatnonzero(sign * order > (sign * order)[neighbours].max(axis=1))
         if (sign * residuals[k]).mid() >= threshold
     ]
+
+
+def between(ball: Ball, attacks: Sequence[Attack]) -> list[Attack]:
+    """Where one sign's attacks crowd a ball, the points halfway to each one's two neighbours."""
+    by_side: dict[tuple[int, int], list[Attack]] = {}
+    for attack in attacks:
+        by_side.setdefault((attack.sample, attack.sign), []).append(attack)
+    found = []
+    for side in (side for side in by_side.values() if len(side) > 2 * ball.dimension):
+        spots = np.array([attack.offset for attack in side]).astype(float)
+        nearest = np.linalg.norm(spots[:, None] - spots, axis=2).argsort(axis=1)[:, 1:3]
+        for j, k in sorted({(min(j, k), max(j, k)) for j, row in enumerate(nearest) for k in row}):
+            found.append(side[j]._replace(offset=middle((side[j].offset + side[k].offset) / 2)))
+    return found
