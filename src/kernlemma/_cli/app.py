@@ -9,6 +9,7 @@ import typer
 from .._base.errors import Inconclusive, InputError
 from .common import Exit
 from .identity import identity
+from .kernel import kernel
 from .rate import rate
 from .reproduce import reproduce
 from .solve import solve
@@ -26,6 +27,7 @@ app.command()(solve)
 app.command()(reproduce)
 app.command(context_settings=_TAKES_FORMULA)(rate)
 app.command(context_settings=_TAKES_FORMULA)(identity)
+app.command(context_settings=_TAKES_FORMULA)(kernel)
 
 
 @app.callback(invoke_without_command=True)

@@ -13,7 +13,7 @@ from .variables import depends_on, swapped
 # The coefficient of f(x)·g(z), with f and g both written in x.
 Products = dict[tuple[sp.Expr, sp.Expr], sp.Expr]
 
-MAX_PRODUCTS = 200_000
+MAX_PRODUCTS = 50_000
 ONE = sp.S.One
 
 _ADDITION = {

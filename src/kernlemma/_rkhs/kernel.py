@@ -16,7 +16,6 @@ from .families import MAX_DEGREE, written_out
 from .features import separated, squares
 from .reading import read, read_map, tangent_kernel
 from .variables import (
-    ATOMS,
     DIST2,
     DOT,
     DOT_XX,
@@ -29,7 +28,6 @@ from .variables import (
 )
 
 __all__ = [
-    "ATOMS",
     "Kernel",
     "Partial",
     "checked_dimension",
@@ -128,8 +126,11 @@ class Kernel:
         """K(f(x), f(z)), given the coordinates of f as formulas in x1, x2, ..."""
         if not maps:
             raise InputError("pullback needs at least one formula")
-        formula = pulled_back(self._formula, [read_map(f) for f in maps])
-        return self._with(formula, f"pullback({self}, {', '.join(map(_text, maps))})")
+        images = [read_map(f) for f in maps]
+        text = f"pullback({self}, {', '.join(map(_text, maps))})"
+        built = self._with(pulled_back(self._formula, images), text)
+        built._radicands = tuple(pulled_back(g, images) for g in self._radicands)
+        return built
 
     def tensor(self, other: "Kernel", *, dims: tuple[int, int] = (1, 1)) -> "Kernel":
         """K(x, z)·other(x', z') at the points (x, x') and (z, z'), whose parts have `dims`."""
@@ -174,8 +175,10 @@ class Kernel:
 
     def _with(self, formula: sp.Expr, text: str, other: "Kernel | None" = None) -> "Kernel":
         built = copy(self)
-        built._formula, built._text, built._radicands = formula, text, ()
-        built._known_positive &= other is None or other._known_positive
+        built._formula, built._text = formula, text
+        if other is not None:
+            built._known_positive &= other._known_positive
+            built._radicands += other._radicands
         return built
 
     def _side_by_side(self, other: "Kernel", dims: tuple[int, int]) -> tuple["Kernel", "Kernel"]:
@@ -224,10 +227,6 @@ def in_dimension(formula: sp.Expr, dimension: int) -> sp.Expr:
 def at_distance_zero(formula: sp.Expr, dimension: int) -> sp.Expr:
     """The same for x = z, where that may be 0/0. Only dist2 is replaced, by its limit."""
     return written_out(profile_derivative(with_distances(formula, dimension), DIST2, 0))
-
-
-def _profile_derivative(formula: sp.Expr, order: int) -> sp.Expr:
-    return profile_derivative(formula, DIST2, order)
 
 
 def polynomial_degree(kernel: Kernel, dimension: int) -> int | None:

@@ -1,1 +1,3 @@
 """Whether a formula is a positive semidefinite kernel."""
+
+from .api import kernel as kernel

@@ -1,0 +1,168 @@
+"""The public check: a quick search, a proof, and then a thorough search."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import sympy as sp
+
+from ..._base.arithmetic import sign
+from ..._base.errors import Inconclusive, InputError
+from ..._base.settings import current_settings
+from ..._base.workers import call_with_deadline
+from ..._rkhs.derivatives import smoothness
+from ..._rkhs.kernel import Kernel, checked_dimension
+from ..._rkhs.variables import distances, with_distances
+from ..result import Result, Step, Table, inconclusive
+from . import fourier
+from .radial import R, S
+from .rules import Prover, profile_of, shown
+from .search import Search
+
+# The proof and the smoothness may take only this share of the time, so that the search has its turn.
+_SHARE = 0.25
+_SMOOTHNESS = (
+    "no tangents: enough for ridge regression, the exact estimators and the SVM, but not for the "
+    "linearisations, the limit formulas or the theorems on small perturbations",
+    "tangents of order 1: enough for the linearisations and the limit formulas, but not for the "
+    "theorems on their rates, which need order 2",
+)
+_ENOUGH = "enough for every estimator, and for the theorems on small perturbations"
+
+
+def kernel(formula: Any, *, dim: int = 1, time_limit: float | None = None) -> Result:
+    """Whether a formula is symmetric and positive semidefinite on ℝ^dim.
+
+    `formula` is text, a SymPy expression or a `Kernel`. Points where it is undefined are left out,
+    and listed in the result's `conditions`. No stage runs for more than `time_limit` seconds.
+    """
+    seconds = current_settings().time_limit if time_limit is None else time_limit
+    if not isinstance(seconds, Real) or not 0 < seconds < math.inf:
+        raise InputError(f"the time limit must be a positive number of seconds, not {seconds!r}")
+    posed, seconds = (Kernel(formula), checked_dimension(dim)), min(seconds, 1e6)
+    try:
+        result = call_with_deadline(_first_look, *posed, seconds=seconds)
+        if result.verdict != "refuted":
+            proof, notes = None, ()
+            try:
+                proof = call_with_deadline(_proved, *posed, seconds=_SHARE * seconds)
+            except Inconclusive:
+                notes = ("The search for a proof ran out of time.",)
+            found = proof or call_with_deadline(_searched, *posed, seconds=seconds)
+            result = replace(found, conditions=result.conditions, evidence=found.evidence + notes)
+    except Inconclusive as error:
+        return inconclusive(str(error))
+    with suppress(Inconclusive):
+        described = call_with_deadline(_described, *posed, bool(result), seconds=_SHARE * seconds)
+        result = replace(result, **described)
+    return result
+
+
+def _first_look(kernel: Kernel, dimension: int) -> Result:
+    search = Search(kernel, dimension)
+    found = search.refutation(search.designs.quick())
+    if not search.tally.sets:
+        found = search.refutation(search.designs.thorough())
+    if not search.tally.sets:
+        raise InputError("the kernel has no real value at any of the points that were tried")
+    conditions = (f"x and z are points of ℝ^{dimension}", *_domain(kernel, dimension))
+    return replace(inconclusive("") if found is None else found, conditions=conditions)
+
+
+def _proved(kernel: Kernel, dimension: int) -> Result | None:
+    steps = Prover(dimension).kernel(with_distances(kernel._formula, dimension))
+    if steps is None and kernel._known_positive:
+        steps = [f"{kernel} is built from known kernels by sums, products, limits and pull-backs."]
+    if steps is None:
+        return None
+    where = "wherever it is defined" if any(_domain(kernel, dimension)) else f"on ℝ^{dimension}"
+    return Result(
+        verdict="proved",
+        basis="exact",
+        evidence=(f"It is a positive semidefinite kernel {where}.",),
+        steps=tuple(map(Step, steps or ["A constant >= 0 is a kernel."])),
+    )
+
+
+def _searched(kernel: Kernel, dimension: int) -> Result:
+    search = Search(kernel, dimension)
+    for designs in (search.designs.quick(), search.designs.thorough()):
+        if (found := search.refutation(designs)) is not None:
+            return found
+    tried = (
+        f"No negative quadratic form was found on {search.tally.sets} sets of up to "
+        f"{search.tally.largest} points: clusters at {search.designs.digits} digits or more, "
+        "and lattices and scattered points in float64."
+    )
+    radial = profile_of(with_distances(kernel._formula, dimension), dimension)
+    plain = not kernel._formula.has(*distances(kernel._formula)[1:]) and not kernel._radicands
+    if radial and plain and radial[1]:
+        doubt = _by_transform(radial[0].subs(S, R**2), radial[1], search)
+        if doubt is not None:
+            return replace(doubt, evidence=(*doubt.evidence, tried))
+    if search.tally.largest < 8:
+        return inconclusive("The formula could be evaluated at too few points.")
+    return Result(verdict="supported", basis="measured", evidence=(tried, "No proof was found."))
+
+
+def _by_transform(profile: sp.Expr, dimension: int, search: Search) -> Result | None:
+    """For violations that would take more points than can be listed."""
+    if parts := fourier.transform(profile, dimension):
+        constant, spectrum = parts
+        if sign(constant) < 0:
+            witness = {"frequency": "0", "point mass": shown(constant)}
+        elif found := fourier.negative_frequency(spectrum, search.designs.digits):
+            witness = {"frequency": str(found[0]), "transform": shown(spectrum), "value": found[1]}
+        else:
+            return None
+        evidence = (
+            "Its Fourier transform is negative somewhere, which Bochner's theorem forbids.",
+        )
+        return Result(verdict="refuted", basis="enclosure", evidence=evidence, witness=witness)
+    if frequency := fourier.suspect_frequency(profile, dimension, search.length):
+        return inconclusive(
+            f"It is probably no kernel: by quadrature, its Fourier transform is negative near the "
+            f"frequency {frequency:.2g}."
+        )
+    return None
+
+
+def _domain(kernel: Kernel, dimension: int) -> Iterator[str]:
+    """What must hold for the formula to have a value, unless it evidently does where x != z."""
+    formula = with_distances(kernel._formula, dimension)
+    apart = {distance: sp.Dummy(positive=True) for distance in distances(formula)}
+    needs = {(g, ">=") for g in kernel._radicands}
+    needs |= {(power.base, "!=") for power in formula.atoms(sp.Pow) if power.exp.is_negative}
+    needs |= {(log.args[0], "!=") for log in formula.atoms(sp.log)}
+    needs |= {(1 - f.args[0] ** 2, ">=") for f in formula.atoms(sp.asin, sp.acos, sp.atanh)}
+    needs |= {(f.args[0] - 1, ">=") for f in formula.atoms(sp.acosh)}
+    for g, relation in sorted(needs, key=str):
+        plain = with_distances(g, dimension).xreplace(apart)
+        holds = "is_nonnegative" if relation == ">=" else "is_nonzero"
+        if not getattr(plain, holds) and not getattr(sp.factor(plain), holds):
+            yield f"{shown(g)} {relation} 0"
+
+
+def _described(kernel: Kernel, dimension: int, holds: bool) -> dict[str, Any]:
+    """The smoothness and, on the line, the spectrum of Mercer's integral operator."""
+    order, is_sharp = smoothness(kernel._formula, dimension)
+    if order == math.inf:
+        text = f"infinite: {_ENOUGH}"
+    elif order >= 2:
+        text = f"tangents of order {order}{'' if is_sharp else ' at least'}: {_ENOUGH}"
+    else:
+        text = _SMOOTHNESS[int(order)] + (
+            "" if is_sharp else "; away from its kinks there may be more"
+        )
+    tables: tuple[Table, ...] = ()
+    with suppress(InputError, Inconclusive):
+        if dimension == 1 and (values := kernel.spectrum(-1, 1)):
+            ends = dict.fromkeys([*range(min(5, len(values))), len(values) - 1])
+            rows = tuple((str(k + 1), repr(values[k])) for k in ends)
+            tables = (
+                Table("The integral operator on [-1, 1], as measured", ("k", "eigenvalue"), rows),
+            )
+    return {"smoothness": text if holds else text.split(":")[0], "tables": tables}
