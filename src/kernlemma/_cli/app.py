@@ -10,6 +10,7 @@ from .._base.errors import Inconclusive, InputError
 from .common import Exit
 from .identity import identity
 from .kernel import kernel
+from .precision import precision
 from .rate import rate
 from .reproduce import reproduce
 from .solve import solve
@@ -27,6 +28,7 @@ app.command()(solve)
 app.command()(reproduce)
 app.command(context_settings=_TAKES_FORMULA)(rate)
 app.command(context_settings=_TAKES_FORMULA)(identity)
+app.command(context_settings=_TAKES_FORMULA)(precision)
 app.command(context_settings=_TAKES_FORMULA)(kernel)
 
 

@@ -56,7 +56,7 @@ def augmented(problem: Problem, arithmetic: Arithmetic) -> Fitted:
         return _perturbed(problem, arithmetic, 0)
     degree = polynomial_degree(problem.kernel, problem.dimension)
     if degree is not None:
-        return _expanded(problem, arithmetic, degree)
+        return expanded(problem, arithmetic, degree)
     if not required(problem, "lam"):
         raise InputError("continuous noise needs lam > 0, unless the kernel is a polynomial")
     notice = "the noise is integrated by quadrature, whose error is estimated from two rules"
@@ -65,7 +65,7 @@ def augmented(problem: Problem, arithmetic: Arithmetic) -> Fitted:
 
 def augmented_linearised(problem: Problem, arithmetic: Arithmetic) -> Fitted:
     """(11): as (7), with f replaced by its tangent plane at each sample."""
-    return _expanded(problem, arithmetic, 1)
+    return expanded(problem, arithmetic, 1)
 
 
 def augmented_limit(problem: Problem, arithmetic: Arithmetic) -> Fitted:
@@ -133,7 +133,7 @@ def moved(x: Point, eps: Exact, delta: Point) -> Point:
     return tuple(exact(a + eps * d) for a, d in zip(x, delta, strict=True))
 
 
-def _expanded(problem: Problem, arithmetic: Arithmetic, degree: int) -> Fitted:
+def expanded(problem: Problem, arithmetic: Arithmetic, degree: int) -> Fitted:
     """(7) with f replaced by its Taylor polynomials, which takes only the noise's moments."""
     eps = required(problem, "eps")
     require_size(len(problem.x) * comb(problem.dimension + degree, degree), arithmetic.name)

@@ -1,1 +1,77 @@
-"""How many digits a computation loses."""
+"""Precision studies: how many digits a computation needs, and where float64 has none."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from os.path import isfile
+from typing import Any
+
+import sympy as sp
+
+from ..._base.errors import InputError
+from ..._solvers.problem import MAX_DIGITS, Problem
+from ..._solvers.solve import as_problem
+from .estimators import Estimator
+from .findings import Study
+from .grid import Grid, read_grid
+from .study import study
+from .subjects import Code, FloatCode, Formula, Subject
+
+_DEFAULT_DIGITS = 30
+
+
+def precision(
+    subject: Any,
+    /,
+    *,
+    at: Any = None,
+    digits: int | None = None,
+    estimator: str | None = None,
+    reference: Any = None,
+) -> Study:
+    """Count the correct digits of a computation, and find the precision that gives `digits`.
+
+    The subject is a problem or its file, a formula, a function of mpmath's numbers, or a NumPy
+    function with an mpmath function or a formula as its `reference`. `at` gives the variables, as
+    in `"x = 1e-12"`, `["eps = 1e-1 .. 1e-12", "lam = eps^2"]` or `{"x": [1, 2], "y": 3}`.
+    """
+    return study(*prepare(subject, at, digits, estimator, reference))
+
+
+def prepare(
+    source: Any, at: Any, digits: int | None, estimator: str | None, reference: Any = None
+) -> tuple[Subject, Grid, int]:
+    if digits is not None and digits not in range(1, MAX_DIGITS + 1):
+        raise InputError(f"digits: expected a whole number from 1 to {MAX_DIGITS}, not {digits!r}")
+    grid, wanted = read_grid(at), int(digits or 0)
+    names = list(grid.points[0])
+    if reference is not None and not callable(source):
+        raise InputError("a reference goes with a NumPy function only")
+    if _is_problem(source):
+        problem = as_problem(source, **({"estimator": estimator} if estimator else {}))
+        subject = Estimator(problem, names)
+        posed = [problem.replace(**point) for point in grid.points]
+        points = [
+            {name: value for name in subject.variables if (value := getattr(p, name)) is not None}
+            for p in posed
+        ]
+        return subject, Grid(points, grid.swept), wanted or problem.digits
+    if estimator is not None:
+        raise InputError("an estimator goes with a problem only")
+    computed = _computation(source if reference is None else reference, names)
+    if reference is not None:
+        computed = FloatCode(source, computed, names)
+    return computed, grid, wanted or _DEFAULT_DIGITS
+
+
+def _is_problem(source: Any) -> bool:
+    if isinstance(source, str):
+        return source.lower().endswith(".toml") or (isfile(source) and not source.isidentifier())
+    return isinstance(source, Problem | Mapping | PathLike)
+
+
+def _computation(source: Any, names: Sequence[str]) -> Subject:
+    if isinstance(source, str | sp.Expr):
+        return Formula(source, names)
+    if callable(source):
+        return Code(source, names)
+    raise InputError(f"expected a problem, a formula or a function, not {source!r}")
