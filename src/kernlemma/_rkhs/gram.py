@@ -14,9 +14,11 @@ from .._base.arithmetic import Arithmetic, Array, Balls, Exact, Mpmath
 from .._base.errors import InputError, Undecided, Undefined
 from .._base.evaluator import Program
 from .._base.formulas import exact, to_text
-from .kernel import Kernel, Partial, coordinates_of, derivative, value_of
+from .kernel import Kernel, Partial, coincidences, coordinates_of, derivative, value_of
 
 Point = tuple[Exact, ...]
+
+_SMALL, _BAND = 40 * 40, 500
 
 
 class Atom(NamedTuple):
@@ -57,7 +59,11 @@ def gram(
     listed = tuple(rows), None if rows is columns else tuple(columns)
     if len(rows) * len(columns) <= _SMALL:
         return _small_gram(kernel, arithmetic, *listed).copy()
-    return (_large_gram if rows is columns else _gram)(kernel, arithmetic, *listed).copy()
+    if rows is columns:
+        return _large_gram(kernel, arithmetic, *listed).copy()
+    # In bands, since the table of coincidences is square in the number of points.
+    bands = (rows[start : start + _BAND] for start in range(0, len(rows), _BAND))
+    return np.vstack([_gram(kernel, arithmetic, band, columns) for band in bands])
 
 
 def _gram(
@@ -65,18 +71,21 @@ def _gram(
 ) -> Array:
     symmetric, columns = columns is None, rows if columns is None else columns
     matrix = np.empty((len(rows), len(columns)), dtype=arithmetic.dtype)
+    if not matrix.size:
+        return matrix
     numbering: dict[Point, int] = {}
     row_groups = _groups(rows, numbering)
     column_groups = row_groups if symmetric else _groups(columns, numbering)
     points = list(numbering)
     coordinates = arithmetic.array(points).T
+    # Coincidence is read from the exact inputs, never from rounded ones.
+    vanishing = coincidences(kernel._formula, points)
     for left, right in product(row_groups, column_groups):
         i, j = np.indices((len(left.points), len(right.points))).reshape(2, -1)
         if symmetric:
             upper = left.points[i] <= right.points[j]
             i, j = i[upper], j[upper]
-        # Coincidence is read from the exact inputs, never from rounded ones.
-        coincide = left.points[i] == right.points[j]
+        coincide = vanishing[left.points[i], right.points[j]]
         for same in set(coincide.tolist()):
             a, b = i[coincide == same], j[coincide == same]
             x, z = left.points[a], right.points[b]
@@ -96,7 +105,6 @@ def _gram(
     return matrix
 
 
-_SMALL = 40 * 40
 _small_gram = lru_cache(maxsize=256)(_gram)
 _large_gram = lru_cache(maxsize=2)(_gram)  # mpmath works at two precisions
 
@@ -124,7 +132,7 @@ def _groups(atoms: Sequence[Atom], numbering: dict[Point, int]) -> list[_Group]:
 
 @lru_cache(maxsize=512)
 def _program(
-    formula: sp.Expr, dimension: int, dx: tuple[Partial, ...], dz: tuple[Partial, ...], same: bool
+    formula: sp.Expr, dimension: int, dx: tuple[Partial, ...], dz: tuple[Partial, ...], same: int
 ) -> Program:
     return Program([derivative(formula, dimension, a, b, same) for a, b in product(dx, dz)])
 

@@ -75,6 +75,8 @@ def augmented_limit(problem: Problem, arithmetic: Arithmetic) -> Fitted:
 
 def adversarial_limit(problem: Problem, arithmetic: Arithmetic) -> Fitted:
     """(12), with a minus sign: (8) for E δδᵀ = I."""
+    if problem.attack not in (None, 2):
+        raise InputError("adversarial-limit is known only for the l2 ball: leave out `attack`")
     noises = (axes(problem.dimension),) * len(problem.x)
     return _limit(problem, arithmetic, noises, Fraction(problem.dimension))
 
@@ -104,7 +106,7 @@ def _integrated(problem: Problem, arithmetic: Arithmetic) -> Expansion:
             round_off = arithmetic.number(Fraction(1, 10 ** (arithmetic.digits // 2)))
             if not distance > enough + round_off * abs(fine.coefficients).sum():
                 return fine.with_error(distance, False)
-        order, coarse = order + 1 + order // 4, fine
+        order, coarse = order + 1 + order // (4 * problem.dimension**2), fine
 
 
 def _perturbed(problem: Problem, arithmetic: Arithmetic, order: int) -> Fitted:
