@@ -64,11 +64,12 @@ def regimes() -> kl.Result:
 
 def derivatives_vanish(problem: kl.Problem, k: int) -> kl.Result:
     def largest(eps: mpf, lam: mpf) -> mpf:
-        f = kl.fit(problem, estimator="augmented", eps=eps, lam=lam)
+        # Quadrature nodes make large systems, which Arb solves in one pass where mpmath needs two.
+        f = kl.fit(problem, estimator="augmented", eps=eps, lam=lam, arithmetic="arb")
         orders = list(combinations_with_replacement(range(problem.dimension), k))
         return mpmath.norm([f(x, dx=dx) for x in problem.x for dx in orders])
 
-    return kl.rate(largest, f"lam/eps^{2 * k} + eps", alphas=[2 * k + 1], decades=(4, 12))
+    return kl.rate(largest, f"lam/eps^{2 * k} + eps", alphas=[2 * k + 1], decades=DECADES)
 
 
 @kl.claim(
@@ -85,13 +86,14 @@ def conjecture() -> kl.Result:
     qualifies; noise on a sphere never does.
     """
     triangle = [[i - 1, j - 1] for i in range(4) for j in range(4 - i)]
+    off_centre = kl.Problem(kernel="exp(dot(x, z))", x=[[1, "1/2"]], y=[1])
     cases = {
         "k = 2, three atoms": (TWO_SAMPLES.replace(noise={"atoms": [-1, 0, 1]}), 2),
         "k = 3, four atoms": (TWO_SAMPLES.replace(noise={"atoms": [-3, 0, 1, 2]}), 3),
         "k = 2, uniform on an interval": (TWO_SAMPLES.replace(noise="ball"), 2),
         "k = 3, normal": (TWO_SAMPLES.replace(noise="gaussian"), 3),
         "k = 3, ten atoms in the plane": (ONE_SAMPLE.replace(noise={"atoms": triangle}), 3),
-        "k = 2, uniform on a disc": (ONE_SAMPLE.replace(noise="ball"), 2),
+        "k = 2, uniform on a disc": (off_centre.replace(noise="ball"), 2),
     }
     return kl.all_of({name: derivatives_vanish(*case) for name, case in cases.items()})
 
@@ -113,4 +115,4 @@ def continuous_noise_is_not_enough() -> kl.Result:
         with mpmath.extradps(-2 * int(mpmath.log10(eps))):
             return f([0, 0], dx=(0, 0)) + f([0, 0], dx=(1, 1)) + 2
 
-    return kl.rate(departure, "eps", alphas=[5, 7], decades=(4, 12))
+    return kl.rate(departure, "eps", alphas=[5, 7], decades=DECADES)

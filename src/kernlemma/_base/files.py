@@ -26,9 +26,8 @@ def require_writable(path: Path) -> None:
     """Refuse an output path before the work that would fill it."""
     folder = path.resolve().parent
     if path.exists() and not path.is_file():
-        raise InputError(
-            f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a file'}"
-        )
+        kind = "a folder" if path.is_dir() else "not a plain file"
+        raise InputError(f"cannot write {path}: it is {kind}")
     if not folder.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(folder, os.W_OK):
