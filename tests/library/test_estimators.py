@@ -29,7 +29,7 @@ Y = RNG.normal(size=5).round(2)
 DELTAS = RNG.normal(size=(5, 3, 2)).round(2)
 KERNELS = [
     *("gaussian(gamma=1/2)", "quadratic(a2=2)", "polynomial(degree=3)", "polynomial(degree=6)"),
-    *("matern(nu=3/2)", "matern(nu=5/2)", "inverse_multiquadric() + linear()"),
+    *("matern(nu=3/2)", "matern(nu=5/2)", "matern(nu=2)", "inverse_multiquadric() + linear()"),
     "exp(-(x1 - z1)^2) * (1 + x2*z2)",
     "exp(dot(x, z) - dot(x, x) - dot(z, z))",
 ]

@@ -13,9 +13,9 @@ from kernlemma._base.workers import Pool
 
 @pytest.fixture(params=["local", "threads"])
 def pool(request):
-    with ThreadPoolExecutor(1) as threads:
-        with Pool(1, 2, threads if request.param == "threads" else None) as pool:
-            yield pool
+    guest = request.param == "threads"
+    with ThreadPoolExecutor(1) as threads, Pool(1, 2, threads if guest else None) as pool:
+        yield pool
 
 
 def test_a_task_that_raises_dies_or_hangs_spoils_no_other(pool):

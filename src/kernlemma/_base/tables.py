@@ -134,7 +134,7 @@ def _numbers(cells: list[_Cell], delimiter: str) -> list[Decimal]:
     for cell, *readings in zip(cells, point, comma, strict=True):
         if readings == [None, None]:
             fault = f"{cell.text!r} is not a finite number" if cell.text else "the cell is empty"
-            raise InputError(f"{cell}: {fault}")
+            raise InputError(f"{cell}: {fault}; every column is used, and must hold numbers")
     if None in point and None in comma:
         first, second = cells[point.index(None)], cells[comma.index(None)]
         raise InputError(

@@ -1,4 +1,4 @@
-"""Running an experiment's repeats, here or on many processes."""
+"""Running an experiment's repeats, on one process or many."""
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
@@ -36,8 +36,8 @@ def reproduce(
 ) -> Reproduction:
     """Run `figure-1`, `table-1` or `table-2` of the paper's Section 5.
 
-    The options are those of the command. The repeats run in this process, or in `jobs` others
-    (None is one a core), or on `executor`: any `concurrent.futures` executor or a Dask address.
+    The options are those of the command. The repeats run in `jobs` processes (None is one a
+    core), or on `executor`: any `concurrent.futures` executor or a Dask address.
     """
     name = "-".join(str(experiment).lower().replace("_", " ").split())
     if name not in EXPERIMENTS:
@@ -56,8 +56,9 @@ def reproduce(
     }
     draws = {}
     for task, draw in _performed(list(tasks), jobs, executor):
-        draws[tasks[task]] = draw
-        progress("{}, repeat {}".format(tasks[task][0], tasks[task][1] + 1), len(draws), len(tasks))
+        case, repeat = tasks[task]
+        draws[case, repeat] = draw
+        progress(f"{case}, repeat {repeat + 1}", len(draws), len(tasks))
     measured = {
         (case, *key): _series(plan, (case, *key), [draws[case, k][key] for k in range(repeats)])
         for case in plan.cases
@@ -99,9 +100,7 @@ def _require(name: str, value: Any, kind: type, least: float, most: float) -> No
 def _performed(
     tasks: Sequence[Callable[[], Draw]], jobs: int | None, executor: Executor | str | None
 ) -> Iterator[tuple[Callable[[], Draw], Draw]]:
-    if jobs == 1 and executor is None:
-        yield from ((task, task()) for task in tasks)
-        return
+    # Never in this process: its BLAS may use more threads, and so round differently.
     with Pool(jobs, None, executor) as pool:
         for task, draw in pool.each(_perform, tasks):
             if isinstance(draw, BaseException):

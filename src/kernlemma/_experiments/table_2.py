@@ -41,7 +41,7 @@ class Table2(Experiment):
         self.choices = (
             f"ε = {eps:g}. The paper does not give it.",
             "Descent is in the RKHS, from f = 0, with the steps min(0.04, 4/√k). It is run on the "
-            "mean loss, as (19) is printed, and on the summed loss, whose steps are 50 times longer.",
+            "mean loss, as (19) is printed, and on the summed loss, with steps 50 times longer.",
         )
 
     def task(self, case: str, rng: np.random.Generator) -> Callable[[], Draw]:
