@@ -1,5 +1,6 @@
 """Check that an error is O(bound) as one or two parameters tend to 0 or to infinity."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -44,7 +45,8 @@ def rate(
         decades: try only these depths of the first parameter: (6, 14) is 1e-6 to 1e-14.
         sharp: the statement also says that the bound is attained on every path.
         cap: the largest value of a parameter that tends to infinity, which is then an `int`.
-        time_limit: seconds for the exact argument.
+        time_limit: seconds for a formula's exact argument, and again for a search by values.
+            A function's search has no limit unless one is given.
     """
     statement = read(error, bound, where=where, along=along, limit=limit, fixed=fixed, cap=cap)
     if sharp and bound is None:
@@ -67,6 +69,6 @@ def rate(
         if isinstance(statement.error, sp.Expr):
             seconds = time_limit or current_settings().time_limit
             return decide(statement, attained=sharp, seconds=seconds)
-        return search(statement, attained=sharp)
+        return search(statement, attained=sharp, seconds=time_limit or math.inf)
     except Inconclusive as reason:
         return replace(inconclusive(f"No verdict: {reason}."), conditions=statement.conditions())

@@ -13,19 +13,21 @@ from itertools import pairwise
 
 from ..._base.formulas import to_text
 from .statement import Point
-from .tracks import Meter, Path, ray_label
+from .tracks import Meter, Path, Track, ray_label
+from .trend import simplest
 from .walk import Reach, farthest
 
 Height = Callable[[Fraction], float]
 
 _FLAT = 1e-6
+_MOST_HALVINGS = 400
 _NEAR = tuple(Fraction(k, 4) + Fraction(1, 32) for k in range(-8, 9))
 _FAR = tuple(Fraction(k) for k in (3, 4, 6, 9, 14, 22, 34))
 
 
 def _halvings(meter: Meter, depth: Fraction) -> int:
     """How far to zoom in. At a pole this alone stops the climb, so it grows with the depth."""
-    return 24 if meter.error.rounds else min(40 + int(10 * depth), 700)
+    return 24 if meter.error.rounds else min(40 + int(10 * depth), _MOST_HALVINGS)
 
 
 def _climb(
@@ -43,7 +45,7 @@ def _climb(
             left, top = top, after
         else:
             left, right = before, after
-    return top if halvings < 700 else None
+    return top if halvings < _MOST_HALVINGS else None
 
 
 def _peak(height: Height, grid: Sequence[Fraction], halvings: int) -> Fraction | None:
@@ -102,16 +104,71 @@ def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
     return Path(f"a ridge near {ray_label(statement, alpha)}", point, limit=end, noise=10 * _FLAT)
 
 
-def oscillates(meter: Meter, reach: Reach, path: Path) -> bool:
-    """Whether error/bound keeps turning along the path, on a short stretch or a long one."""
-    end = min(farthest(reach, path), 5 if meter.error.rounds else 40)
+def humps(meter: Meter, reach: Reach) -> list[Fraction]:
+    """The alphas of local maxima of error/bound that last to the end of the reach.
+
+    A band too narrow for any grid to meet at depth is still a broad hump in the shallows.
+    """
+    found = []
+    for side in (1, -1):
+
+        def heights(depth: Fraction, side: int = side) -> Height:
+            @cache
+            def height(other: Fraction) -> float:
+                point = meter.statement.point(*(depth, other)[::side])
+                return meter.glance(point) if point in reach else -math.inf
+
+            return height
+
+        start = Fraction(12)
+        grid = [start + Fraction(k, 2) - Fraction(67, 64) for k in range(100)]
+        for top in _summits(heights(start), grid)[:3]:
+            depth, drift = start, top / start
+            while (4 * depth, 5 * top)[::side] in reach and depth < 2**16:
+                height = heights(4 * depth)
+                width = 24 if depth == start else 4
+                around = [
+                    top + 3 * depth * drift + Fraction(k, 2) for k in range(-width, width + 1)
+                ]
+                summits = _summits(height, around)
+                if not summits:
+                    break
+                near = summits[0] - Fraction(1, 2), summits[0], summits[0] + Fraction(1, 2)
+                peak = _climb(height, *near, halvings=4) or summits[0]
+                depth, drift, top = 4 * depth, (peak - top) / (3 * depth), peak
+            else:
+                found.append(
+                    simplest(float(drift**side), float(drift**side / depth)) or drift**side
+                )
+    return found
+
+
+def _summits(height: Height, grid: Sequence[Fraction]) -> list[Fraction]:
+    """The local maxima on a grid, the highest first."""
+    tops = [
+        middle
+        for left, middle, right in zip(grid, grid[1:], grid[2:], strict=False)
+        if height(middle) >= max(height(left), height(right))
+        and -math.inf < min(height(left), height(right)) < height(middle) - 1e-9
+    ]
+    return sorted(tops, key=height, reverse=True)
+
+
+def oscillates(meter: Meter, reach: Reach, track: Track) -> bool:
+    """Whether error/bound keeps bending to and fro on the path, on a short stretch or a long one."""
+    end = min(farthest(reach, track.path), 5 if meter.error.rounds else 40)
+    if track.read and not track.samples[-1].resolved:
+        end = min(end, track.depth(track.read[-1]))
     for step in (Fraction(1, 128), Fraction(math.floor(end * 4), 64) + Fraction(1, 128)):
         depths = [Fraction(math.floor(16 * end), 16) - k * step for k in range(1, 13)]
-        points = [p for depth in depths if depth > 0 and (p := path.point(depth))]
-        heights = [h for point in points if math.isfinite(h := meter.glance(point))]
-        rises = [b - a for a, b in pairwise(heights)]
-        bends = [b - a for a, b in pairwise(rises)]
-        if sum(a * b < -1e-6 for a, b in pairwise(bends)) >= 3:
+        points = sorted({p for depth in depths if depth > 0 and (p := track.path.point(depth))})
+        heights = [(float(point[track.path.leader]), meter.glance(point)) for point in points]
+        if sum(a != b for a, b in pairwise(math.isfinite(h) for _, h in heights)) >= 3:
+            return True
+        known = [pair for pair in heights if math.isfinite(pair[1])]
+        rises = [(b - a) / (t - s) * step for (s, a), (t, b) in pairwise(known) if t != s]
+        bends = [b - a for a, b in pairwise(rises) if abs(b - a) > 2e-3 + 1e-9 * abs(a)]
+        if sum(a * b < 0 for a, b in pairwise(bends)) >= 3:
             return True
     return False
 
@@ -135,9 +192,9 @@ def envelope(meter: Meter, reach: Reach, path: Path) -> Path:
         top = _climb(height, *best, _halvings(meter, depth))
         return None if top is None else path.point(top)
 
-    limit = min(farthest(reach, path), 64 if len(reach.depths) == 1 else 20)
+    limit = min(farthest(reach, path), 64 if len(reach.depths) == 1 else 8)
     label = f"{path.label}, at the peaks of an oscillation"
-    return replace(path, label=label, point=point, limit=limit, noise=10 * _FLAT)
+    return replace(path, peaks=True, label=label, point=point, limit=limit, noise=10 * _FLAT)
 
 
 def edges(meter: Meter, reach: Reach) -> Iterator[Path]:
@@ -168,13 +225,13 @@ def _edge(
             return None
         inner, outer = crossing if allows(at(crossing[0])) else crossing[::-1]
         seen = -math.inf
-        for halving in range(_halvings(meter, depth)):
+        for halving in range(_halvings(meter, depth) + 24):
             middle = (inner + outer) / 2
             inner, outer = (middle, outer) if allows(at(middle)) else (inner, middle)
-            if halving % 12 == 0 and abs(inner - outer) < _FLAT:
+            if halving % 6 == 0 and abs(inner - outer) < 1e-3:
                 seen, before = meter.glance(at(inner)), seen
                 if seen > -math.inf and seen - before < _FLAT:
-                    break
-        return at(inner)
+                    return at(inner)
+        return at(inner) if _halvings(meter, depth) < _MOST_HALVINGS else None
 
     return point

@@ -1,5 +1,6 @@
 """Measure the size of a formula or a function at a point, and know when round-off hides it."""
 
+import inspect
 import math
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ class Reading:
     size: mpf
     resolved: bool = True  # if not, `size` is only a ceiling
     noise: float = 1e-11  # in its logarithm
+    nothing: bool = False  # whether it cannot be told from 0
 
 
 UNREADABLE = Reading(mpmath.inf, resolved=False)
@@ -40,7 +42,7 @@ def log10(size: mpf) -> float:
     if not size or size == mpmath.inf:
         return math.inf if size else -math.inf
     mantissa, exponent = mpmath.frexp(size)
-    return math.log10(float(mantissa)) + max(-(10**300), min(exponent, 10**300)) * math.log10(2)
+    return math.log10(float(mantissa)) + max(-(10**100), min(exponent, 10**100)) * math.log10(2)
 
 
 def _fineness(point: Point) -> int:
@@ -54,6 +56,7 @@ class Gauge:
     digits = 0  # the most that were used
     loss_rate = 0.0  # digits lost for each decade of depth
     seconds = 0.0  # of the quickest call
+    expires = math.inf  # on the monotonic clock
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -62,12 +65,14 @@ class Gauge:
 
     def __call__(self, point: Point) -> Reading:
         if point not in self._readings:
+            self._watch_the_time()
             self._readings[point] = self._read(point)
         return self._readings[point]
 
     def glance(self, point: Point) -> Reading:
         """A reading from one call, unchecked: good for searching, but not as evidence."""
         if point not in self._glances:
+            self._watch_the_time()
             self._glances[point] = self._readings.get(point) or self._glance(point)
         return self._glances[point]
 
@@ -76,6 +81,48 @@ class Gauge:
 
     def _glance(self, point: Point) -> Reading:
         return self(point)
+
+    def _watch_the_time(self) -> None:
+        if time.monotonic() > self.expires:
+            raise Inconclusive("the search did not end within the time limit")
+
+    def _note_loss(self, point: Point, digits: float) -> None:
+        """What a point loses by lying close to a ridge says nothing of other points."""
+        digits -= 2 * _fineness(point) if max(u.denominator for u in point) > 2**12 else 0
+        if digits > 3:
+            self.loss_rate = max(self.loss_rate, digits / max(float(max(point)), 2))
+
+    def _unless_noisy(self, point: Point, size: mpf) -> Reading:
+        """The reading, if high-order differences around the point show no float64 noise."""
+        counts = all(p.whole for p in self._statement.parameters)
+        if counts and log10(size) > max(point) - 8:  # far above what n roundings add up to
+            return Reading(size, noise=1e-8)
+        coarse = self._roughness(point, 4e-4)
+        if coarse < _FLOAT_NOISE:
+            return Reading(size, noise=2 * coarse + 1e-12)
+        # An oscillation or a staircase is smooth on a finer scale. Deep down, round-off is too.
+        step = min(10 ** -float(min(max(point), 9) + 2), 5e-5)
+        if max(point) <= 6 and min(self._roughness(point, s) for s in (step, -step)) < _FLOAT_NOISE:
+            return Reading(size, noise=2 * coarse if coarse < 5e-3 else _FLOAT_NOISE)
+        return Reading(10 * size, resolved=False, nothing=self.rounds and 1e-17 < size < 1e-14)
+
+    def _roughness(self, point: Point, step: float) -> float:
+        logs = []
+        for j in range(7):
+            nearby = []
+            for index, depth in enumerate(point):
+                if not self._statement.parameters[index].whole or depth > 12:
+                    nearby.append(depth - j * Fraction(step * (1 + index / 3)))
+                    continue
+                count = round(10 ** float(depth))
+                if count < 200:  # too coarse for differences
+                    return max(1e-8, float(1e-16 / self.glance(point).size)) if self.rounds else 0
+                stride = 2 * max(1, round(count * abs(step)))  # keeps the parity
+                nearby.append(Fraction(math.log10(count - j * stride)))
+            logs.append(log10(self.glance(tuple(nearby)).size))
+        if not np.isfinite(logs).all():
+            return math.inf
+        return float(np.abs(np.diff(logs, 4)).max()) / 8
 
     def _timed(self, call: Callable[[], Any]) -> Any:
         started = time.process_time()
@@ -102,8 +149,7 @@ class FormulaGauge(Gauge):
             if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45):
                 self.digits = max(self.digits, digits)
                 if digits > start and ball.rad():
-                    lost = digits - ball.rel_accuracy_bits() * math.log10(2)
-                    self.loss_rate = max(self.loss_rate, lost / max(float(max(point)), 2))
+                    self._note_loss(point, digits - ball.rel_accuracy_bits() * math.log10(2))
                 return Reading(abs(balls.midpoint(ball)))
             if digits >= most:
                 break
@@ -124,7 +170,7 @@ class FunctionGauge(Gauge):
         super().__init__(statement)
         self.integers = integers
         self.frugal = False  # spend few calls, at low precision
-        self._checked_to = Fraction(0)
+        self._checked: dict[Fraction, Fraction] = {}  # by direction, to what depth
 
     def call(self, point: Point, digits: int) -> Any:
         balls = Balls(digits + 5)
@@ -141,7 +187,9 @@ class FunctionGauge(Gauge):
             return _size(answer)
 
     def _enough_digits(self, point: Point) -> int:
-        return 20 + _fineness(point) + int(1.3 * self.loss_rate * float(max(point)))
+        pairs = zip(self._statement.parameters, point, strict=True)
+        whole = max(depth if parameter.whole else 0 for parameter, depth in pairs)
+        return 20 + _fineness(point) + int(whole + 1.3 * self.loss_rate * float(max(point)))
 
     def _glance(self, point: Point) -> Reading:
         digits = self._enough_digits(point) + 2 * _fineness(point)
@@ -154,7 +202,9 @@ class FunctionGauge(Gauge):
         if digits > MAX_DIGITS:
             return UNREADABLE
         low = self.size(point, digits)
-        if self.frugal and not self.loss_rate and depth <= self._checked_to and 0 < low < math.inf:
+        direction = point[-1] / point[0]
+        checked = max(point) <= self._checked.get(direction, 0)
+        if self.frugal and checked and not self.loss_rate and 0 < low < math.inf:
             return Reading(low)
         for _ in range(4):
             more = 2 * digits + (0 if self.frugal else 100 + int(2 * min(depth, 150)))
@@ -163,10 +213,11 @@ class FunctionGauge(Gauge):
                 with mpmath.workdps(more):
                     agreed = -log10(abs(low - high) / high)
                 if agreed > _AGREED_DIGITS:
-                    if digits - agreed > 3:
-                        self.loss_rate = max(self.loss_rate, (digits - agreed) / max(depth, 2))
-                    self._checked_to = max(self._checked_to, max(point))
-                    return Reading(high)
+                    self._note_loss(point, digits - agreed)
+                    self._checked[direction] = max(*point, self._checked.get(direction, 0))
+                    # Arithmetic on an int, such as 1/n, is in float64 whatever the precision.
+                    counts = any(p.whole for p in self._statement.parameters) and not self.frugal
+                    return self._unless_noisy(point, high) if counts else Reading(high)
             digits, low = more, high
             if 2 * digits > MAX_DIGITS or (digits > 300 + 20 * depth and not 0 < low < math.inf):
                 break
@@ -181,17 +232,14 @@ class FloatGauge(Gauge):
     rounds = True
     method = "float64"
 
-    def __init__(self, statement: Statement, integers: frozenset[sp.Symbol]) -> None:
-        super().__init__(statement)
-        self.integers = integers
-
     def size(self, point: Point) -> mpf:
         values = self._statement.values(point, Balls(25))
         varying = [v for name, v in values.items() if name not in self._statement.fixed]
         if not all(1e-300 < abs(float(value)) < 1e300 for value in varying):
             return mpmath.inf
-        with mpmath.workdps(30), np.errstate(all="ignore"):
-            return _size(self._timed(lambda: _call(self._statement, values, self.integers, float)))
+        with mpmath.workprec(53), np.errstate(all="ignore"):
+            counts = self._statement.counts
+            return _size(self._timed(lambda: _call(self._statement, values, counts, float)))
 
     def _glance(self, point: Point) -> Reading:
         size = self.size(point)
@@ -202,33 +250,8 @@ class FloatGauge(Gauge):
         if size == math.inf:
             return UNREADABLE
         if size < 1e-290:
-            return Reading(mpf(0), resolved=False)
-        if any(p.whole for p in self._statement.parameters) and size > 1e-6 and max(point) < 7:
-            return Reading(size, noise=1e-8)
-        # Oscillation is smooth on a finer scale. So is round-off, if the scale is too fine.
-        steps = [4e-4] + ([10 ** -float(max(point) + 2)] if 1.5 < max(point) <= 6 else [])
-        for step in steps:
-            if (roughness := self._roughness(point, step)) < _FLOAT_NOISE:
-                return Reading(size, noise=2 * roughness + 1e-12)
-        return Reading(10 * size, resolved=False)
-
-    def _roughness(self, point: Point, step: float) -> float:
-        logs = []
-        for j in range(7):
-            nearby = []
-            for i, (parameter, depth) in enumerate(zip(self._statement.parameters, point)):  # noqa: B905
-                if not parameter.whole:
-                    nearby.append(depth - j * Fraction(step * (1 + i / 3)))
-                    continue
-                count = round(10 ** float(depth))
-                if count < 200:  # too coarse for differences
-                    return max(1e-8, float(1e-16 / self.size(point)))
-                stride = 2 * max(1, round(count * step))  # keeps the parity
-                nearby.append(Fraction(math.log10(count - j * stride)))
-            logs.append(log10(self.size(tuple(nearby))))
-        if not np.isfinite(logs).all():
-            return math.inf
-        return float(np.abs(np.diff(logs, 4)).max()) / 8
+            return Reading(mpf(1e-15), resolved=False, nothing=True)
+        return self._unless_noisy(point, size)
 
 
 def _call(
@@ -246,7 +269,7 @@ def _call(
         if constant is not None and constant.is_Integer:
             value = int(constant)
         else:
-            value = int(ball.mid().floor().unique_fmpz()) if name in integers else convert(ball)
+            value = int(Balls(0).midpoint(ball)) if name in integers else convert(ball)
         if argument.kind is argument.POSITIONAL_ONLY:
             positional.append(value)
         else:
@@ -262,7 +285,7 @@ def _call(
 
 
 def _size(answer: Any) -> mpf:
-    """The absolute value of a function's answer, and infinity where it has none."""
+    """The absolute value of a function's answer, and infinity where it is no real number."""
     if isinstance(answer, np.ndarray) and answer.size == 1:
         answer = answer.item()
     if isinstance(answer, arb):
@@ -273,17 +296,15 @@ def _size(answer: Any) -> mpf:
         answer = mpmath.fdiv(int(answer.numerator), int(answer.denominator))
     elif isinstance(answer, bool) or not (isinstance(answer, Number) or hasattr(answer, "_mpf_")):
         raise InputError(f"the function must return a number, not {type(answer).__name__}")
-    size = abs(mpmath.mpmathify(answer))
-    return size if mpmath.isfinite(size) else mpmath.inf
+    value = mpmath.mpmathify(answer)
+    return abs(value) if mpmath.isfinite(value) and not value.imag else mpmath.inf
 
 
 def error_gauge(statement: Statement, shallow: Point, *, frugal: bool = False) -> Gauge:
     """The gauge that suits the error, found by trying a function at a shallow point."""
     if isinstance(statement.error, sp.Expr):
         return FormulaGauge(statement, statement.error)
-    counts = statement.wholes | {p.symbol for p in statement.parameters if p.whole}
-    counts |= {name for name in statement.along if str(name) in ("n", "N")}
-    for integers in dict.fromkeys([statement.wholes, frozenset(counts)]):
+    for integers in dict.fromkeys([statement.wholes, statement.counts]):
         gauge = FunctionGauge(statement, integers)
         gauge.frugal = frugal
         try:
@@ -295,12 +316,11 @@ def error_gauge(statement: Statement, shallow: Point, *, frugal: bool = False) -
         if isinstance(answer, float | complex | np.inexact | np.ndarray) and answer != 0:
             break
         try:
-            gauge(shallow)
-            if not _rounds_inside(gauge, shallow):
+            if not (gauge(shallow).resolved and _rounds_inside(gauge, shallow)):
                 return gauge
         except (InputError, Inconclusive):
             return gauge
-    return FloatGauge(statement, frozenset(counts))
+    return FloatGauge(statement)
 
 
 def _rounds_inside(gauge: FunctionGauge, point: Point) -> bool:
@@ -317,3 +337,15 @@ def _rounds_inside(gauge: FunctionGauge, point: Point) -> bool:
         with mpmath.workdps(digits):
             slopes.append(float((moved / start - 1) * step.denominator))
     return abs(slopes[0] - slopes[1]) > 1e-2 * max(map(abs, slopes)) + 1e-4
+
+
+def rounded_constant(function: Any) -> float | None:
+    """A float in the function's own text, such as `math.e` or 1/6, that is right to 16 digits only."""
+    if not inspect.isfunction(function):
+        return None
+    seen = inspect.getclosurevars(function)
+    values = [*function.__code__.co_consts, *seen.globals.values(), *seen.nonlocals.values()]
+    modules = [value for value in values if inspect.ismodule(value)]
+    values += [vars(module).get(name) for module in modules for name in function.__code__.co_names]
+    floats = (value for value in values if isinstance(value, float) and 1e-4 < abs(value) < 1e4)
+    return next((float(x) for x in floats if Fraction(x) != Fraction(repr(float(x)))), None)

@@ -14,9 +14,9 @@ from itertools import pairwise
 import mpmath
 
 from .gauges import Gauge, log10
-from .monomials import from_plane, law_text, monomial, monomial_text
+from .monomials import from_plane, law_text
 from .statement import Point, Statement
-from .tracks import Meter, Track, ray
+from .tracks import Meter, Track, ray, size_text
 from .trend import simplest
 from .walk import Reach, farthest, walk
 
@@ -42,17 +42,10 @@ class Shape:
 
 
 def line_law(statement: Statement, track: Track) -> str | None:
-    """The law that one track shows, in its first parameter."""
-    if track.vanishes:
-        return "0"
-    found = track.error
-    if found.slope is None:
-        return None
-    power = simplest(found.slope, found.doubt + 1e-12)
-    logs = simplest(found.logs, 0.02) if found.logs else Fraction(0)
-    if power is None or logs is None:
-        return None
-    return monomial_text(monomial({0: power, 1: logs}), statement.parameters)
+    """The law that one track shows, in the parameter that leads it."""
+    return (
+        "0" if track.vanishes else size_text(track.error, statement.parameters[track.path.leader])
+    )
 
 
 def simple_fractions(size: int) -> list[Fraction]:
@@ -66,17 +59,14 @@ class Survey:
         self._statement, self._gauge, self._reach = statement, gauge, reach
         self._pieces: dict[Fraction, Piece | None] = {}
 
-    def shape(self, hints: Iterable[Fraction]) -> Shape:
+    def shape(self, hints: Sequence[Fraction] = ()) -> Shape:
         widest = max(2, int(math.log2(min(self._reach.of(0), self._reach.of(1)))) - 3)
         powers = sorted({0, 1, 2, widest // 2, widest})
         starts = {Fraction(9, 8) * Fraction(2) ** (side * k) for k in powers for side in (1, -1)}
-        hints = list(hints)
         for alpha in sorted(starts):
             self._probe(alpha)
-        for alpha in hints:
-            self._probe_beside(alpha)
         cheap = not self._reach.costly
-        tests = simple_fractions(0 if not cheap else 9 if self._gauge.rounds else 28)
+        tests = [*hints, *simple_fractions(0 if not cheap else 9 if self._gauge.rounds else 24)]
         misses: list[Fraction] = []
         for _ in range(_ROUNDS):
             runs = self._runs()

@@ -129,4 +129,4 @@ def law_text(pieces: Sequence[Monomial], parameters: Sequence[Parameter]) -> str
     )
     if len(below) == 1:
         return top
-    return f"({top})/({bottom})" if len(above) > 1 or "/" in top else f"{top}/({bottom})"
+    return f"({top})/({bottom})" if len(above) > 1 else f"{top}/({bottom})"

@@ -27,7 +27,12 @@ def decide(statement: Statement, *, attained: bool, seconds: float) -> Result:
     except Inconclusive as reason:
         raise Inconclusive(f"the exact argument was stopped: {reason}") from None
     if argument.holds is None or (attained and argument.holds and argument.sharp is None):
-        measured = search(statement, attained=attained, hints=argument.alphas[:_MOST_PATHS_CHECKED])
+        measured = search(
+            statement,
+            attained=attained,
+            seconds=seconds,
+            hints=argument.alphas[:_MOST_PATHS_CHECKED],
+        )
         note = "No exact argument was found, so the verdict rests on values."
         return replace(
             measured, evidence=(*measured.evidence, note), law=argument.law or measured.law
@@ -46,19 +51,32 @@ def decide(statement: Statement, *, attained: bool, seconds: float) -> Result:
     if argument.partly_undefined:
         note = "points where a side has no real value are excluded"
         result = replace(result, conditions=(*result.conditions, note))
-    if argument.holds and (argument.law is None or argument.sharp is None) and statement.bound:
-        measured = search(statement, attained=False)
-        result = replace(result, law=argument.law or measured.law)
-        if argument.sharp is None:
-            result = replace(result, sharp=measured.sharp)
     if argument.violation:
         return _refuted(result, statement, argument.violation, "grows")
     if attained and argument.slack:
         return _refuted(result, statement, argument.slack, "falls")
-    against = [track for track in tracks if statement.bound and _surely(track, "grows")]
+    against = [t for t in tracks if statement.bound is not None and _surely(t, "grows")]
     if against:
         return _disputed(result, against[0])
-    return replace(result, evidence=(*_proof(statement, argument), shown.evidence[1]))
+    result = replace(result, evidence=(*_proof(statement, argument), shown.evidence[1]))
+    return result if argument.law else _with_measured_law(result, statement, seconds)
+
+
+def _with_measured_law(result: Result, statement: Statement, seconds: float) -> Result:
+    """The bound is proved, but no expansion gave the error's exact size, as when it oscillates."""
+    try:
+        measured = search(statement, attained=False, seconds=seconds / 4)
+    except Inconclusive:
+        return result
+    if measured.law is None:
+        return result
+    return replace(
+        result,
+        evidence=(*result.evidence, "The law rests on values, not on that argument."),
+        law=measured.law,
+        sharp=measured.sharp if result.sharp is None else result.sharp,
+        order=measured.order,
+    )
 
 
 def _proof(statement: Statement, argument: Argument) -> tuple[str, str]:

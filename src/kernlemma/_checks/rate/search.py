@@ -1,17 +1,18 @@
 """Search every way to the limit that the constraints allow, from values alone."""
 
 import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
 from ..._base.errors import InputError
-from ..._base.formulas import parse
+from ..._base.formulas import parse, to_text
 from ..._base.settings import current_settings
 from ..result import Result
 from . import crests
-from .gauges import FormulaGauge, error_gauge
+from .gauges import FloatGauge, FormulaGauge, Gauge, error_gauge, rounded_constant
 from .law import Shape, Survey, line_law, simple_fractions
 from .statement import Statement
 from .tracks import Meter, Path, Track, conclude, only_path, ray
@@ -20,10 +21,29 @@ from .walk import DEEPEST, Reach, farthest, reach_of, walk
 _USUAL_ALPHAS = tuple(map(Fraction, ("1/3", "1/2", "2/3", "1", "3/2", "2", "3")))
 
 
-def search(statement: Statement, *, attained: bool, hints: Iterable[Fraction] = ()) -> Result:
+def search(
+    statement: Statement, *, attained: bool, seconds: float, hints: Iterable[Fraction] = ()
+) -> Result:
+    expires = time.monotonic() + seconds
     shallow = statement.point(*[Fraction(77, 64), Fraction(85, 64)][: len(statement.parameters)])
     gauge = error_gauge(statement, shallow)
+    result = _search(statement, gauge, attained, expires, hints)
+    constant = rounded_constant(statement.error) if gauge.loss_rate else None
+    if constant is None or (result and statement.bound is not None and result.sharp):
+        return result
+    # Past 16 digits of cancellation, what is left may be the constant's own rounding error.
+    in_floats = _search(statement, FloatGauge(statement), attained, expires, hints)
+    if not in_floats.law or in_floats.law == result.law:
+        return result
+    note = f"The function holds the float {constant!r}, so it was taken to be right to 16 digits."
+    return replace(in_floats, evidence=(*in_floats.evidence, note))
+
+
+def _search(
+    statement: Statement, gauge: Gauge, attained: bool, expires: float, hints: Iterable[Fraction]
+) -> Result:
     reach = reach_of(statement, gauge)
+    gauge.expires = expires
     meter = Meter(statement, gauge)
     if len(statement.parameters) == 1:
         tracks = [_followed(meter, reach, only_path(statement))]
@@ -32,7 +52,7 @@ def search(statement: Statement, *, attained: bool, hints: Iterable[Fraction] = 
         result = conclude(meter, tracks, attained=attained)
         return _with_law(result, statement, law)
 
-    shape = Survey(statement, gauge, reach).shape(())
+    shape = _shape_of_error(meter, reach)
     kinks = {*shape.kinks, *hints}
     if statement.bound is not None:
         kinks |= set(_shape_of_bound(statement).kinks)
@@ -43,13 +63,22 @@ def search(statement: Statement, *, attained: bool, hints: Iterable[Fraction] = 
     _require_points(meter, tracks)
     if all(track.vanishes for track in tracks):
         law = "0"
+    elif (
+        law is None
+        and statement.where
+        and not any(t.path.alpha and not t.path.on_kink for t in tracks)
+    ):
+        # The constraints leave only a thin band, across which the error may keep one size.
+        laws = {line_law(statement, track) for track in tracks if track.path.leader == 0}
+        law = laws.pop() if len(laws) == 1 else None
     result = replace(conclude(meter, tracks, attained=attained), order=None)
     return _with_law(result, statement, law)
 
 
 def _with_law(result: Result, statement: Statement, law: str | None) -> Result:
     if statement.bound is not None or law == "0":
-        return replace(result, law=law)
+        attained = to_text(statement.bound) if result.sharp and statement.bound else None
+        return replace(result, law=law or attained)
     if law is None and result.order is None:
         headline = "No law in powers and logarithms fits the error at the depth reached."
         evidence = headline, *result.evidence[1:]
@@ -69,34 +98,52 @@ def _require_points(meter: Meter, tracks: Sequence[Track]) -> None:
 
 def _of_error(meter: Meter, reach: Reach, track: Track) -> Track:
     """The track itself, unless it follows peaks, which may be the bound's and not the error's."""
-    if not track.path.noise or meter.bound is None:
+    if not track.path.peaks or meter.bound is None:
         return track
     alone = Meter(replace(meter.statement, bound=None), meter.error)
     return _followed(alone, reach, only_path(meter.statement))
 
 
+def _against(meter: Meter, law: str) -> Meter:
+    return Meter(replace(meter.statement, bound=parse(law)), meter.error)
+
+
+def _shape_of_error(meter: Meter, reach: Reach) -> Shape:
+    survey = Survey(meter.statement, meter.error, reach)
+    shape = survey.shape()
+    if shape.law is None or reach.costly:
+        return shape
+    humps = set(crests.humps(_against(meter, shape.law), reach)) - set(shape.kinks)
+    return survey.shape(sorted(humps)) if humps else shape
+
+
 def _shape_of_bound(statement: Statement) -> Shape:
     assert statement.bound is not None
     gauge = FormulaGauge(statement, statement.bound)
-    return Survey(statement, gauge, reach_of(statement, gauge)).shape(())
+    return Survey(statement, gauge, reach_of(statement, gauge)).shape()
 
 
 def _checked_law(meter: Meter, reach: Reach, shape: Shape) -> tuple[str | None, list[Track]]:
     """The law, if it is itself a sharp bound: a pole or a missed piece would spoil it."""
     if shape.law is None:
         return None, []
-    against = Meter(replace(meter.statement, bound=parse(shape.law)), meter.error)
-    tracks = _everywhere(against, reach, set(shape.kinks))
+    tracks = _everywhere(_against(meter, shape.law), reach, set(shape.kinks))
     courses = [track.ratio.course for track in tracks]
     wide = [t.ratio.course for t in tracks if t.path.alpha and not t.path.on_kink]
-    fits = "grows" not in courses and "falls" not in wide and "level" in courses
+    rising = any(
+        t.ratio.course == "unsettled"
+        and len(t.read) > 1
+        and t.read[-1].ratio > t.read[-2].ratio + 0.05
+        for t in tracks
+    )
+    fits = not rising and "grows" not in courses and "falls" not in wide and "level" in courses
     return (shape.law if fits else None), tracks
 
 
 def _followed(meter: Meter, reach: Reach, path: Path) -> Track:
     """The track along a path, or along its peaks if error/bound oscillates there."""
     track = walk(meter, reach, path)
-    if len(track.read) < 2 or reach.costly or not crests.oscillates(meter, reach, path):
+    if reach.costly or not crests.oscillates(meter, reach, track):
         return track
     peaks = walk(meter, reach, crests.envelope(meter, reach, path))
     return peaks if len(peaks.read) >= 4 else track
@@ -117,13 +164,17 @@ def _everywhere(meter: Meter, reach: Reach, kinks: set[Fraction]) -> list[Track]
     tracks = [_followed(meter, reach, path) for path in rays if _open(meter, reach, path)]
     # Terms may cancel exactly on a kink; its neighbours and its ridge speak for it.
     tracks = [t for t in tracks if _informative(t) and not (t.path.on_kink and t.vanishes)]
-    for path in _other_paths(meter, reach, rays):
+    wavy = {track.path.alpha for track in tracks if track.path.peaks}
+    for path in _other_paths(meter, reach, [p for p in rays if p.alpha not in wavy]):
         if any(track.ratio.course == "grows" and track.ratio.slope for track in tracks):
             break
         if _informative(track := walk(meter, reach, path)) and len(track.samples) >= 4:
             tracks.append(track)
     else:
         tracks += _ends(meter, reach, tracks)
+    levels = [track.read[-1].ratio for track in tracks if track.ratio.course == "level"]
+    for track in tracks:
+        track.plateau = max(levels, default=-math.inf)
     return tracks
 
 
@@ -161,7 +212,7 @@ def _ends(meter: Meter, reach: Reach, others: Sequence[Track]) -> list[Track]:
         paths = [_alone(statement, fast, k * shallow) for k in (1, 2)]
         if not _open(meter, reach, paths[0]):
             continue
-        near, far = (walk(meter, reach, path) for path in paths)
+        near, far = (_followed(meter, reach, path) for path in paths)
         if len(near.samples) < 4 or not _informative(near):
             continue
         # Growth from far below the usual ratio may only be the way up to a plateau.

@@ -76,9 +76,15 @@ class Statement:
             values = {p.symbol: p.at(u) for p, u in zip(self.parameters, point, strict=True)}
             for name, program in self._dependents:
                 values[name] = program(balls, values)[0]
-                if name in self.wholes and name in self.along:
+                if name in self.counts and name in self.along and self.arguments:
                     values[name] = (values[name] + 0.5).mid().floor()
         return values
+
+    @property
+    def counts(self) -> frozenset[sp.Symbol]:
+        """The symbols that are whole numbers, whether or not a function insists on `int`."""
+        free = {parameter.symbol for parameter in self.parameters if parameter.whole}
+        return self.wholes | free | {name for name in self.along if str(name) in _COUNTS}
 
     def point(self, *depths: Fraction) -> Point:
         return tuple(p.snapped(depth) for p, depth in zip(self.parameters, depths, strict=True))

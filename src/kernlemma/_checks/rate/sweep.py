@@ -73,6 +73,10 @@ def _walk(meter: Meter, path: Path, depths: Sequence[Fraction]) -> Track:
         track.samples.clear()
     for depth in depths:
         visit(depth)
+    if meter.error.rounds and track.vanishes:
+        # Zeros in float64 may be lost digits; then a shallow point has a value, and nothing settles.
+        visit(min(depths[0] / 2, Fraction(1)))
+        track.samples.insert(0, track.samples.pop())
     step = depths[-1] - depths[-2]
     for extra in range(1, _EXTRA_POINTS + 1):
         if _settled(meter, track) or not all(s.resolved for s in track.samples[-1:]):

@@ -9,9 +9,11 @@ import mpmath
 
 from ..result import Curve, Plot, Result, Table
 from .gauges import FormulaGauge, Gauge, Reading, log10
-from .monomials import power_text
-from .statement import Point, Statement
+from .monomials import monomial, monomial_text, power_text
+from .statement import Parameter, Point, Statement
 from .trend import Trend, simplest, trend
+
+_LARGEST_LOG = 1e60  # of a value from which slopes are still worked out
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Path:
     leader: int = 0  # the parameter whose depth counts along the path
     limit: float = math.inf  # the depth at which it ends
     noise: float = 0.0  # in the logarithms, from the choice of its points
+    peaks: bool = False  # whether it keeps to the peaks of an oscillation
     on_kink: bool = False  # whether terms may cancel on it, though not beside it
 
 
@@ -52,7 +55,10 @@ class Sample:
 
     @property
     def resolved(self) -> bool:
-        return self.error.resolved and self.bound.resolved
+        return all(
+            side.resolved and not _LARGEST_LOG < abs(log10(side.size)) < math.inf
+            for side in (self.error, self.bound)
+        )
 
     @property
     def ratio(self) -> float:
@@ -90,6 +96,7 @@ class Meter:
 class Track:
     path: Path
     samples: list[Sample] = field(default_factory=list)  # by increasing depth
+    plateau: float = -math.inf  # a level at which error/bound has settled on another path
     doubted: bool = False  # whether growth on it may be a passing one
 
     def depth(self, sample: Sample) -> float:
@@ -103,7 +110,9 @@ class Track:
     def vanishes(self) -> bool:
         """Whether the error cannot be told from 0 anywhere on the path."""
         return len(self.samples) >= 3 and all(
-            not s.error.size or (not s.error.resolved and log10(s.error.size) < -100)
+            s.error.nothing
+            or not s.error.size
+            or (not s.error.resolved and log10(s.error.size) < -100)
             for s in self.samples
         )
 
@@ -130,8 +139,12 @@ class Track:
         found = self._trend(lambda sample: sample.ratio)
         ceilings = [s.ratio for s in self.samples[-3:] if not s.resolved]
         highest = max((s.ratio for s in self.read), default=0.0)
-        if len(ceilings) >= 2 and max(ceilings) < highest - 20:
+        if found.course != "grows" and len(ceilings) >= 2 and max(ceilings) < highest - 20:
             return Trend("falls")  # the error has dropped out of sight, far below the bound
+        if found.course == "unsettled" and len(self.read) >= 4:
+            before, last = (sample.ratio for sample in self.read[-2:])
+            if last < min(before + 0.1, self.plateau + 0.1):
+                return Trend("bounded")
         return Trend("unsettled") if self.doubted and found.course == "grows" else found
 
 
@@ -153,15 +166,15 @@ def _order_text(found: Trend) -> str:
     return f"{value:.6g}" + (f", with log^{found.logs:.2g}" if found.logs else "")
 
 
-def _growth(found: Trend, statement: Statement, path: Path) -> str:
-    parameter = statement.parameters[path.leader]
-    value = order(found)
-    if value is None:
-        return "without bound"
-    if abs(found.slope or 0) <= found.doubt:
-        inside = parameter if parameter.grows else f"1/{parameter}"
-        return f"like log({inside})^{found.logs:.2g}"
-    return f"like {parameter}^{-value if parameter.grows else value:.6g}"
+def size_text(found: Trend, parameter: Parameter) -> str | None:
+    """The power and the power of a logarithm that a trend shows, if they are simple."""
+    if found.slope is None:
+        return None
+    power = simplest(found.slope, found.doubt + 1e-12)
+    logs = simplest(found.logs, 0.01) if found.logs else Fraction(0)
+    if power is None or logs is None or (found.logs and not logs):
+        return None
+    return monomial_text(monomial({0: power, 1: logs}), [parameter])
 
 
 def _scientific(log: float) -> str:
@@ -238,12 +251,12 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
         )
     elif "grows" in by_course or (attained and slack):
         track = max(by_course["grows"], key=_plainness) if "grows" in by_course else slack[0]
-        growth = _growth(track.ratio, statement, track.path)
+        size = size_text(track.ratio, statement.parameters[track.path.leader])
         if "grows" in by_course:
-            growth = f"grows {growth}"
+            growth = f"grows like {size}" if size else "keeps growing"
             headline = f"Along {track.path.label}, error/bound {growth}."
         else:
-            growth = "tends to 0" + ("" if track.ratio.slope is None else f" {growth}")
+            growth = f"tends to 0 like {size}" if size else "tends to 0"
             headline = f"The bound is not attained along {track.path.label}: error/bound {growth}."
             sharp = False
         verdict, witness = "refuted", _witness(statement, track, growth)

@@ -75,6 +75,12 @@ def _irregular(
         return Trend("falls")
     if slopes[2] >= 1.2 * slopes[1] >= 1.44 * slopes[0] and rises[0] > 0.3:
         return Trend("grows")
+    # The power of the logarithm that would give each rise.
+    first, second, third = (
+        rise / math.log10(b / a) for rise, (a, b) in zip(rises, pairwise(depths[-4:]), strict=True)
+    )
+    if abs(third) < min(0.15, 0.75 * abs(second)) and abs(second) < abs(first):
+        return Trend("bounded")
     if len(logs) < 6 or not all(map(math.isfinite, logs[-6:])):
         return Trend("unsettled")
     # Far from the origin, a bounded factor hardly moves the slope of the chord.
@@ -92,6 +98,8 @@ def _irregular(
 
 def simplest(value: float, doubt: float) -> Fraction | None:
     """The fraction within `doubt` of the value, if one is so simple that chance is unlikely."""
+    if abs(value) > 2000:  # the slope of an exponential
+        return None
     for limit in (1, 2, 4, 6, 12, 10**2, 10**3, 10**4, 10**5, 10**6):
         if limit > 2 and 20 * doubt * limit**2 > 12:
             break

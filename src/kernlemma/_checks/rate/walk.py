@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 
 from ..._base.settings import current_settings
 from .gauges import MAX_DIGITS, FunctionGauge, Gauge
@@ -45,7 +46,10 @@ def reach_of(statement: Statement, gauge: Gauge) -> Reach:
         if parameter.cap:
             depths.append(math.log10(parameter.cap))
             continue
-        deepest = 300 if gauge.rounds else _DEEPEST_WHOLE if parameter.whole else DEEPEST
+        deepest = _DEEPEST_WHOLE if parameter.whole else DEEPEST
+        if gauge.rounds:
+            # In eps^4/lam + eps^2, the first term would underflow unseen.
+            deepest = 300 if count == 1 else 40
         if gauge.seconds > COSTLY_SECONDS:
             deepest = _DEEPEST_COSTLY
         patience = (0.03 if count == 1 else 0.004) * (4 if current_settings().thorough else 1)
@@ -73,7 +77,14 @@ def reach_of(statement: Statement, gauge: Gauge) -> Reach:
         depths.append(float(depth))
     if isinstance(gauge, FunctionGauge) and gauge.seconds > COSTLY_SECONDS:
         gauge.frugal = True
-    return Reach(tuple(depths), gauge)
+    reach = Reach(tuple(depths), gauge)
+    if count == 2 and not gauge.rounds and not reach.costly:
+        # Terms may cancel in some directions only. That must be seen before it is too deep to see.
+        for depth, share, side in product((8, 64), (1, 3 / 8, 1 / 8), (1, -1)):
+            point = statement.point(*(_irregular(depth), _irregular(depth * share))[::side])
+            if point in reach and statement.allows(point):
+                gauge(point)
+    return reach
 
 
 def _irregular(depth: float) -> Fraction:

@@ -11,7 +11,7 @@ from ...._base.errors import InputError
 from ...._base.formulas import parse
 from ..monomials import ONE, Monomial, law_text, monomial_text
 from ..statement import Parameter, Statement
-from .regimes import Finding, Problem, in_plane_of, on_line
+from .regimes import Finding, Problem, around_power, in_plane_of, on_line
 from .scales import X, Y
 from .series import Node, node, substituted
 
@@ -83,6 +83,8 @@ def _findings(problem: Problem, parameters: Sequence[Parameter]) -> list[Finding
 
 def _argue(problem: Problem, parameters: Sequence[Parameter]) -> Argument:
     findings = _findings(problem, parameters)
+    ties = {alpha for f in findings if not f.wide and (alpha := _alpha(f.curve))}
+    powers = sorted(ties, key=lambda alpha: alpha.numerator + alpha.denominator)
     partly_undefined = any(finding.status == "undefined" for finding in findings)
     findings = [finding for finding in findings if finding.status not in ("outside", "undefined")]
     if not findings:
@@ -102,6 +104,14 @@ def _argue(problem: Problem, parameters: Sequence[Parameter]) -> Argument:
     )
     if problem.bound is None:
         return replace(argument, holds=True if law else None)
+    if len(parameters) == 2 and not any(finding.status == "fails" for finding in findings):
+        # A logarithm such as log(eps/lam) leaves the cells beside one tie open.
+        for power in powers[:3] if any(f.status == "open" for f in main) else ():
+            again = around_power(problem, sp.Rational(power))
+            if _all_hold(again):
+                findings, main = again, [f for f in again if f.wide and f.status == "holds"]
+                break
+            findings = findings + again
     if _all_hold(findings):
         slack = [f for f in main if f.zero or f.ratio not in (None, ONE)]
         witness = _witness(problem, parameters, slack, "holds")

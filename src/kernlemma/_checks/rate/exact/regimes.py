@@ -6,6 +6,7 @@ many: the cells between ties, the ties, and the neighbourhoods of curves on whic
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from typing import Any, Literal
 
@@ -144,16 +145,31 @@ def in_plane_of(problem: Problem, nesting: int = 0) -> list[Finding]:
     return [*reversed(mirrored), *_tie(problem, DIAGONAL, nesting), *_half(problem, nesting)]
 
 
+def around_power(problem: Problem, power: sp.Rational) -> list[Finding]:
+    """The same ground, with Y/X^power as a parameter, whose logarithm is then a monomial."""
+    findings = list(_tie(problem, (POWERS, Fraction(power.p, power.q), Fraction(0)), 0))
+    for place in ((X, X**power * Y), ((X * Y) ** (1 / power), Y)):
+        for finding in in_plane_of(problem.at(*place)):
+            values = dict(zip((X, Y), finding.curve, strict=True))
+            curve = _led_by_first(*(part.xreplace(values) for part in place))
+            findings.append(replace(finding, curve=curve, lead=None))
+    return findings
+
+
+def _led_by_first(first: sp.Expr, second: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The same path with X first, if it is a power path."""
+    (factor, power), (other, _) = first.as_coeff_exponent(X), second.as_coeff_exponent(X)
+    if factor.has(X) or other.has(X):
+        return first, second
+    return X, second.xreplace({X: (X / factor) ** (1 / power)})
+
+
 def _mirrored(finding: Finding) -> Finding:
-    second, first = finding.curve
-    factor, power = first.as_coeff_exponent(X)
-    if second == X and not factor.has(X):
-        first, second = X, (X / factor) ** (1 / power)
     lead = finding.lead
     if lead is not None:
         a, b, c, d = in_plane(lead)
         lead = from_plane((b, a, d, c)) if from_plane((a, b, c, d)) == lead else None
-    return replace(finding, curve=(first, second), lead=lead)
+    return replace(finding, curve=_led_by_first(*finding.curve[::-1]), lead=lead)
 
 
 def _half(problem: Problem, nesting: int) -> Iterator[Finding]:
