@@ -2,14 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
+from .._base.display import Displayed
 from .._base.errors import InputError, unknown
 
 Verdict = Literal["proved", "supported", "refuted", "inconclusive"]
 Basis = Literal["exact", "enclosure", "measured"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 BASES: tuple[Basis, ...] = get_args(Basis)
+Style = Literal["line", "dashed", "points"]
+
+
+def _store(frozen: object, **values: Any) -> None:
+    """Keep plain data only, whatever was given: it must cross between processes and into JSON."""
+    for name, value in values.items():
+        object.__setattr__(frozen, name, value)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(map(str, values))
 
 
 @dataclass(frozen=True)
@@ -26,13 +38,24 @@ class Table:
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
+    def __post_init__(self) -> None:
+        _store(self, header=_texts(self.header), rows=tuple(map(_texts, self.rows)))
+
 
 @dataclass(frozen=True)
 class Curve:
     label: str
     x: tuple[float, ...]
     y: tuple[float, ...]
-    style: Literal["line", "dashed", "points"] = "line"
+    style: Style = "line"
+
+    def __post_init__(self) -> None:
+        _store(self, label=str(self.label))
+        _store(self, x=tuple(map(float, self.x)), y=tuple(map(float, self.y)))
+        if self.style not in get_args(Style):
+            raise unknown("style", str(self.style), get_args(Style))
+        if len(self.x) != len(self.y):
+            raise InputError(f"curve {self.label!r} has {len(self.x)} x and {len(self.y)} y values")
 
 
 @dataclass(frozen=True)
@@ -49,8 +72,8 @@ class Plot:
     curves: tuple[Curve, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Result:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Displayed):
     """A verdict and what it rests on. It is true when the statement is proved or supported."""
 
     verdict: Verdict
@@ -72,6 +95,20 @@ class Result:
             raise unknown("verdict", str(self.verdict), VERDICTS)
         if self.verdict == "refuted" and not self.witness:
             raise InputError("a refuted result needs a witness")
+        if self.basis is not None and self.basis not in BASES:
+            raise unknown("basis", str(self.basis), BASES)
+        _store(self, evidence=_texts(self.evidence), conditions=_texts(self.conditions))
+        if self.witness is not None:
+            if not isinstance(self.witness, Mapping):
+                raise InputError('a witness names its values, as in {"x": "1/2"}')
+            _store(self, witness={str(name): str(v) for name, v in self.witness.items()})
+        for name in ("closed_form", "law"):
+            if getattr(self, name) is not None:
+                _store(self, **{name: str(getattr(self, name))})
+        for name, kind in (("steps", Step), ("tables", Table), ("plots", Plot)):
+            _store(self, **{name: tuple(getattr(self, name))})
+            if not all(isinstance(item, kind) for item in getattr(self, name)):
+                raise InputError(f"each of a result's {name} must be a kl.{kind.__name__}")
 
     def __bool__(self) -> bool:
         return self.verdict in ("proved", "supported")
@@ -128,7 +165,13 @@ def _ranked(parts: Mapping[str, Result], order: tuple[Verdict, ...]) -> dict[str
     for label, part in parts.items():
         if not isinstance(part, Result):
             raise InputError(f"part {label!r} is {type(part).__name__}, not a check's result")
-    return dict(sorted(parts.items(), key=lambda item: order.index(item[1].verdict)))
+
+    def rank(label: str) -> tuple[int, bool]:
+        """Of the parts that decide the whole, a rigorous one comes first."""
+        place = order.index(parts[label].verdict)
+        return place, place == 0 and parts[label].basis == "measured"
+
+    return {label: parts[label] for label in sorted(parts, key=rank)}
 
 
 def _gathered(parts: Mapping[str, Result]) -> Result:

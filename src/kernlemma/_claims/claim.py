@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any, Literal, get_args
 
@@ -13,7 +14,8 @@ from .._checks.result import VERDICTS, Result, Verdict
 Severity = Literal["false", "gap", "misprint"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 PARAMETERS = ("seed", "thorough", "problem")
-_REGISTER = "__kernlemma_claims__"
+CORRECTED = "corrected"  # ID/corrected is the correction of ID
+REGISTER = "__kernlemma_claims__"  # the name under which a module holds the claims it declared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +39,21 @@ class Outcome:
     entry: Entry
     result: Result
     seconds: float = 0.0
+    finished: bool = True  # False if it crashed or hung, which no claim expects
 
     @property
     def as_expected(self) -> bool:
         """With no stated expectation, a claim is expected to hold."""
         expected = self.entry.expected
-        return self.result.verdict == expected if expected else bool(self.result)
+        met = self.result.verdict == expected if expected else bool(self.result)
+        return met and self.finished
 
 
 @dataclass(frozen=True)
 class Claim:
     entry: Entry
     function: Callable[..., Result]
+    precision: int  # mpmath's bits where it was declared, at which it starts in any process
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
         return self.function(*args, **kwargs)
@@ -69,6 +74,8 @@ def claim(
     A claim `on_request` runs only when it is named. The function is handed `seed`, `thorough`
     and the user's `problem` if it has parameters of those names.
     """
+    import mpmath
+
     if not isinstance(id, str) or not re.fullmatch(r"\S(.*\S)?", id):
         raise InputError('a claim needs a one-line id, as in @kl.claim("my-lemma")')
     if expect is not None and expect not in VERDICTS:
@@ -81,7 +88,9 @@ def claim(
         for name, parameter in parameters.items():
             if name not in PARAMETERS and parameter.default is parameter.empty:
                 raise unknown(f"parameter of claim {id!r}:", name, PARAMETERS)
-        paragraphs = re.split(r"\n\s*\n", inspect.getdoc(function) or id)
+        # A partial's docstring is that of its class, and states nothing.
+        stated = function.func if isinstance(function, partial) else function
+        paragraphs = re.split(r"\n\s*\n", inspect.getdoc(stated) or id)
         statement, *commentary = (" ".join(paragraph.split()) for paragraph in paragraphs)
         entry = Entry(
             id=id,
@@ -94,8 +103,8 @@ def claim(
             on_request=on_request,
             takes_problem="problem" in parameters,
         )
-        declared = Claim(entry, function)
-        _running_module().setdefault(_REGISTER, []).append(declared)
+        declared = Claim(entry, function, mpmath.mp.prec)
+        _running_module().setdefault(REGISTER, []).append(declared)
         return declared
 
     return declare
@@ -103,7 +112,7 @@ def claim(
 
 def claims_in(module: ModuleType) -> list[Claim]:
     """The claims that importing the module declared, also those made in a loop or left unnamed."""
-    return vars(module).get(_REGISTER, [])
+    return vars(module).get(REGISTER, [])
 
 
 def _running_module() -> dict[str, Any]:

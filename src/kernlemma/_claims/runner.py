@@ -4,13 +4,17 @@ import inspect
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from .._base.errors import Inconclusive, InputError
 from .._base.settings import Settings, using
-from .._base.workers import Pool
 from .._checks.result import Result, inconclusive
 from .claim import Claim, Entry, Outcome
-from .discovery import describe_error, load, select
+from .discovery import Selection, load, select
+from .importing import describe_error
+
+if TYPE_CHECKING:
+    from .._base.workers import Pool
 
 
 @dataclass(frozen=True)
@@ -29,59 +33,77 @@ class _Task:
     problem: str | None
 
 
+def plan(arguments: Sequence[str], problem: str | None) -> Selection:
+    """The claims to run. It imports them, so call it in a worker."""
+    selection = select(arguments)
+    if problem is None:
+        return selection
+    _read_problem(problem)
+    # What is known of the statement in general says nothing of the user's own case.
+    entries = [
+        replace(e, expected=None, severity=None) for e in selection.entries if e.takes_problem
+    ]
+    if not entries:
+        raise InputError(
+            "none of the selected claims runs on a problem; `list` marks those that do"
+        )
+    return replace(selection, entries=tuple(entries))
+
+
 def verify(
-    arguments: Sequence[str],
-    pool: Pool,
+    entries: Sequence[Entry],
+    pool: "Pool",
     settings: Settings,
     problem: str | None = None,
     progress: Callable[[Outcome, int, int], None] = lambda outcome, done, total: None,
 ) -> Run:
-    entries = pool.call(_entries, arguments, problem)
     outcomes: dict[Entry, Outcome] = {}
-    for task, value in pool.each(_perform, [_Task(e, settings, problem) for e in entries]):
-        if isinstance(value, BaseException):
-            value = Outcome(task.entry, _unfinished(value, task.entry))
-        outcomes[task.entry] = value
-        progress(value, len(outcomes), len(entries))
+    tasks = [_Task(entry, settings, problem) for entry in schedule(entries)]
+    for task, value in pool.each(_perform, tasks):
+        outcome = _unfinished(value, task.entry) if isinstance(value, BaseException) else value
+        outcomes[task.entry] = outcome
+        progress(outcome, len(outcomes), len(entries))
     return Run(tuple(outcomes[entry] for entry in entries), settings, problem)
 
 
+def schedule(entries: Sequence[Entry]) -> list[Entry]:
+    """Two quick claims for an early answer; then the longest first, so that none runs last alone.
+
+    Support takes every case of a search, above all of one over problems. A proof or a refutation
+    takes one argument or one witness.
+    """
+
+    def length(entry: Entry) -> tuple[bool, bool]:
+        return entry.expected in ("supported", None), entry.takes_problem
+
+    early = sorted(entries, key=length)[:2]
+    return early + sorted((e for e in entries if e not in early), key=length, reverse=True)
+
+
 def judge(claim: Claim, settings: Settings, problem: object = None) -> Result:
-    """Run one claim in this process. Whatever goes wrong in it is `inconclusive`."""
-    offered = {"seed": settings.seed, "thorough": settings.thorough, "problem": problem}
-    wanted = offered.keys() & inspect.signature(claim.function).parameters.keys()
-    try:
-        with using(settings):
-            result = claim(**{name: offered[name] for name in wanted})
-    except (Exception, SystemExit) as error:
-        return _unfinished(error, claim.entry)
-    if not isinstance(result, Result):
-        return inconclusive(f"the claim returned {type(result).__name__}, not a check's result")
-    return result
-
-
-def _entries(arguments: Sequence[str], problem: str | None) -> list[Entry]:
-    entries = select(arguments)
-    if problem is None:
-        return entries
-    _read_problem(problem)
-    if not any(entry.takes_problem for entry in entries):
-        raise InputError(
-            "none of the selected claims runs on a problem; `list` marks those that do"
-        )
-    # What is known of the statement in general says nothing of the user's own case.
-    return [replace(e, expected=None, severity=None) for e in entries if e.takes_problem]
-
-
-def _perform(task: _Task) -> Outcome:
+    """Run one claim in this process, and leave the global precision as it was for the next."""
     import flint
     import mpmath
 
+    offered = {"seed": settings.seed, "thorough": settings.thorough, "problem": problem}
+    wanted = offered.keys() & inspect.signature(claim.function).parameters.keys()
+    try:
+        with using(settings), mpmath.workprec(claim.precision), flint.ctx.workprec(flint.ctx.prec):
+            result = claim(**{name: offered[name] for name in wanted})
+    except Inconclusive as reason:
+        return inconclusive(str(reason))
+    if not isinstance(result, Result):
+        raise InputError(f"it returned {type(result).__name__}, not the result of a check")
+    return result
+
+
+def _perform(task: _Task) -> Outcome:
     claim = load(task.entry.file)[task.entry.id]
     start = time.perf_counter()
-    # A claim that changes the global precision must not affect the next one in this process.
-    with mpmath.workprec(mpmath.mp.prec), flint.ctx.workprec(flint.ctx.prec):
+    try:
         result = judge(claim, task.settings, task.problem and _read_problem(task.problem))
+    except (Exception, SystemExit) as error:
+        return _unfinished(error, task.entry)
     return Outcome(task.entry, result, time.perf_counter() - start)
 
 
@@ -91,7 +113,6 @@ def _read_problem(path: str) -> object:
     return Problem.read(path)
 
 
-def _unfinished(error: BaseException, entry: Entry) -> Result:
-    if isinstance(error, Inconclusive):
-        return inconclusive(str(error))
-    return inconclusive(f"the claim did not finish: {describe_error(error, entry.file)}")
+def _unfinished(error: BaseException, entry: Entry) -> Outcome:
+    cause = str(error) if isinstance(error, Inconclusive) else describe_error(error, entry.file)
+    return Outcome(entry, inconclusive(f"the claim did not finish: {cause}"), finished=False)

@@ -45,7 +45,7 @@ def emit(as_json: bool, record: Any, *renderables: Any) -> None:
         print(records.dumps(record))
     else:
         for renderable in renderables:
-            terminal.console().print(renderable)
+            terminal.console().print(terminal.Trimmed(renderable))
 
 
 def conclude(result: "Result", as_json: bool, require: Requirement | None = None) -> NoReturn:

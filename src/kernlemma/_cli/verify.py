@@ -1,20 +1,26 @@
 """`kernlemma verify`, `list` and `show`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._base.errors import unknown
+from .._base.errors import InputError, unknown
+from .._base.files import replacing, require_writable
 from .._base.settings import Settings
-from .common import Exit, Jobs, Json, Require, Requirement, Seed, TimeLimit, emit, progress
+from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress
 
 if TYPE_CHECKING:
+    from .._base.workers import Pool
+    from .._claims.baseline import Comparison
+    from .._claims.claim import Entry
     from .._claims.runner import Run
 
 CLAIM_SECONDS = 300.0
 
-Selection = Annotated[
+Arguments = Annotated[
     list[str] | None,
     typer.Argument(metavar="[ID | FILE.py | DIR]...", help="By default, the claims that ship."),
 ]
@@ -29,12 +35,24 @@ Timeout = Annotated[
 
 
 def verify(
-    selection: Selection = None,
+    arguments: Arguments = None,
     only: Annotated[
         str | None, typer.Option(metavar="VERDICT", help="Report only the claims that get it.")
     ] = None,
     problem: ProblemFile = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the report as one page.")
+    ] = None,
+    latex: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the errata as a document.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare with an earlier --json.")
+    ] = None,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     seed: Seed = 0,
     thorough: Thorough = False,
     require: Require = None,
@@ -44,61 +62,89 @@ def verify(
 ) -> None:
     """Check claims, and compare each verdict with the expected one."""
     from .._checks.result import VERDICTS
+    from .._claims import baseline as baselines
+    from .._claims.runner import plan
     from .._reports import records, terminal
 
-    if only and only.lower() not in VERDICTS:
+    if only is not None and only.lower() not in VERDICTS:
         raise unknown("verdict", only, VERDICTS)
-    run = _run(selection, problem, jobs, seed, thorough, time_limit, timeout)
+    _require_outputs([path for path in (html, latex) if path], [baseline, problem])
+    earlier = baselines.read(baseline, problem) if baseline else None
+    settings = Settings(seed=seed, thorough=thorough, time_limit=time_limit or Settings.time_limit)
+    with _pool(jobs, thorough, timeout, scheduler) as pool:
+        selection = pool.call(plan, arguments or [], problem)
+        run = _run(selection.entries, pool, settings, problem)
+        comparison = baselines.compare(earlier, run, selection, pool) if earlier else None
+
     kept = [o for o in run.outcomes if not only or o.result.verdict == only.lower()]
     shown = replace(run, outcomes=tuple(kept))
-    emit(as_json, records.run_record(shown), terminal.verdicts(kept), terminal.summary(run))
-    raise typer.Exit(_exit_code(run, require))
+    unproved = [o for o in run.outcomes if require and o.result.verdict == "supported"]
+    emit(
+        as_json,
+        records.run_record(shown) | ({"baseline": comparison} if comparison else {}),
+        terminal.verdicts(kept),
+        terminal.summary(run, unproved),
+        *([terminal.comparison(comparison)] if comparison else []),
+    )
+    if html:
+        from .._reports.html import page
+
+        _write(html, page(run, shown.outcomes))
+    if latex:
+        from .._reports.latex import document
+
+        _write(latex, document(run))
+    raise typer.Exit(_exit_code(run, comparison, bool(unproved)))
 
 
-def list_claims(selection: Selection = None, as_json: Json = False) -> None:
+def list_claims(arguments: Arguments = None, as_json: Json = False) -> None:
     """List claims and their expected verdicts, without running them."""
-    from .._base.workers import Pool
     from .._claims.discovery import select
     from .._reports import records, terminal
 
-    with Pool(1, CLAIM_SECONDS) as pool:
-        entries = pool.call(select, selection or [], True)
+    with _pool(jobs=1) as pool:
+        entries = pool.call(select, arguments or [], True).entries
     record = {"claims": [records.entry_record(entry) for entry in entries]}
     emit(as_json, record, terminal.catalogue(entries))
 
 
 def show(
-    selection: Annotated[list[str], typer.Argument(metavar="[FILE.py] ID", help="What to show.")],
+    arguments: Annotated[list[str], typer.Argument(metavar="[FILE.py] ID", help="What to show.")],
     problem: ProblemFile = None,
     seed: Seed = 0,
     thorough: Thorough = False,
     as_json: Json = False,
 ) -> None:
     """Check a claim, and show its evidence, derivation or witness."""
+    from .._claims.runner import plan
     from .._reports import records, terminal
 
-    run = _run(selection, problem, None, seed, thorough, None, None)
+    with _pool(thorough=thorough) as pool:
+        entries = pool.call(plan, arguments, problem).entries
+        run = _run(entries, pool, Settings(seed=seed, thorough=thorough), problem)
     emit(as_json, records.run_record(run), *(terminal.claim(o, run) for o in run.outcomes))
-    raise typer.Exit(_exit_code(run, None))
+    raise typer.Exit(_exit_code(run))
+
+
+def _pool(
+    jobs: int | None = None,
+    thorough: bool = False,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+) -> "Pool":
+    from .._base.workers import Pool
+
+    return Pool(jobs, timeout or CLAIM_SECONDS * (10 if thorough else 1), scheduler)
 
 
 def _run(
-    selection: list[str] | None,
-    problem: str | None,
-    jobs: int | None,
-    seed: int,
-    thorough: bool,
-    time_limit: float | None,
-    timeout: float | None,
+    entries: "Sequence[Entry]", pool: "Pool", settings: Settings, problem: str | None
 ) -> "Run":
-    from .._base.workers import Pool
     from .._claims import runner
 
-    settings = Settings(seed=seed, thorough=thorough, time_limit=time_limit or Settings.time_limit)
-    seconds = timeout or CLAIM_SECONDS * (10 if thorough else 1)
-    with Pool(jobs, seconds) as pool, progress() as report:
+    with progress() as report:
         return runner.verify(
-            selection or [],
+            entries,
             pool,
             settings,
             problem,
@@ -106,9 +152,24 @@ def _run(
         )
 
 
-def _exit_code(run: "Run", require: Requirement | None) -> Exit:
-    surprises = {outcome.result.verdict for outcome in run.outcomes if not outcome.as_expected}
-    if surprises - {"inconclusive"}:
+def _require_outputs(outputs: Sequence[Path], inputs: Sequence[Path | str | None]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in outputs:
+        require_writable(path)
+        # `verify --html mine.py` has left out the report's name, and must not cost the claims.
+        if path.suffix.lower() == ".py" or path.resolve() in taken:
+            raise InputError(f"cannot write {path}: a report needs a file of its own")
+        taken.add(path.resolve())
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
+
+
+def _exit_code(run: "Run", comparison: "Comparison | None" = None, unproved: bool = False) -> Exit:
+    decided = [o.result.verdict != "inconclusive" for o in run.outcomes if not o.as_expected]
+    decided += [each.decided for each in comparison.differences] if comparison else []
+    if any(decided):
         return Exit.REFUTED
-    unproved = require and any(o.result.verdict == "supported" for o in run.outcomes)
-    return Exit.INCONCLUSIVE if surprises or unproved else Exit.HOLDS
+    return Exit.INCONCLUSIVE if decided or unproved else Exit.HOLDS

@@ -1,20 +1,56 @@
 """Results for a terminal. Users' text is never read as markup."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.segment import Segment
 from rich.table import Table as Grid
 from rich.text import Text
 
 from .._checks.result import Result, Table
+from .._claims.baseline import Comparison
 from .._claims.claim import Entry, Outcome
 from .._claims.runner import Run
-from .wording import headline, rerun_command, tally
+from . import wording
 
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "inconclusive": "yellow"}
 _LABEL_WIDTH = 12
+_STATEMENT_WIDTH = 44  # the least in which sentences read well
+
+
+class Trimmed:
+    """A renderable without the blanks with which a grid pads its lines."""
+
+    def __init__(self, renderable: RenderableType) -> None:
+        self._renderable = renderable
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in console.render_lines(self._renderable, options, pad=False):
+            text = Text.assemble(*((part.text, part.style or "") for part in line))
+            text.rstrip()
+            yield from text.render(console)
+            yield Segment.line()
+
+
+class _Ledger:
+    """A row for each claim. Where a third column would be cramped, statements go under their ids."""
+
+    def __init__(self, heading: str, rows: Sequence[tuple[Entry, Text]]) -> None:
+        self._heading = heading
+        self._rows = [(e.id, verdict, wording.headline(e)) for e, verdict in rows]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        widest = max(len(id) for id, _, _ in self._rows)
+        if options.max_width - widest - len("  inconclusive  ") >= _STATEMENT_WIDTH:
+            laid_out = grid(("claim", self._heading, "statement"), self._rows)
+            laid_out.columns[0].no_wrap = laid_out.columns[1].no_wrap = True
+        else:
+            stacked = [(v, Text.assemble((id, "bold"), "\n", text)) for id, v, text in self._rows]
+            laid_out = grid((self._heading, "claim and statement"), stacked)
+            laid_out.columns[0].no_wrap, laid_out.leading = True, 1
+        yield laid_out
 
 
 def console(stderr: bool = False) -> Console:
@@ -23,9 +59,8 @@ def console(stderr: bool = False) -> Console:
 
 def as_text(renderable: RenderableType, width: int = 80) -> str:
     plain = Console(width=width, markup=False, highlight=False, emoji=False, color_system=None)
-    with plain.capture() as captured:
-        plain.print(renderable)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+    lines = plain.render_lines(renderable, pad=False)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in lines).rstrip()
 
 
 def verdict_text(verdict: str) -> Text:
@@ -50,8 +85,7 @@ def fields(named: Mapping[str, Any]) -> Grid:
     laid_out = Grid.grid(padding=(0, 1))
     laid_out.add_column(style="dim", min_width=_LABEL_WIDTH, no_wrap=True)
     laid_out.add_column(overflow="fold")
-    for label, value in named.items():
-        lines = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    for label, lines in wording.labelled_lines(named).items():
         for number, line in enumerate(lines):
             laid_out.add_row("" if number else label, line if isinstance(line, Text) else str(line))
     return laid_out
@@ -61,12 +95,7 @@ def result(found: Result) -> Group:
     basis = f" ({found.basis})" if found.basis else ""
     lines = {
         "verdict": verdict_text(found.verdict) + Text(basis, style="default"),
-        "witness": [f"{name} = {value}" for name, value in (found.witness or {}).items()],
-        "closed form": found.closed_form,
-        "law": found.law,
-        "order": None if found.order is None else f"{found.order:g}",
-        "sharp": {None: None, True: "yes", False: "no"}[found.sharp],
-        "smoothness": found.smoothness,
+        **wording.findings(found),
         "evidence": found.evidence,
         "conditions": found.conditions,
         "steps": [f"{number}. {step.text}" for number, step in enumerate(found.steps, start=1)],
@@ -81,67 +110,74 @@ def claim(outcome: Outcome, run: Run) -> Group:
         "statement": entry.statement,
         "comment": entry.commentary,
         "rests on": ", ".join(entry.rests_on) or None,
-        "run again": rerun_command(entry, run),
-        "expected": entry.expected and _with_severity(entry.expected, entry),
+        "run again": wording.rerun_command(entry, run),
+        "expected": entry.expected and wording.with_severity(entry.expected, entry),
     }
     return Group(Text(entry.id, style="bold underline"), fields(about), result(outcome.result), "")
 
 
-def catalogue(entries: Sequence[Entry]) -> Grid:
-    def notes(entry: Entry) -> Iterator[str]:
-        yield _with_severity(entry.expected or "holds", entry)
-        yield from ["on request"] * entry.on_request + ["takes --problem"] * entry.takes_problem
+def failure(outcome: Outcome) -> Group:
+    """Why a claim fails as a test."""
+    entry, found = outcome.entry, outcome.result
+    heading = (
+        f"{entry.id} is {found.verdict}, but should be {entry.expected or 'proved or supported'}"
+    )
+    return Group(heading, "", fields({"statement": entry.statement}), result(found))
 
-    return _ledger("expected", [(entry, Text("\n".join(notes(entry)))) for entry in entries])
+
+def catalogue(entries: Sequence[Entry]) -> Group:
+    def cell(entry: Entry) -> Text:
+        marks = " *" * entry.takes_problem + " +" * entry.on_request
+        return Text(_stacked(entry.expected or "holds", entry) + marks)
+
+    notes = ["* runs on your own --problem"] * any(entry.takes_problem for entry in entries)
+    notes += ["+ runs only when it is named"] * any(entry.on_request for entry in entries)
+    return Group(_Ledger("expected", [(entry, cell(entry)) for entry in entries]), *notes)
 
 
-def verdicts(outcomes: Sequence[Outcome]) -> Grid:
+def verdicts(outcomes: Sequence[Outcome]) -> RenderableType:
     def cell(outcome: Outcome) -> Text:
-        verdict = outcome.result.verdict
-        text = Text(_with_severity(verdict, outcome.entry), style=_COLOURS[verdict])
-        if outcome.entry.expected and not outcome.as_expected:
-            text.append(f"\nnot {outcome.entry.expected}!", style="bold reverse")
+        entry, verdict = outcome.entry, outcome.result.verdict
+        text = Text(_stacked(verdict, entry), style=_COLOURS[verdict])
+        if entry.expected and not outcome.as_expected:
+            text.append("\nUNEXPECTED", style="bold reverse")
         return text
 
-    return _ledger("verdict", [(outcome.entry, cell(outcome)) for outcome in outcomes])
+    rows = [(outcome.entry, cell(outcome)) for outcome in outcomes]
+    return _Ledger("verdict", rows) if rows else "No claim has that verdict."
 
 
-def summary(run: Run) -> Group:
+def summary(run: Run, unproved: Sequence[Outcome] = ()) -> Group:
     """The claims that need attention in full, and then the count."""
     surprises = [outcome for outcome in run.outcomes if not outcome.as_expected]
-    closing = tally(run.outcomes)
+    lines = [wording.tally(run.outcomes)]
     if surprises:
         label = "Not established on this problem" if run.problem else "Not as expected"
-        closing += f"\n{label}: {', '.join(outcome.entry.id for outcome in surprises)}."
+        lines.append(f"{label}: {', '.join(outcome.entry.id for outcome in surprises)}.")
     elif not run.problem:
-        closing += "\nEvery verdict is the expected one. `kernlemma show ID` gives the evidence."
-    return Group("", *(claim(outcome, run) for outcome in surprises), closing)
+        lines.append("Every verdict is the expected one. `kernlemma show ID` gives the evidence.")
+    if unproved:
+        lines.append(f"Required to be proved, but only supported: {len(unproved)}.")
+    return Group("", *(claim(outcome, run) for outcome in surprises), *lines)
 
 
-def solution(record: Mapping[str, Any], points: Sequence[str]) -> Grid:
-    basis = "certified" if record["certified"] else "an estimate, not certified"
-    if record["arithmetic"] != "float64":
-        basis += f"; {record['arithmetic']} at {record['working_digits']} digits"
-    return fields(
-        {
-            "estimator": record["estimator"],
-            "predictions": [
-                f"f{x} = {y}" for x, y in zip(points, record["predictions"], strict=True)
-            ],
-            **{key: record.get(key) for key in ("norm", "objective", "gap")},
-            **record.get("details", {}),
-            "digits": f"{record['digits']} ({basis})",
-            "notice": record.get("notices"),
-        }
-    )
+def comparison(found: Comparison) -> Group:
+    parts: list[RenderableType] = [""]
+    for each in found.differences:
+        change = f"{each.field.replace('_', ' ')} changed" if each.field != "claim" else "missing"
+        if not each.decided and each.field != "verdict":
+            change += " in writing; whether it is equivalent was not decided"
+        parts += [Text(f"{each.id}: {change}", style="bold")]
+        parts += [fields({"  baseline": each.before, "  now": each.after or "(none)"}), ""]
+    compared = wording.counted(found.compared, "claim")
+    differences = wording.counted(len(found.differences), "difference")
+    parts.append(f"Baseline: {compared} compared, {differences}.")
+    return Group(*parts, *[f"Not in the baseline: {', '.join(found.new)}."] * bool(found.new))
 
 
-def _with_severity(verdict: str, entry: Entry) -> str:
-    return f"{verdict}: {entry.severity}" if verdict == "refuted" and entry.severity else verdict
+def solution(record: Mapping[str, Any], points: Sequence[str] = ()) -> Grid:
+    return fields(wording.solution_fields(record, points))
 
 
-def _ledger(heading: str, rows: Sequence[tuple[Entry, Text]]) -> Grid:
-    laid_out = grid(("claim", heading, "statement"), ((e.id, v, headline(e)) for e, v in rows))
-    laid_out.columns[0].width = min(26, max(5, *(len(entry.id) for entry, _ in rows), 5))
-    laid_out.columns[1].no_wrap = True
-    return laid_out
+def _stacked(verdict: str, entry: Entry) -> str:
+    return f"{verdict}\n({entry.severity})" if verdict == "refuted" and entry.severity else verdict

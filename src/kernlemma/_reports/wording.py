@@ -3,22 +3,69 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from itertools import groupby
+from platform import python_version
+from typing import Any
 
-from .._checks.result import VERDICTS
-from .._claims.claim import Entry, Outcome
+from .._checks.result import VERDICTS, Result
+from .._claims.claim import Entry, Outcome, Severity
+from .._claims.discovery import subject
 from .._claims.runner import Run
+from .overview import Erratum
+
+VERDICT_MEANINGS = {
+    "proved": "an exact argument covers the whole statement as scoped",
+    "supported": "it held on every case tried, which is evidence and no proof",
+    "refuted": "there is a witness, which can be run again",
+    "inconclusive": "neither shown nor refuted, for the reason given",
+}
+BASIS_MEANINGS = {
+    "exact": "rational or symbolic arithmetic, with no rounding",
+    "enclosure": "ball arithmetic, which bounds its own error",
+    "measured": "computed values or samples, with no rigorous bound",
+}
+# For each severity of an erratum: a heading, and what it means.
+SEVERITY_MEANINGS = {
+    "false": ("False results", "The statement fails, and no small change mends it."),
+    "gap": ("Gaps", "The statement needs a hypothesis or a step that it lacks."),
+    "misprint": (
+        "Misprints",
+        "A slip, such as a sign or a factor; what was meant can be restored.",
+    ),
+    None: ("Refuted", "No severity is declared for these."),
+}
+_LIBRARIES = ("kernlemma", "sympy", "mpmath", "python-flint", "numpy", "scipy", "hypothesis")
 
 
 def headline(entry: Entry) -> str:
     """The statement's first sentence."""
-    return re.split(r"(?<=[.?!])\s+(?=[A-Z])", entry.statement, maxsplit=1)[0]
+    abbreviations = r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bcf\.)(?<!\bal\.)"
+    return re.split(rf"(?<=[.?!]){abbreviations}\s+(?=[A-Z])", entry.statement, maxsplit=1)[0]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def tally(outcomes: Sequence[Outcome]) -> str:
     counts = Counter(outcome.result.verdict for outcome in outcomes)
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    return f"{len(outcomes)} claim{'s' * (len(outcomes) != 1)}: {parts}."
+    return f"{counted(len(outcomes), 'claim')}: {parts}." if outcomes else "No claims."
+
+
+def errata_tally(errata: Mapping[Severity | None, Sequence[Erratum]]) -> str:
+    """Empty where no erratum has a severity or a correction."""
+    nouns = {"false": "false result", "gap": "gap", "misprint": "misprint"}
+    kinds = [counted(len(group), nouns[severity]) for severity, group in errata.items() if severity]
+    mended = sum(each.correction is not None for group in errata.values() for each in group)
+    sentences = [f"Among the refuted: {', '.join(kinds)}."] * bool(kinds)
+    return " ".join(sentences + [f"A correction holds for {mended} of them."] * bool(mended))
+
+
+def with_severity(verdict: str, entry: Entry) -> str:
+    return f"{verdict}: {entry.severity}" if verdict == "refuted" and entry.severity else verdict
 
 
 def rerun_command(entry: Entry, run: Run) -> str:
@@ -26,3 +73,74 @@ def rerun_command(entry: Entry, run: Run) -> str:
     words += ["--problem", run.problem] if run.problem else []
     words += ["--seed", str(run.settings.seed)] if run.settings.seed else []
     return shlex.join(words + ["--thorough"] * run.settings.thorough)
+
+
+def about(run: Run) -> str:
+    """What was checked: the subject of the claims that ship, or the user's files."""
+    sources = dict.fromkeys(outcome.entry.file or subject() for outcome in run.outcomes)
+    return "; ".join(sources) + (f", on the problem in {run.problem}" if run.problem else "")
+
+
+def provenance(run: Run) -> dict[str, str]:
+    """What it takes to repeat a run."""
+    versions = [f"{name} {metadata.version(name)}" for name in _LIBRARIES]
+    return {
+        "versions": ", ".join([*versions, f"Python {python_version()}"]),
+        "seed": str(run.settings.seed),
+        "search": "thorough" if run.settings.thorough else "standard",
+        "precision": "Exact checks round nothing. Enclosures are Arb balls. For measured values "
+        "the working precision rises until the digits that are used are right; each claim's "
+        "evidence says how deep it looked.",
+        "time limit": f"{run.settings.time_limit:g} s for the symbolic work of one check",
+    }
+
+
+def findings(result: Result) -> dict[str, list[str]]:
+    """The lines of a result between its verdict and its evidence, by label."""
+    return labelled_lines(
+        {
+            "witness": _witness_lines(result.witness or {}),
+            "closed form": result.closed_form,
+            "law": result.law,
+            "order": None if result.order is None else f"{result.order:g}",
+            "sharp": None if result.sharp is None else "yes" if result.sharp else "no",
+            "smoothness": result.smoothness,
+        }
+    )
+
+
+def _witness_lines(witness: Mapping[str, str]) -> list[str]:
+    """A line for each value, or for each part where names have the form "part: name"."""
+    lines = []
+    for part, names in groupby(witness, lambda name: name.rpartition(": ")[0]):
+        values = [_equated(name.rpartition(": ")[2], witness[name]) for name in names]
+        lines += [f"{part}: {'; '.join(values)}"] if part else values
+    return lines
+
+
+def _equated(name: str, value: str) -> str:
+    in_words = name == "case" or "=" in value or name.startswith("at ")
+    return f"{name}: {value}" if in_words else f"{name} = {value}"
+
+
+def solution_fields(record: Mapping[str, Any], points: Sequence[str] = ()) -> dict[str, list[str]]:
+    basis = "certified" if record["certified"] else "an estimate, not certified"
+    if record["arithmetic"] != "float64":
+        basis += f"; {record['arithmetic']} at {record['working_digits']} digits"
+    values = record["predictions"]
+    return labelled_lines(
+        {
+            "estimator": record["estimator"],
+            "predictions": [f"f{x} = {y}" for x, y in zip(points, values, strict=False)] or values,
+            **{key: record.get(key) for key in ("norm", "objective", "gap")},
+            **record.get("details", {}),
+            "digits": f"{record['digits']} ({basis})",
+            "notice": record.get("notices"),
+        }
+    )
+
+
+def labelled_lines(named: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """A list takes a line for each entry; what is None or empty is left out."""
+    lists = {label: v if isinstance(v, list | tuple) else [v] for label, v in named.items()}
+    return {label: list(lines) for label, lines in lists.items() if lines and lines[0] is not None}
