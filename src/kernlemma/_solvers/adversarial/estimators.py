@@ -35,7 +35,7 @@ from .features import Attack, Features, Mixture, Tangents, Values, labels
 
 MAX_DIMENSION = 12
 MAX_UNKNOWNS = 300  # samples times (dimension + 1), over balls
-_FIRST_ACCURACY = 24
+_FIRST_ACCURACY = 36
 _SPARE_DIGITS = 15  # the ladder of precisions overshoots what is needed by about as many
 _RESTARTS = 5
 _SEARCHED = "the gap is an estimate, since the worst attacks were searched for but not bounded"
@@ -144,7 +144,7 @@ def _over_balls(task: Task, accuracy: int, arithmetic: Arithmetic) -> Fitted:
 
 
 def _accuracy(rung: int) -> int:
-    return int(_FIRST_ACCURACY * 1.5**rung)
+    return _FIRST_ACCURACY << rung
 
 
 @lru_cache(maxsize=1024)
