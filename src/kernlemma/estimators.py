@@ -54,7 +54,7 @@ class _PerturbedKernelRidge(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to the rows of X and the labels y."""
-        vars(self).update(vars(self._path(X, y, [self.lam])[0]))
+        self.__dict__.update(vars(self._path(X, y, [self.lam])[0]))
         return self
 
     def path(self, X: Any, y: Any, lams: Any) -> list[Self]:

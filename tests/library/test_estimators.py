@@ -31,6 +31,7 @@ KERNELS = [
     *("gaussian(gamma=1/2)", "quadratic(a2=2)", "polynomial(degree=3)", "polynomial(degree=6)"),
     *("matern(nu=3/2)", "matern(nu=5/2)", "matern(nu=2)", "inverse_multiquadric() + linear()"),
     "exp(-(x1 - z1)^2) * (1 + x2*z2)",
+    "pullback(matern(), x1) * pullback(matern(nu=2), x2)",
     "exp(dot(x, z) - dot(x, x) - dot(z, z))",
 ]
 

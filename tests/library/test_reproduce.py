@@ -34,6 +34,14 @@ def test_a_ratio_is_judged_by_its_interval():
     assert results.exceeds(1.01 * base * noise, base, "").verdict == "inconclusive"
 
 
+def test_too_few_repeats_do_not_agree_with_everything():
+    verdicts = [
+        results.agrees({"cell": (np.array(draws), published)}, "").verdict
+        for draws, published in (([1, 1.1], 1.2), ([1, 1.1], 6), ([1, 1.1] * 3, 6))
+    ]
+    assert verdicts == ["supported", "inconclusive", "refuted"]
+
+
 def test_about_one_true_draw_in_a_hundred_is_not_covered():
     draws = np.random.default_rng(0).lognormal(size=(4000, 6))
     assert 20 < sum(not results.covered(row[1:], row[0]) for row in draws) < 60

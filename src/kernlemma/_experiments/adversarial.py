@@ -37,7 +37,8 @@ def _dual(gram: Array, y: Array, shift: float) -> tuple[Array, float]:
     copies = len(gram) // len(y)
     firsts = np.arange(len(y)) * copies
     labels = np.repeat(y, copies)
-    c, residuals = np.zeros(len(gram)), labels
+    c: Array = np.zeros(len(gram))
+    residuals = labels
     best, least, tried = c, 1.0 if y.any() else 0.0, set()
     for _ in range(MAX_ROUNDS):
         worst = firsts + np.abs(residuals).reshape(-1, copies).argmax(axis=1)

@@ -43,7 +43,7 @@ def _merged(samples: Samples) -> tuple[Array, Array, Array]:
 
 def _by_features(features: Array, targets: Array, shifts: Array) -> tuple[Array, Array]:
     width = features.shape[1]
-    triangle = np.linalg.qr(np.column_stack([features, targets]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([features, targets]), mode="r"))
     square, beyond = triangle[:width, :width], np.linalg.norm(triangle[width:, width])
     left, values, right = np.linalg.svd(square)
     along = left.T @ triangle[:width, width]

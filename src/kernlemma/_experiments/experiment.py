@@ -1,7 +1,7 @@
 """What the experiments share: their form, and one repeat's measurements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,12 +68,13 @@ def paths(
     kernel: str | Kernel,
     train: Labelled,
     test: Labelled,
-    estimators: dict[str, tuple[float, Sequence[float]]],
+    estimators: Mapping[str, tuple[float, Sequence[float]]],
     rng: np.random.Generator,
     perturbations: int = PERTURBATIONS,
 ) -> Draw:
     """The λ path of (18) for each named ε and list of λ, all with the same directions."""
-    (x, y), draw = train, {}
+    x, y = train
+    draw: Draw = {}
     floats = FloatKernel(kernel, x.shape[1])
     needed = any(eps for eps, _ in estimators.values())
     units = directions(rng, len(x), perturbations if needed else 1, x.shape[1])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arithmetic import Array
 from .._base.errors import Inconclusive, InputError
 from .._base.tables import read_data
 from .._checks.result import Result
@@ -37,7 +38,8 @@ class Figure1(Experiment):
         return partial(paths, setting.kernel, *setting.split(rng), self._estimators, rng)
 
     def report(self, measured: Measured) -> dict[str, Any]:
-        findings, notices, best_lam, tables, plots = {}, [], {}, [], []
+        findings: dict[str, Result] = {}
+        notices, best_lam, tables, plots = [], {}, [], []
         for case in self.cases:
             kept = [np.flatnonzero(trusted(measured, case, name)) for name in ESTIMATORS]
             if not all(map(len, kept)):
@@ -63,7 +65,7 @@ class Figure1(Experiment):
             "plots": tuple(plots),
         }
 
-    def _best(self, measured: Measured, case: str, best: int, rival: int, kept: Any) -> str:
+    def _best(self, measured: Measured, case: str, best: int, rival: int, kept: Array) -> str:
         edge = {kept[0]: ", the least tried", kept[-1]: ", the largest tried"}.get(best, "")
         return (
             f"{case}: the best λ is {self.x[best]:.2g} = {self.x[best] / self._eps**2:.2g} ε²"
@@ -140,7 +142,7 @@ class UsersFigure1(Figure1):
         order = rng.permutation(len(self._y))
         train, test = order[: self._training], order[self._training :][: self.MAX_TESTING]
 
-        def prepared(rows: Any) -> Labelled:
+        def prepared(rows: Array) -> Labelled:
             x, y, seen = self._x[rows], self._y[rows], self._x[train]
             if self._raw:
                 return x, y

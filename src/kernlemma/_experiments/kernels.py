@@ -1,7 +1,8 @@
 """The library's kernels on arrays of floats, at the speed of BLAS in any dimension."""
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from functools import lru_cache
+from itertools import combinations_with_replacement, compress
 from math import comb, factorial, prod
 
 import numpy as np
@@ -11,9 +12,20 @@ from scipy.spatial.distance import cdist
 from .._base.arithmetic import Array, Float64
 from .._base.errors import InputError
 from .._base.evaluator import Program
-from .._rkhs.derivatives import derivative
-from .._rkhs.kernel import Kernel, at_distance_zero, in_dimension
-from .._rkhs.variables import ATOMS, DIST2, DOT, DOT_XX, DOT_ZZ, index_of, value_of
+from .._rkhs.derivatives import derivative, profile_derivative
+from .._rkhs.families import written_out
+from .._rkhs.kernel import Kernel
+from .._rkhs.variables import (
+    ATOMS,
+    DIST2,
+    DOT,
+    DOT_XX,
+    DOT_ZZ,
+    distances,
+    index_of,
+    value_of,
+    with_distances,
+)
 
 BLOCK_ROWS = 256
 MAX_POINTS = 20_000  # their Gram matrix takes 3.2 GB
@@ -24,11 +36,12 @@ class FloatKernel:
 
     def __init__(self, kernel: str | sp.Expr | Kernel, dimension: int) -> None:
         self.kernel, self.dimension = Kernel(kernel), dimension
-        self._formula = in_dimension(self.kernel._formula, dimension)
+        self._with_distances = with_distances(self.kernel._formula, dimension)
+        self._formula = written_out(self._with_distances)
 
     def __call__(self, x: Array, z: Array) -> Array:
         matrix = np.empty((len(x), len(z)))
-        for rows, (values,) in self._blocks(x, z, [None]):
+        for rows, (values,) in self._blocks(x, z, (None,)):
             matrix[rows] = values
         return matrix
 
@@ -50,13 +63,17 @@ class FloatKernel:
 
     def gradients(self, x: Array, z: Array, coefficients: Array) -> Iterator[Array]:
         """For blocks of x, ∇ Σⱼ cⱼ K(x, zⱼ) for each row c, indexed by (c, point, coordinate)."""
-        names = [s for s in self._formula.free_symbols if s != DOT_ZZ and s.name[0] != "z"]
+        names = [
+            s
+            for s in sorted(self._formula.free_symbols, key=str)
+            if s != DOT_ZZ and s.name[0] != "z"
+        ]
         axes = {name: index_of(name) for name in names if name not in ATOMS}
         for axis in {0, *axes.values()}:  # refuses a kernel with a kink
             derivative(self.kernel._formula, self.dimension, (axis,), (), True)
         centre = z.mean(axis=0)
         centred = z - centre
-        for rows, slopes in self._blocks(x, z, names):
+        for rows, slopes in self._blocks(x, z, tuple(names)):
             total = np.zeros((len(coefficients), *x[rows].shape))
             for name, slope in zip(names, slopes, strict=True):
                 for gradient, c in zip(total, coefficients, strict=True):
@@ -81,27 +98,41 @@ class FloatKernel:
         return Monomials(terms, self.dimension) if usable else None
 
     def _blocks(
-        self, x: Array, z: Array, by: list[sp.Symbol | None]
+        self, x: Array, z: Array, by: tuple[sp.Symbol | None, ...]
     ) -> Iterator[tuple[slice, list[Array]]]:
         """For blocks of x, the formula's derivative by each of these symbols; None for K itself."""
-        apart, together = (
-            Program([formula if name is None else formula.diff(name) for name in by])
-            # Where x = z the formula may be 0/0, and dist2 has no gradient.
-            for formula in (self._formula, at_distance_zero(self.kernel._formula, self.dimension))
-        )
-        distances = _Distances(z)
+        formula, to_z = self._with_distances, _Distances(z)
+        lengths = tuple(length for length in distances(formula) if formula.has(length))
+        measure = Program([written_out(length) for length in lengths])
         for start in range(0, len(x), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
-            atoms = {
-                name: _atom(name, x[rows], z, distances) for name in self._formula.free_symbols
-            }
-            blocks = apart(Float64(), atoms)
-            if DIST2 in atoms and (same := atoms[DIST2] == 0).any():
-                limits = together(Float64(), atoms)
-                blocks = [np.where(same, *pair) for pair in zip(limits, blocks, strict=True)]
+            shape = len(x[rows]), len(z)
+            atoms = {name: _atom(name, x[rows], z, to_z) for name in self._formula.free_symbols}
+            found = _program(formula, (), by)(Float64(), atoms)
+            blocks = [np.array(np.broadcast_to(block, shape)) for block in found]
+            zeros = [np.broadcast_to(length == 0, shape) for length in measure(Float64(), atoms)]
+            i, j = np.nonzero(np.any(zeros, axis=0)) if zeros else ((), ())
+            patterns = np.array([zero[i, j] for zero in zeros]).T
+            for pattern in {*map(tuple, patterns.tolist())}:
+                pairs = tuple(k[(patterns == pattern).all(axis=1)] for k in np.array([i, j]))
+                there = {name: np.broadcast_to(atom, shape)[pairs] for name, atom in atoms.items()}
+                limits = _program(formula, tuple(compress(lengths, pattern)), by)(Float64(), there)
+                for block, limit in zip(blocks, limits, strict=True):
+                    block[pairs] = limit
             if not all(np.isfinite(block).all() for block in blocks):
                 raise InputError("the kernel is undefined on these points, or overflows float64")
-            yield rows, [np.broadcast_to(block, (len(x[rows]), len(z))) for block in blocks]
+            yield rows, blocks
+
+
+@lru_cache(maxsize=256)
+def _program(
+    formula: sp.Expr, vanishing: tuple[sp.Expr, ...], by: tuple[sp.Symbol | None, ...]
+) -> Program:
+    """Where a squared distance vanishes, so does its gradient, and the formula may be 0/0."""
+    for length in vanishing:
+        formula = profile_derivative(formula, length, 0)
+    formula = written_out(formula)
+    return Program([formula if name is None else formula.diff(name) for name in by])
 
 
 class _Distances:
@@ -128,12 +159,12 @@ def _squared_lengths(points: Array) -> Array:
     return np.einsum("ij,ij->i", points, points)
 
 
-def _atom(name: sp.Symbol, x: Array, z: Array, distances: _Distances) -> Array:
+def _atom(name: sp.Symbol, x: Array, z: Array, to_z: _Distances) -> Array:
     if name == DIST2:
-        return distances(x)
+        return to_z(x)
     if name == DOT:
         return x @ z.T
-    return value_of(name, x.T[:, :, None], z.T[:, None, :])
+    return value_of(name, list(x.T[:, :, None]), list(z.T[:, None, :]))
 
 
 class Monomials:

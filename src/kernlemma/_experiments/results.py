@@ -14,6 +14,7 @@ from .fits import TOLERANCE
 MSE, LIP, ROUND_OFF = "MSE", "Lip", "round-off"
 CONFIDENCE = 0.999  # of the interval for a ratio
 COVERAGE = 0.99  # of the interval in which one more draw falls
+NEAR = 1.5  # A few repeats cover almost anything, so agreement is also within this factor.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +90,8 @@ def agrees(cells: Mapping[str, tuple[Array, float]], statement: str) -> Result:
         f"{statement}: {len(cells) - len(outside)} of {len(cells)} lie in the {COVERAGE:.0%} range "
         f"of one draw, at {min(ratios.values()):.2g} to {max(ratios.values()):.2g} times our mean",
     )
+    if not outside and not all(1 / NEAR <= ratio <= NEAR for ratio in ratios.values()):
+        return Result(verdict="inconclusive", evidence=(*evidence, "More repeats are needed"))
     if not outside:
         return Result(verdict="supported", basis="measured", evidence=evidence)
     worst = max(outside, key=lambda name: abs(np.log(ratios[name])))

@@ -74,7 +74,8 @@ class Table2(Experiment):
 
 
 def _draw(eps: float, steps: tuple[float, ...], rng: np.random.Generator) -> Draw:
-    setting, draw = SETTINGS[CASE], {}
+    setting = SETTINGS[CASE]
+    draw: Draw = {}
     kernel, ((x, y), test) = FloatKernel(setting.kernel, setting.dimension), setting.split(rng)
     samples = Samples.of(x, y, eps * directions(rng, len(x), PERTURBATIONS, setting.dimension))
     for loss, scale in STEP_SCALES.items():
