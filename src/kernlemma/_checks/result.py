@@ -102,9 +102,9 @@ class Result(Displayed):
             if not isinstance(self.witness, Mapping):
                 raise InputError('a witness names its values, as in {"x": "1/2"}')
             _store(self, witness={str(name): str(v) for name, v in self.witness.items()})
-        for name in ("closed_form", "law"):
+        for name, plain in (("closed_form", str), ("law", str), ("order", float), ("sharp", bool)):
             if getattr(self, name) is not None:
-                _store(self, **{name: str(getattr(self, name))})
+                _store(self, **{name: plain(getattr(self, name))})
         for name, kind in (("steps", Step), ("tables", Table), ("plots", Plot)):
             _store(self, **{name: tuple(getattr(self, name))})
             if not all(isinstance(item, kind) for item in getattr(self, name)):

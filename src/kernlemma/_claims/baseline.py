@@ -204,7 +204,7 @@ def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result
     ]
     # A factor that is 1 keeps every parameter in the statement, though a law may lack it.
     one = "".join(f"*{name}^0" for name in sorted(free))
-    options = {"limit": [limit[0] for limit in limits] or None, "where": where}
+    options: dict[str, Any] = {"limit": [limit[0] for limit in limits] or None, "where": where}
     return [rate(f"({a}){one}", b, **options) for a, b in ((before, after), (after, before))]
 
 

@@ -82,6 +82,9 @@ def claim(
         raise unknown("verdict", str(expect), VERDICTS)
     if severity is not None and severity not in SEVERITIES:
         raise unknown("severity", str(severity), SEVERITIES)
+    used = (rests_on,) if isinstance(rests_on, str) else tuple(rests_on)
+    if not isinstance(latex, str | None) or not all(isinstance(other, str) for other in used):
+        raise InputError(f"claim {id!r}: latex must be text, and rests_on a list of ids")
 
     def declare(function: Callable[..., Result]) -> Claim:
         parameters = inspect.signature(function).parameters
@@ -99,7 +102,7 @@ def claim(
             latex=latex,
             expected=expect,
             severity=severity,
-            rests_on=(rests_on,) if isinstance(rests_on, str) else tuple(rests_on),
+            rests_on=used,
             on_request=on_request,
             takes_problem="problem" in parameters,
         )

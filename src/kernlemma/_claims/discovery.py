@@ -110,7 +110,7 @@ def _claim_files(path: Path) -> list[str]:
                 continue
             if child.is_dir() and not child.is_symlink():
                 found += _claim_files(child)
-            elif child.suffix == ".py" and child.is_file() and declares_claims(child):
+            elif child.suffix.lower() == ".py" and child.is_file() and declares_claims(child):
                 found.append(str(child))
         return found
     if not path.exists():

@@ -4,7 +4,8 @@ import ast
 import sys
 import traceback
 from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -52,14 +53,14 @@ def import_file(file: str) -> ModuleType:
     package = ".".join([top, *path.parent.relative_to(root).parts])
     name = package + "." + path.stem.replace(".", "·")
     if name not in sys.modules:
-        spec = spec_from_file_location(name, path, submodule_search_locations=None)
-        if spec is None or spec.loader is None:
-            raise InputError(f"cannot load {file}: its name must end in .py")
+        loader = SourceFileLoader(name, str(path))
+        spec = ModuleSpec(name, loader, origin=str(path))
+        spec.has_location = True
         module = sys.modules[name] = module_from_spec(spec)
         try:
             # A precision that the file sets is for its own claims.
             with mpmath.workprec(mpmath.mp.prec):
-                spec.loader.exec_module(module)
+                loader.exec_module(module)
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise InputError(f"cannot load {file}: {describe_error(error, file)}") from None

@@ -91,9 +91,9 @@ def _path(curve: Curve, x: Axis, y: Axis) -> str:
 
 def _legend(marks: Sequence[Mark]) -> tuple[Mark, ...]:
     """Where labels pair a kind of line with a colour's group, name each kind and group once."""
-    parts = [(mark, *mark.label.split(", ", 1)) for mark in marks if ", " in mark.label]
-    kinds = dict.fromkeys(Mark(kind, mark.style, _NEUTRAL) for mark, kind, _ in parts)
-    groups = dict.fromkeys(Mark(group, "line", mark.colour) for mark, _, group in parts)
+    parts = [(mark, mark.label.split(", ", 1)) for mark in marks if ", " in mark.label]
+    kinds = dict.fromkeys(Mark(kind, mark.style, _NEUTRAL) for mark, (kind, _) in parts)
+    groups = dict.fromkeys(Mark(group, "line", mark.colour) for mark, (_, group) in parts)
     told_apart = len(kinds) == len({kind.style for kind in kinds})
     if len(parts) == len(marks) and told_apart and len(kinds) + len(groups) < len(marks):
         return (*kinds, *groups)

@@ -68,9 +68,8 @@ def _beyond_the_table(plain: str, start: int) -> tuple[int, str] | None:
         return end - start, rf"\{script}{{{text(unicodedata.normalize('NFKC', plain[start:end]))}}}"
     if (mark := plain[start + 1 : start + 2]) in _ACCENTS:
         return 2, _accented(character, mark)
-    base, *marks = unicodedata.normalize("NFD", character)
-    if marks == ["\u0304"]:  # A macron is a mean, as in ȳ.
-        return 1, _accented(base, marks[0])
+    if (parts := unicodedata.normalize("NFD", character))[1:] == "\u0304":  # a mean, as in ȳ
+        return 1, _accented(parts[0], parts[1])
     if character in "-," and mark == character:  # TeX would join the two into one sign.
         return 1, rf"\mbox{{{character}}}"
     if character == "'" and start and plain[start - 1].isalpha() and mark.isalpha():

@@ -56,5 +56,6 @@ def _table(entries: Sequence[Entry]) -> str:
 
 
 if __name__ == "__main__":
-    (file,) = sys.argv[1:]
-    Path(file).write_text(ledger(), encoding="utf-8", newline="\n")
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    Path(sys.argv[1]).write_text(ledger(), encoding="utf-8", newline="\n")

@@ -35,7 +35,7 @@ class Trimmed:
 
 
 class _Ledger:
-    """A row for each claim. Where a third column would be cramped, statements go under their ids."""
+    """A row for each claim. Where a third column would be cramped, statements go under ids."""
 
     def __init__(self, heading: str, rows: Sequence[tuple[Entry, Text]]) -> None:
         self._heading = heading

@@ -44,7 +44,7 @@ def test_the_docstring_states_the_claim(write):
 def test_a_folder_is_searched_and_its_other_scripts_are_not_run(write):
     write(ONE.format("b"), "paper/sub/part10.py")
     write(ONE.format("a"), "paper/sub/part2.py")
-    write("from kernlemma import claim as c\nc('z')(lambda: got('proved'))", "paper/z.py")
+    write("from kernlemma import claim as c\nc('z')(lambda: got('proved'))", "paper/z.PY")
     write("raise SystemExit  # see kl.claim('x')\n'kl.claim(1)'", "paper/plot.py")
     for hidden in ["_draft.py", ".git/x.py", "env/lib/x.py"]:
         write(ONE.format(hidden), f"paper/{hidden}")
@@ -95,6 +95,7 @@ def test_a_folder_does_not_hide_an_id_that_ships(write):
         (FAMILY + FAMILY, [], "2 claims have the id 'lemma-1'"),
         ("@kl.claim\ndef bare(): ...", [], "a claim needs a one-line id"),
         ("kl.claim('a', expect='prooved')", [], "the nearest known one is 'proved'"),
+        ("kl.claim('a', rests_on=[got])", [], "rests_on a list of ids"),
         ("kl.claim('a')(lambda sead: 0)", [], "the nearest known one is 'seed'"),
         ("kl.claim('a', on_request=True)(lambda: 0)", [], "runs only when it is named"),
     ],
