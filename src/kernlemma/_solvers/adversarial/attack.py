@@ -28,8 +28,9 @@ class FiniteSets:
 def read_attack(value: Any, samples: int, dimension: int) -> Fraction | float | FiniteSets:
     """The ball's exponent, or the finite sets."""
     if isinstance(value, FiniteSets):
-        value = [{"atoms": atoms} for atoms in value.sets] if value.sets[1:] else value.sets[0]
-        value = value if isinstance(value, list) else {"atoms": value}
+        if len(value.sets) in (1, samples) and len(value.sets[0][0]) == dimension:
+            return value
+        raise InputError("the sets do not suit these samples")
     if isinstance(value, Mapping):
         return FiniteSets((_atoms(value, dimension),))
     if isinstance(value, list | tuple):

@@ -15,6 +15,8 @@ from flint import arb, arb_mat
 from ..._base.arithmetic import Arithmetic, Array, Balls
 from ..._base.errors import Undecided
 
+Columns = Callable[[Array], Array]  # the chosen columns of a matrix
+
 _MID = np.frompyfunc(arb.mid, 1, 1)
 _STEPS_PER_ATTACK = 20
 
@@ -46,7 +48,7 @@ class Goal:
 def maximise(
     arithmetic: Arithmetic,
     gains: Array,
-    columns: Callable[[Array], Array],
+    columns: Columns,
     samples: Array,
     start: Array,
     tolerance: Any,
@@ -115,6 +117,28 @@ def signed(
     block[opposed] = -block[opposed]
     block[rows[0][:, None] == columns[0]] += penalty
     return block
+
+
+def remembered(compute: Columns) -> Columns:
+    """The same columns, each computed once."""
+    known: dict[int, Array] = {}
+
+    def columns(chosen: Array) -> Array:
+        if new := [j for j in dict.fromkeys(chosen) if j not in known]:
+            known.update(zip(new, compute(np.array(new)).T, strict=True))
+        return np.array([known[j] for j in chosen]).T
+
+    return columns
+
+
+def with_both_signs(products: Columns, samples: Array, signs: Array, penalty: Any) -> Columns:
+    """Columns of H, for a list of attacks whose second half repeats the first with other signs."""
+
+    def columns(chosen: Array) -> Array:
+        half, sides = products(chosen % (len(signs) // 2)), (samples[chosen], signs[chosen])
+        return signed(np.vstack([half, half]), (samples, signs), sides, penalty)
+
+    return remembered(columns)
 
 
 class Bracket(NamedTuple):

@@ -17,7 +17,7 @@ from ..._base.arithmetic import Array
 from ..._base.errors import Undecided
 from ..._rkhs.gram import partials
 from .balls import Ball
-from .dual import Bracket, Goal, bracket, maximise, middle, signed
+from .dual import Bracket, Goal, maximise, middle, signed, with_both_signs
 from .features import Attack, Features, Mixture, Values, labels, require_finite
 from .peaks import Peak, between, climb, merged, model, on_grid, summits
 
@@ -86,17 +86,11 @@ class Search:
         pool = [*start.attacks, *hopeful, *others]
         both = [*pool, *(attack._replace(sign=-attack.sign) for attack in pool)]
         samples, signs = labels(both)
-        known: dict[int, Array] = {}
 
-        def columns(used: Array) -> Array:
-            if new := [j for j in used if j not in known]:
-                half = require_finite(self.features.products(pool, [both[j] for j in new])[0])
-                sides = (samples, signs), (samples[new], signs[new])
-                known.update(
-                    zip(new, signed(np.vstack([half, half]), *sides, self.penalty).T, strict=True)
-                )
-            return np.array([known[j] for j in used]).T
+        def products(chosen: Array) -> Array:
+            return require_finite(self.features.products(pool, [pool[j] for j in chosen])[0])
 
+        columns = with_both_signs(products, samples, signs, self.penalty)
         guess = np.full(len(both), arb(0), dtype=object)
         guess[: len(start.weights)] = start.weights
         gains = middle(self.features.gains(both))
@@ -126,7 +120,7 @@ class Search:
         """A grid finer than the kernel's length scale, and than the attacks already in use."""
         if not isinstance(self.features, Values):
             return 1
-        centre = self.nodes(sample, 1)[self.ball.dimension == 1 :][:1]
+        centre = [self.features.centre(sample)]
         orders = tuple((a, a) for a in partials(self.ball.dimension, 1))
         size, *slopes = (abs(b[0, 0].mid()) for b in self.features.products(centre, centre, orders))
         waves = min(float((max(slopes) / size).sqrt()), 1e3) if size > 0 else 1
@@ -134,13 +128,9 @@ class Search:
         return min(wanted + int(4 * waves), _MAX_RINGS.get(self.ball.dimension, 4))
 
     def _judged(self, f: Mixture, peaks: Sequence[Peak]) -> Found:
-        features, samples = self.features, labels(f.attacks)[0]
-        residuals = features.residuals(f, f.attacks) if f.attacks else f.weights
         worst = [max(p.height for p in peaks if p.attack.sample == i) for i in self.samples]
-        bounds = bracket(
-            features.lam, samples, f.weights, features.gains(f.attacks), residuals, worst
-        )
-        converged = bounds.gap < self.tolerance * features.lam
+        bounds = self.features.bracket(f, worst)
+        converged = bounds.gap < self.tolerance * self.features.lam
         return Found(f, [peak.attack for peak in peaks], worst, bounds, converged)
 
     def _newton(
@@ -221,9 +211,10 @@ class Search:
 
     def _slid(self, attacks: list[Attack], weights: Array, shifts: Array) -> Mixture:
         """The mixture plus the features' derivatives along the shifts, as difference quotients."""
+        # The quotient's step, shift/lever, is far too short for its second-order error to count.
         lever = (abs(middle(shifts)).max() + weights.max()).mid()
         lever = (lever * (1 + lever / abs(middle(self.features.y)).max()) * 2**30).mid()
-        kept = [(a, w) for a, w in zip(attacks, weights, strict=True)]
+        kept = list(zip(attacks, weights, strict=True))
         for j, shift in enumerate(middle(shifts)):
             if (shift != 0).any():
                 kept[j] = (attacks[j], weights[j] - lever)

@@ -1,7 +1,7 @@
 """Attacks as features in the RKHS, and the products between them, as a search needs them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -13,11 +13,15 @@ from flint import arb
 from ..._base.arithmetic import Array, Balls
 from ..._base.errors import InputError
 from ..._base.evaluator import Program
-from ..._rkhs.families import DIST2
-from ..._rkhs.gram import Atom, gram, partials
-from ..._rkhs.kernel import Partial, coordinate, derivative, in_dimension, value_of
+from ..._base.formulas import exact
+from ..._rkhs.derivatives import Partial, derivative
+from ..._rkhs.expansion import Expansion
+from ..._rkhs.gram import Atom, Point, gram, partials
+from ..._rkhs.kernel import in_dimension
+from ..._rkhs.variables import DIST2, coordinate, on_diagonal, value_of
+from ..linear import moved
 from ..problem import Problem
-from .dual import middle
+from .dual import Bracket, bracket, middle
 
 Orders = tuple[tuple[Partial, Partial], ...]
 _VALUE: Orders = (((), ()),)
@@ -63,6 +67,18 @@ class Features(ABC):
     ) -> list[Array]:
         """For each pair of partial derivatives, the matrix of ⟨∂row, ∂column⟩, without signs."""
 
+    @abstractmethod
+    def terms(self, f: Mixture) -> Iterable[tuple[Atom, arb]]:
+        """The function as coefficients on exact atoms."""
+
+    def centre(self, sample: int) -> Attack:
+        return Attack(sample, 1, self.arithmetic.array([0] * self.problem.dimension))
+
+    def bracket(self, f: Mixture, worst: Sequence[arb]) -> Bracket:
+        gains = self.gains(f.attacks)
+        residuals = self.residuals(f, f.attacks) if f.attacks else gains
+        return bracket(self.lam, labels(f.attacks)[0], f.weights, gains, residuals, worst)
+
     def gains(self, attacks: Sequence[Attack]) -> Array:
         samples, signs = labels(attacks)
         return self.y[samples] * signs
@@ -99,18 +115,35 @@ class Values(Features):
     ) -> list[Array]:
         x, z = self.points(rows).T[:, :, None], self.points(columns).T[:, None, :]
         formula, shape = self.problem.kernel._formula, (len(rows), len(columns))
-        blocks = self._run(_program(formula, len(x), orders, False), x, z, shape)
-        if has_cusp(formula, len(x)):
-            same = np.nonzero((middle(x) == middle(z)).all(axis=0) & _is_point(rows)[:, None])
-            if len(same[0]):
-                at = x[:, same[0], 0]
-                limits = self._run(_program(formula, len(x), orders, True), at, at, same[0].shape)
-                for block, limit in zip(blocks, limits, strict=True):
-                    block[same] = limit
+        blocks = self._run(_program(formula, len(x), orders), x, z, shape)
+        for block, (dx, dz) in zip(blocks, orders, strict=True):
+            if has_cusp(formula, len(x)) and not block.sum().is_finite():
+                self._fill_limits(block, rows, columns, dx, dz)
         return [
             block * self.eps ** len(dx + dz) if dx or dz else block
             for block, (dx, dz) in zip(blocks, orders, strict=True)
         ]
+
+    def terms(self, f: Mixture) -> Iterable[tuple[Atom, arb]]:
+        return zip((Atom(self._exact(a)) for a in f.attacks), f.coefficients, strict=True)
+
+    def _exact(self, attack: Attack) -> Point:
+        offset = tuple(exact(self.arithmetic.midpoint(entry)) for entry in attack.offset)
+        return moved(self.problem.x[attack.sample], self.problem.eps, offset)
+
+    def _fill_limits(
+        self,
+        block: Array,
+        rows: Sequence[Attack],
+        columns: Sequence[Attack],
+        dx: Partial,
+        dz: Partial,
+    ) -> None:
+        """Where two points coincide the formula may read 0/0, which their exact values resolve."""
+        for (j, k), entry in np.ndenumerate(block):
+            if not entry.is_finite() and all(a.is_exact() for a in rows[j].offset):
+                pair = [Atom(self._exact(rows[j]), dx)], [Atom(self._exact(columns[k]), dz)]
+                block[j, k] = gram(self.problem.kernel, self.arithmetic, *pair)[0, 0]
 
     def _run(self, program: Program, x: Array, z: Array, shape: tuple[int, ...]) -> list[Array]:
         values = {}
@@ -128,19 +161,22 @@ class Tangents(Features):
 
     def __init__(self, problem: Problem, arithmetic: Balls) -> None:
         super().__init__(problem, arithmetic)
-        self.atoms = [Atom(x, a) for x in problem.x for a in partials(problem.dimension, 1)]
-        self._gram = gram(problem.kernel, arithmetic, self.atoms, self.atoms)
+        self._atoms = [Atom(x, a) for x in problem.x for a in partials(problem.dimension, 1)]
+        self._gram = gram(problem.kernel, arithmetic, self._atoms, self._atoms)
 
     def products(
         self, rows: Sequence[Attack], columns: Sequence[Attack], orders: Orders = _VALUE
     ) -> list[Array]:
         matmul = self.arithmetic.matmul
         right = {
-            dz: matmul(self._gram, self.mixing(columns, dz).T) for dz in {b for _, b in orders}
+            dz: matmul(self._gram, self._mixing(columns, dz).T) for dz in {b for _, b in orders}
         }
-        return [matmul(self.mixing(rows, dx), right[dz]) for dx, dz in orders]
+        return [matmul(self._mixing(rows, dx), right[dz]) for dx, dz in orders]
 
-    def mixing(self, attacks: Sequence[Attack], partial: Partial = ()) -> Array:
+    def terms(self, f: Mixture) -> Iterable[tuple[Atom, arb]]:
+        return zip(self._atoms, f.coefficients @ self._mixing(f.attacks), strict=True)
+
+    def _mixing(self, attacks: Sequence[Attack], partial: Partial = ()) -> Array:
         """Each feature's derivative, as a row of coefficients on the atoms."""
         shape = (len(attacks), len(self.x), self.problem.dimension + 1)
         rows = np.full(shape, arb(0), dtype=object)
@@ -152,27 +188,31 @@ class Tangents(Features):
         return rows.reshape(len(attacks), -1)
 
 
+def collected(problem: Problem, balls: Balls, terms: Iterable[tuple[Atom, arb]]) -> Expansion:
+    totals: dict[Atom, arb] = {}
+    for atom, coefficient in terms:
+        totals[atom] = totals.get(atom, 0) + coefficient
+    coefficients = np.array([*totals.values()], dtype=object)
+    return Expansion(problem.kernel, balls, tuple(totals), coefficients)
+
+
 @cache
 def has_cusp(formula: sp.Expr, dimension: int) -> bool:
-    """Whether the formula takes a root of the squared distance, or divides by it."""
+    """Whether the formula takes a root of a squared distance, or divides by it."""
     return any(
-        not (power.exp.is_Integer and power.exp > 0) and power.base.xreplace({DIST2: 0}) == 0
+        not (power.exp.is_Integer and power.exp > 0) and on_diagonal(power.base) == 0
         for power in in_dimension(formula, dimension).atoms(sp.Pow)
     )
 
 
 @cache
-def _program(formula: sp.Expr, dimension: int, orders: Orders, same: bool) -> Program:
-    trees = [derivative(formula, dimension, dx, dz, same) for dx, dz in orders]
-    if not same and has_cusp(formula, dimension):
+def _program(formula: sp.Expr, dimension: int, orders: Orders) -> Program:
+    trees = [derivative(formula, dimension, dx, dz, 0) for dx, dz in orders]
+    if has_cusp(formula, dimension):
         # With x - z as a distance times a direction w, the negative powers cancel on paper.
         polar = {coordinate("u", j): _DISTANCE * coordinate("w", j) for j in range(dimension)}
         trees = [sp.expand(tree.xreplace(polar | {DIST2: _DISTANCE**2})) for tree in trees]
     return Program(trees)
-
-
-def _is_point(attacks: Sequence[Attack]) -> Array:
-    return np.array([all(entry.is_exact() for entry in attack.offset) for attack in attacks])
 
 
 def _cosine(gap: arb, distance: arb) -> arb:

@@ -1,8 +1,8 @@
 """The estimator (19), whose attacks are finitely many: one quadratic programme."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -15,13 +15,29 @@ from ..._rkhs.span import Functional, Span, require_positive, require_size, sing
 from ..linear import moved
 from ..problem import Problem
 from .attack import FiniteSets
-from .dual import Bracket, Goal, Midpoints, bracket, maximise, middle, signed
+from .dual import (
+    Bracket,
+    Columns,
+    Goal,
+    Midpoints,
+    bracket,
+    maximise,
+    middle,
+    remembered,
+    with_both_signs,
+)
+from .features import collected
 
 
-def solve(
+def solve(problem: Problem, linearised: bool, goal: Goal) -> tuple[Expansion, Bracket]:
+    """The function, and its bracket, which is certified."""
+    with Balls(goal.digits).active():
+        return _solve(problem, problem.attack, linearised, goal)
+
+
+def _solve(
     problem: Problem, sets: FiniteSets, linearised: bool, goal: Goal
 ) -> tuple[Expansion, Bracket]:
-    """The function and its certified bracket. Call it while Arb has the goal's digits."""
     owners = np.array([i for i in range(len(problem.x)) for _ in sets.of(i)])
     require_size(len(owners), "arb")
     family = _family(problem, sets, linearised)
@@ -29,21 +45,9 @@ def solve(
     require_positive(problem.kernel, [atom for terms in family for _, atom in terms], goal.digits)
     samples, signs = np.tile(owners, 2), np.repeat([1, -1], count)
 
-    def optimum(
-        arithmetic: Arithmetic, products: Callable[[Array], Array], start: Array, tolerance: object
-    ) -> Array:
+    def optimum(arithmetic: Arithmetic, products: Columns, start: Array, tolerance: Any) -> Array:
         penalty = arithmetic.number(problem.lam * len(problem.x))
-        known: dict[int, Array] = {}
-
-        def columns(used: Array) -> Array:
-            if new := [j for j in used if j not in known]:
-                half = products(np.array(new) % count)
-                sides = (samples, signs), (samples[new], signs[new])
-                known.update(
-                    zip(new, signed(np.vstack([half, half]), *sides, penalty).T, strict=True)
-                )
-            return np.array([known[j] for j in used]).T
-
+        columns = with_both_signs(products, samples, signs, penalty)
         gains = middle(arithmetic.array(problem.y)[samples] * signs)
         return maximise(arithmetic, gains, columns, samples, start, tolerance)
 
@@ -63,12 +67,13 @@ def solve(
         misfits = misfits - balls.matmul(products(used % count), coefficients[:, None])[:, 0]
     worst = [max(r.abs_upper() for r in misfits[owners == i]) for i in range(len(labels))]
     gains, residuals = (values[used % count] * signs[used] for values in (labels[owners], misfits))
-    terms: dict[Atom, arb] = {}
-    for j, coefficient in zip(used % count, coefficients, strict=True):
-        for factor, atom in family[j]:
-            terms[atom] = terms.get(atom, 0) + coefficient * balls.number(factor)
+    terms = (
+        (atom, coefficient * balls.number(factor))
+        for j, coefficient in zip(used % count, coefficients, strict=True)
+        for factor, atom in family[j]
+    )
     return (
-        Expansion(problem.kernel, balls, tuple(terms), np.array([*terms.values()], dtype=object)),
+        collected(problem, balls, terms),
         bracket(balls.number(problem.lam), samples[used], weights[used], gains, residuals, worst),
     )
 
@@ -86,23 +91,12 @@ def _family(problem: Problem, sets: FiniteSets, linearised: bool) -> list[Functi
     ]
 
 
-def _products(
-    problem: Problem, family: list[Functional], arithmetic: Arithmetic
-) -> Callable[[Array], Array]:
+def _products(problem: Problem, family: list[Functional], arithmetic: Arithmetic) -> Columns:
     """Columns of the family's Gram matrix. On Arb, only those asked for are computed."""
-    if any(len(terms) > 1 for terms in family):
+    if isinstance(arithmetic, Float64) or any(len(terms) > 1 for terms in family):
         whole = Span(problem.kernel, arithmetic, family).gram
         return lambda chosen: whole[:, chosen]
     atoms = [terms[0][1] for terms in family]
-    if isinstance(arithmetic, Float64):
-        whole = gram(problem.kernel, arithmetic, atoms, atoms)
-        return lambda chosen: whole[:, chosen]
-    known: dict[int, Array] = {}
-
-    def columns(chosen: Array) -> Array:
-        if new := [j for j in set(chosen) if j not in known]:
-            block = gram(problem.kernel, arithmetic, atoms, [atoms[j] for j in new])
-            known.update(zip(new, block.T, strict=True))
-        return np.array([known[j] for j in chosen]).T
-
-    return columns
+    return remembered(
+        lambda chosen: gram(problem.kernel, arithmetic, atoms, [atoms[j] for j in chosen])
+    )

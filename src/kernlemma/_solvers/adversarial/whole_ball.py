@@ -1,0 +1,170 @@
+"""The estimators whose attacks fill a ball: search for the worst, then prove that they are."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from ..._base.accuracy import decades, magnitude
+from ..._base.arithmetic import Balls
+from ..._base.errors import Inconclusive, InputError
+from ..._rkhs.expansion import Expansion
+from ..._rkhs.gram import Atom, gram, partials
+from ..._rkhs.span import require_positive
+from ..linear import moved
+from ..noise import axes
+from ..problem import Problem
+from . import certificate
+from .balls import Ball
+from .dual import Bracket, Goal, Midpoints
+from .exchange import Found, Search
+from .features import Attack, Features, Mixture, Tangents, Values, collected
+
+MAX_DIMENSION = 12
+MAX_UNKNOWNS = 300  # samples times (dimension + 1)
+_FIRST_ACCURACY = 36  # digits; each further rung doubles them
+_RESTARTS = 10
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the optimum depends on, so that related questions share their searches."""
+
+    problem: Problem
+    linearised: bool
+
+    @property
+    def lost_digits(self) -> int:
+        constants = self.problem.kernel._formula.atoms(sp.Rational)
+        lost = decades(self.problem.lam) + 2 * decades(self.problem.eps)
+        return lost + max(map(decades, constants), default=0)
+
+    @property
+    def ball(self) -> Ball:
+        return Ball(self.problem.attack or Fraction(2), self.problem.dimension)
+
+    def goal(self, accuracy: int) -> Goal:
+        """The gap is the square of the distance, so it takes twice the digits."""
+        problem = self.problem
+        size = max(decades(max(point, key=magnitude)) for point in problem.x)
+        atoms = [Atom(x) for x in problem.x[:1]]
+        with Balls(30).active():
+            height = gram(problem.kernel, Balls(30), atoms, atoms)[0, 0].abs_upper()
+            scale = arb(max(map(magnitude, problem.y))) / (height + 1).sqrt()
+            size += 2 * int(float((height + 1).log()) / 2.3)
+            digits = 2 * accuracy + self.lost_digits + 2 * decades(problem.lam) + size + 25
+            return Goal((scale / arb(10) ** accuracy).mid(), digits)
+
+    def features(self, arithmetic: Balls) -> Features:
+        return (Tangents if self.linearised else Values)(self.problem, arithmetic)
+
+
+def solve(task: Task, accuracy: int, *, prove: bool) -> tuple[Expansion, Bracket, str | None]:
+    """The function, its bracket, and why that is only an estimate, if it is."""
+    problem, rung = task.problem, 0
+    unknowns = len(problem.x) * (problem.dimension + 1)
+    if problem.dimension > MAX_DIMENSION or unknowns > MAX_UNKNOWNS:
+        raise InputError(
+            f"attacks over a ball take at most {MAX_DIMENSION} dimensions, and samples times "
+            f"(dimension + 1) up to {MAX_UNKNOWNS}; this has {problem.dimension} and {unknowns}"
+        )
+    while _FIRST_ACCURACY << rung < accuracy:
+        rung += 1
+    goal, found = task.goal(_FIRST_ACCURACY << rung), _searched(task, rung)
+    with Balls(goal.digits).active():
+        features, f, bounds, doubt = task.features(Balls(goal.digits)), found.f, found.bracket, None
+        distance = (bounds.gap / features.lam).sqrt()
+        if not (found.converged or distance < task.goal(accuracy // 2).distance):
+            raise Inconclusive(
+                "the worst attacks did not settle, as when they fill a curve or a region; the fit "
+                f"came within about {distance.mid().str(2, radius=False)}, so ask for fewer digits"
+            )
+        if task.linearised:
+            f = _inside(task.ball, f)
+            bounds = features.bracket(f, _tangent_planes(features, task.ball, f))
+        elif not prove:
+            doubt = "arb bounds them in one and two dimensions"
+        elif problem.dimension > certificate.MAX_DIMENSION:
+            doubt = "they are bounded in one and two dimensions only"
+        else:
+            f, bounds, doubt = _certified(task, rung)
+        function = collected(problem, features.arithmetic, features.terms(f) if f.attacks else ())
+        require_positive(problem.kernel, function.atoms, goal.digits)
+    return (
+        function,
+        bounds,
+        doubt and f"the gap is an estimate, from a search for the worst attacks: {doubt}",
+    )
+
+
+@lru_cache(maxsize=1024)
+def _searched(task: Task, rung: int) -> Found:
+    """Each rung starts from the one below, so no answer depends on what was asked before."""
+    start = _searched(task, rung - 1) if rung else None
+    if start is None:
+        _require_a_kernel(task)
+    elif not start.converged:
+        return start
+    return _search(task, task.goal(_FIRST_ACCURACY << rung), start and start.f)
+
+
+def _require_a_kernel(task: Task) -> None:
+    """Refuse one that has no tangents, or is plainly indefinite, before a search runs away."""
+    problem = task.problem
+    atoms = [Atom(x, a) for x in problem.x for a in partials(problem.dimension, 1)]
+    gram(problem.kernel, Balls(30), atoms[1:2], atoms[1:2])
+    if not task.linearised:
+        steps = axes(problem.dimension).atoms
+        around = (moved(x, problem.eps, step) for x in problem.x for step in steps)
+        atoms = list(map(Atom, (*problem.x, *around)))
+    require_positive(problem.kernel, atoms, task.goal(0).digits)
+
+
+def _search(task: Task, goal: Goal, start: Mixture | None, *extra: Attack) -> Found:
+    arithmetic = Midpoints(goal.digits)
+    with arithmetic.active():
+        return Search(task.features(arithmetic), task.ball, goal).run(start, extra)
+
+
+@lru_cache(maxsize=16)
+def _certified(task: Task, rung: int) -> tuple[Mixture, Bracket, str | None]:
+    """Prove the search's gap. A peak that it missed turns up here, and it goes on from there."""
+    goal, found = task.goal(_FIRST_ACCURACY << rung), _searched(task, rung)
+    features = Values(task.problem, Balls(goal.digits))
+    for _ in range(_RESTARTS):
+        f = _inside(task.ball, found.f)
+        if not f.attacks:
+            return f, features.bracket(f, [y.abs_upper() for y in features.y]), None
+        allowed = max(goal.distance**2, found.bracket.gap / features.lam, key=arb.mid)
+        levels = [(worst + allowed / f.weights.sum()).upper() for worst in found.worst]
+        try:
+            for sample, level in enumerate(levels):
+                certificate.Residual(features, task.ball, f, sample, found.peaks).prove(level)
+        except certificate.OutOfReach as failure:
+            if failure.missed is None:
+                return f, found.bracket, "the proof that bounds them ran out of steps"
+            found = _search(task, goal, found.f, failure.missed)
+        else:
+            return f, features.bracket(f, levels), None
+    raise Inconclusive("the search keeps missing the worst attacks")
+
+
+def _inside(ball: Ball, f: Mixture) -> Mixture:
+    """The dual bound needs attacks that are certainly allowed, whatever was rounded."""
+
+    def drawn_in(attack: Attack) -> Attack:
+        offset = attack.offset
+        while (size := ball.norm(offset)) > 1:
+            offset = np.array([(a / size**4).mid() for a in offset])
+        return attack._replace(offset=offset)
+
+    return f._replace(attacks=list(map(drawn_in, f.attacks)))
+
+
+def _tangent_planes(features: Features, ball: Ball, f: Mixture) -> list[arb]:
+    """Each tangent plane's worst residual, by Hölder's inequality."""
+    values, slopes, _ = features.jets(f, [features.centre(i) for i in range(len(features.x))])
+    return [abs(v) + ball.dual.norm(slope) for v, slope in zip(values, slopes, strict=True)]
