@@ -160,9 +160,10 @@ def table_2(seed: int) -> kl.Result:
 
 @kl.claim("table-2/corrected", expect="supported", on_request=True)
 def table_2_corrected(seed: int) -> kl.Result:
-    """Ridgeless adversarial training overfits late, if it descends on the summed loss at ε = 0.1.
+    """Late in ridgeless adversarial training, the Lipschitz estimate grows.
 
-    The error and the Lipschitz estimate both rise from step 1,000 to step 30,000, as in Table 2.
-    On the mean loss of (19) the steps are 50 times shorter, and the error is still falling there.
+    It rises from step 1,000 to step 30,000, as in Table 2, on the summed loss at ε = 0.1. Whether
+    the error rises too is not settled by these repeats. On the mean loss of (19) the steps are 50
+    times shorter, and the error is still falling there.
     """
-    return found(run("table-2", seed=seed), "summed loss/mse-overfits", "summed loss/lip-overfits")
+    return found(run("table-2", seed=seed), "summed loss/lip-overfits")

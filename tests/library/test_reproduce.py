@@ -42,6 +42,12 @@ def test_too_few_repeats_do_not_agree_with_everything():
     assert verdicts == ["supported", "inconclusive", "refuted"]
 
 
+def test_many_cells_that_are_true_draws_agree():
+    draws = np.random.default_rng(0).lognormal(0, 0.05, size=(500, 6))
+    cells = {str(k): (row[1:], row[0]) for k, row in enumerate(draws)}
+    assert results.agrees(cells, "").verdict == "supported"
+
+
 def test_about_one_true_draw_in_a_hundred_is_not_covered():
     draws = np.random.default_rng(0).lognormal(size=(4000, 6))
     assert 20 < sum(not results.covered(row[1:], row[0]) for row in draws) < 60

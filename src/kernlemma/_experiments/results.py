@@ -12,7 +12,7 @@ from .._checks.result import Curve, Plot, Result, Table
 from .fits import TOLERANCE
 
 MSE, LIP, ROUND_OFF = "MSE", "Lip", "round-off"
-CONFIDENCE = 0.999  # of the interval for a ratio
+CONFIDENCE = 0.999  # of a verdict
 COVERAGE = 0.99  # of the interval in which one more draw falls
 NEAR = 1.5  # A few repeats cover almost anything, so agreement is also within this factor.
 
@@ -75,23 +75,27 @@ def exceeds(larger: Array, smaller: Array, statement: str, by: float = 1.0) -> R
     return Result(verdict="inconclusive", evidence=evidence)
 
 
-def covered(draws: Array, published: float) -> bool:
+def covered(draws: Array, published: float, level: float = COVERAGE) -> bool:
     """Whether one more draw could well have been the published value."""
     logs = np.log(np.maximum(draws, np.finfo(float).tiny))
-    reach = _quantile(COVERAGE, len(logs)) * logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs))
+    reach = _quantile(level, len(logs)) * logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs))
     return bool(abs(np.log(published) - logs.mean()) <= reach)
 
 
 def agrees(cells: Mapping[str, tuple[Array, float]], statement: str) -> Result:
     """The statement that each named published value is among those that our draws give."""
     ratios = {name: value / (draws.mean() or np.nan) for name, (draws, value) in cells.items()}
-    outside = [name for name, cell in cells.items() if not covered(*cell)]
+    inside = sum(covered(*cell) for cell in cells.values())
+    # Among many cells some stray by chance, so they share the chance of a false alarm.
+    level = 1 - (1 - CONFIDENCE) / len(cells)
+    outside = [name for name, cell in cells.items() if not covered(*cell, level)]
     evidence = (
-        f"{statement}: {len(cells) - len(outside)} of {len(cells)} lie in the {COVERAGE:.0%} range "
+        f"{statement}: {inside} of {len(cells)} lie in the {COVERAGE:.0%} range "
         f"of one draw, at {min(ratios.values()):.2g} to {max(ratios.values()):.2g} times our mean",
     )
     if not outside and not all(1 / NEAR <= ratio <= NEAR for ratio in ratios.values()):
-        return Result(verdict="inconclusive", evidence=(*evidence, "More repeats are needed"))
+        doubt = f"That range is wide, and not all are within a factor of {NEAR}"
+        return Result(verdict="inconclusive", evidence=(*evidence, doubt))
     if not outside:
         return Result(verdict="supported", basis="measured", evidence=evidence)
     worst = max(outside, key=lambda name: abs(np.log(ratios[name])))

@@ -134,12 +134,12 @@ class Table1(Experiment):
                 f"Even at the least λ the standard {measure} is above the augmented one",
             )
             for case in PAIRS:
-                pair = (measured[case, name, measure] for name in ("augmented", "standard"))
-                above, below = (published_cells([row], "λ") for row in pair)
-                for name, (draws, value) in zip(above, below.values(), strict=True):
-                    cells[name] = (above[name][0] / draws, above[name][1] / value)
+                above, below = (measured[case, name, measure] for name in self._shown)
+                printed = [(row.published or (None,))[0] for row in (above, below)]
+                if printed[0] and printed[1]:
+                    cells[f"{case}, {measure}"] = above.at(0) / below.at(0), printed[0] / printed[1]
         if cells:
-            statement = "The published ratios of augmented to standard agree with ours"
+            statement = "At the least λ the published ratios of augmented to standard agree"
             findings["ratios"] = agrees(cells, statement)
         # This λ is better than the least in all three published rows.
         if 1e-12 in self.x[1:]:
