@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from ..._base.formulas import to_text
@@ -75,22 +75,27 @@ def _peak(height: Height, grid: Sequence[Fraction], halvings: int) -> Fraction |
     return max(filter(None, found), key=height)
 
 
+def _across(meter: Meter, reach: Reach, depth: Fraction, side: int = 1) -> Height:
+    """error/bound against the second depth, with the first held; with side -1, the reverse."""
+
+    @cache
+    def height(other: Fraction) -> float:
+        point = meter.statement.point(*(depth, other)[::side])
+        return meter.glance(point) if point in reach else -math.inf
+
+    return height
+
+
 def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
     """The crest that runs beside a power path, if there is one."""
     statement, alpha = meter.statement, path.alpha
     assert alpha is not None
 
-    def heights(depth: Fraction) -> Height:
-        @cache
-        def height(second: Fraction) -> float:
-            point = statement.point(depth, second)
-            return meter.glance(point) if point in reach else -math.inf
-
-        return height
+    heights = partial(_across, meter, reach)
 
     def grid(depth: Fraction) -> list[Fraction]:
         offsets = sorted([*_NEAR, *_FAR, *(-offset for offset in _FAR)])
-        return [alpha * depth + s for s in offsets if abs(s) < max(1, alpha * depth / 8)]
+        return [alpha * depth + s for s in offsets if abs(s) < max(1.0, float(alpha * depth / 8))]
 
     @cache
     def point(depth: Fraction) -> Point | None:
@@ -111,15 +116,7 @@ def humps(meter: Meter, reach: Reach) -> list[Fraction]:
     """
     found = []
     for side in (1, -1):
-
-        def heights(depth: Fraction, side: int = side) -> Height:
-            @cache
-            def height(other: Fraction) -> float:
-                point = meter.statement.point(*(depth, other)[::side])
-                return meter.glance(point) if point in reach else -math.inf
-
-            return height
-
+        heights = partial(_across, meter, reach, side=side)
         start = Fraction(12)
         grid = [start + Fraction(k, 2) - Fraction(67, 64) for k in range(100)]
         for top in _summits(heights(start), grid)[:3]:
@@ -155,7 +152,7 @@ def _summits(height: Height, grid: Sequence[Fraction]) -> list[Fraction]:
 
 
 def oscillates(meter: Meter, reach: Reach, track: Track) -> bool:
-    """Whether error/bound keeps bending to and fro on the path, on a short stretch or a long one."""
+    """Whether error/bound bends to and fro on the path, on a short stretch or a long one."""
     end = min(farthest(reach, track.path), 5 if meter.error.rounds else 40)
     if track.read and not track.samples[-1].resolved:
         end = min(end, track.depth(track.read[-1]))

@@ -16,7 +16,8 @@ import mpmath
 from .gauges import Gauge, log10
 from .monomials import from_plane, law_text
 from .statement import Point, Statement
-from .tracks import Meter, Track, ray, size_text
+from .summary import size_text
+from .tracks import Meter, Track, ray
 from .trend import simplest
 from .walk import Reach, farthest, walk
 
@@ -134,7 +135,9 @@ class Survey:
             track = walk(Meter(self._statement, self._gauge), self._reach, path)
             depth = track.depth(track.read[-1]) if track.read else 0
         first = Fraction(math.floor(15 * depth), 16)
-        point = self._statement.point(first, alpha * first - _OFF_THE_RAY * min(1, first / 16))
+        point = self._statement.point(
+            first, alpha * first - _OFF_THE_RAY * min(Fraction(1), first / 16)
+        )
         return point if min(point) >= 1 and self._statement.allows(point) else None
 
     def _probe_beside(self, alpha: Fraction) -> None:

@@ -48,7 +48,7 @@ def in_plane(term: Monomial) -> tuple[Fraction, ...]:
     return tuple(exponents.get(generator, Fraction(0)) for generator in PLANE)
 
 
-def from_plane(exponents: Sequence[Fraction]) -> Monomial:
+def from_plane(exponents: Sequence[Fraction | int]) -> Monomial:
     return monomial(dict(zip(PLANE, exponents, strict=True)))
 
 
@@ -60,7 +60,8 @@ def power_text(base: object, exponent: Exact) -> str:
 
 
 def monomial_text(term: Monomial, parameters: Sequence[Parameter]) -> str:
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     for generator, exponent in sorted(term, key=_place):
         if isinstance(generator, frozenset):
             inside = exponent * _tree(generator, parameters[0])
@@ -112,7 +113,7 @@ def law_text(pieces: Sequence[Monomial], parameters: Sequence[Parameter]) -> str
             continue
         step = times(after, before, -1)
         a, b, c, d = in_plane(step)
-        if (b, d, a, c) > (0, 0, 0, 0):
+        if (b or d or a or c) > 0:
             above.append(times(above[-1], step))
         else:
             below.append(times(below[-1], step, -1))

@@ -13,7 +13,8 @@ from .exact.argument import Argument, Witness, argue, problem_of
 from .gauges import FormulaGauge
 from .search import search
 from .statement import Statement
-from .tracks import Meter, Track, conclude, only_path, ratios, ray, ray_label
+from .summary import conclude, ratios
+from .tracks import Meter, Track, only_path, ray, ray_label
 from .walk import reach_of, walk
 
 _MOST_PATHS_CHECKED = 12

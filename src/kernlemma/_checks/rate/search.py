@@ -12,10 +12,12 @@ from ..._base.formulas import parse, to_text
 from ..._base.settings import current_settings
 from ..result import Result
 from . import crests
-from .gauges import FloatGauge, FormulaGauge, Gauge, error_gauge, rounded_constant
+from .functions import FloatGauge, error_gauge, rounded_constant
+from .gauges import FormulaGauge, Gauge
 from .law import Shape, Survey, line_law, simple_fractions
 from .statement import Statement
-from .tracks import Meter, Path, Track, conclude, only_path, ray
+from .summary import conclude
+from .tracks import Meter, Path, Track, only_path, ray
 from .walk import DEEPEST, Reach, farthest, reach_of, walk
 
 _USUAL_ALPHAS = tuple(map(Fraction, ("1/3", "1/2", "2/3", "1", "3/2", "2", "3")))
@@ -204,7 +206,7 @@ def _other_paths(meter: Meter, reach: Reach, rays: Sequence[Path]) -> Iterator[P
 def _ends(meter: Meter, reach: Reach, others: Sequence[Track]) -> list[Track]:
     """Paths on which one parameter outruns every power of the other."""
     statement = meter.statement
-    usual = max((t.read[0].ratio for t in others if t.read), default=-math.inf)
+    usual = max((sample.ratio for track in others for sample in track.read), default=-math.inf)
     tracks = []
     for fast in (1, 0):
         slow = 1 - fast
@@ -215,7 +217,7 @@ def _ends(meter: Meter, reach: Reach, others: Sequence[Track]) -> list[Track]:
         near, far = (_followed(meter, reach, path) for path in paths)
         if len(near.samples) < 4 or not _informative(near):
             continue
-        # Growth from far below the usual ratio may only be the way up to a plateau.
+        # Growth that stays below the other paths' ratios may only be the way up to a plateau.
         tall = bool(near.read) and near.read[-1].ratio > usual + 1
         near.doubted = far.ratio.course != "grows" or not (tall or reach.of(fast) == DEEPEST)
         tracks.append(near)

@@ -97,7 +97,7 @@ class Statement:
         if not self.where:
             return True
         fineness = max(u.denominator for u in point).bit_length() // 3
-        for digits in (30 + fineness, 100 + fineness + 4 * int(min(max(point), 500))):
+        for digits in (30 + fineness, 100 + fineness + 4 * min(int(max(point)), 500)):
             balls = Balls(digits)
             gaps = self._gaps(balls, self.values(point, balls))
             signs = [(gap > 0) - (gap < 0) if gap.is_finite() else None for gap in gaps]

@@ -8,9 +8,10 @@ from itertools import pairwise
 from ..._base.errors import InputError
 from ..._base.settings import current_settings
 from ..result import Result
-from .gauges import error_gauge
+from .functions import error_gauge
 from .statement import Statement
-from .tracks import Meter, Path, Track, conclude, only_path, ray
+from .summary import conclude
+from .tracks import Meter, Path, Track, only_path, ray
 
 ALPHAS = tuple(map(Fraction, ("1/4", "1/2", "1", "3/2", "2", "3", "4")))
 DECADES = (Fraction(6), Fraction(14))
@@ -74,7 +75,7 @@ def _walk(meter: Meter, path: Path, depths: Sequence[Fraction]) -> Track:
     for depth in depths:
         visit(depth)
     if meter.error.rounds and track.vanishes:
-        # Zeros in float64 may be lost digits; then a shallow point has a value, and nothing settles.
+        # Zeros in float64 may be lost digits, which a value at a shallow point gives away.
         visit(min(depths[0] / 2, Fraction(1)))
         track.samples.insert(0, track.samples.pop())
     step = depths[-1] - depths[-2]

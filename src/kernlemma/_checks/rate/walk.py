@@ -8,7 +8,8 @@ from fractions import Fraction
 from itertools import product
 
 from ..._base.settings import current_settings
-from .gauges import MAX_DIGITS, FunctionGauge, Gauge
+from .functions import FunctionGauge
+from .gauges import MAX_DIGITS, Gauge
 from .statement import Point, Statement
 from .tracks import Meter, Path, Sample, Track
 
@@ -80,8 +81,8 @@ def reach_of(statement: Statement, gauge: Gauge) -> Reach:
     reach = Reach(tuple(depths), gauge)
     if count == 2 and not gauge.rounds and not reach.costly:
         # Terms may cancel in some directions only. That must be seen before it is too deep to see.
-        for depth, share, side in product((8, 64), (1, 3 / 8, 1 / 8), (1, -1)):
-            point = statement.point(*(_irregular(depth), _irregular(depth * share))[::side])
+        for deep, share, side in product((8, 64), (1, 3 / 8, 1 / 8), (1, -1)):
+            point = statement.point(*(_irregular(deep), _irregular(deep * share))[::side])
             if point in reach and statement.allows(point):
                 gauge(point)
     return reach

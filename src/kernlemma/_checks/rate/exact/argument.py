@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from ...._base.errors import InputError
-from ...._base.formulas import parse
+from ...._base.errors import InputError, Undecided
+from ...._base.formulas import MAX_DIGITS, parse
 from ..monomials import ONE, Monomial, law_text, monomial_text
 from ..statement import Parameter, Statement
 from .regimes import Finding, Problem, around_power, in_plane_of, on_line
@@ -67,14 +67,14 @@ def argue(problem: Problem, parameters: Sequence[Parameter]) -> Argument:
     """Runs in a worker, since SymPy's arithmetic on coefficients may not return."""
     try:
         return _argue(problem, parameters)
-    except (InputError, RecursionError, sp.PolynomialError) as error:
-        if isinstance(error, _Empty):
-            raise InputError(str(error)) from None
+    except _Empty as error:
+        raise InputError(str(error)) from None
+    except (InputError, Undecided, RecursionError, sp.PolynomialError):
         return Argument()  # a coefficient that Arb or SymPy cannot handle
 
 
-class _Empty(InputError):
-    pass
+class _Empty(Exception):
+    """The statement is about no points at all."""
 
 
 def _findings(problem: Problem, parameters: Sequence[Parameter]) -> list[Finding]:
@@ -111,7 +111,7 @@ def _argue(problem: Problem, parameters: Sequence[Parameter]) -> Argument:
             if _all_hold(again):
                 findings, main = again, [f for f in again if f.wide and f.status == "holds"]
                 break
-            findings = findings + again
+            findings = findings + [f for f in again if f.status == "fails"]
     if _all_hold(findings):
         slack = [f for f in main if f.zero or f.ratio not in (None, ONE)]
         witness = _witness(problem, parameters, slack, "holds")
@@ -137,8 +137,8 @@ def _law(problem: Problem, parameters: Sequence[Parameter], main: Sequence[Findi
     if all(finding.zero for finding in main):
         text = "0"
     elif len(parameters) == 1:
-        text = None if main[0].lead is None else monomial_text(main[0].lead, parameters)
-        return text if main[0].allowed else None
+        lead = main[0].lead
+        return monomial_text(lead, parameters) if lead is not None and main[0].allowed else None
     else:
         leads = [finding.lead for finding in main if finding.lead is not None]
         if not leads:
@@ -168,7 +168,8 @@ def _witness(
         size = (
             alpha.numerator + alpha.denominator if alpha else sum(map(sp.count_ops, finding.curve))
         )
-        return finding.status == "open", alpha is None, finding.curve[0] != X, size
+        typeable = size < MAX_DIGITS  # so that it can be given back as `along`
+        return finding.status == "open", not typeable, alpha is None, finding.curve[0] != X, size
 
     for suspect in sorted(suspects, key=complexity)[:_MAX_WITNESSES_TRIED]:
         if X not in suspect.curve or (suspect.nested and all(p.whole for p in parameters)):

@@ -185,6 +185,7 @@ def _half(problem: Problem, nesting: int) -> Iterator[Finding]:
 def _tie(
     problem: Problem, position: Position, nesting: int, span: Any = (sp.S.Zero, sp.oo)
 ) -> Iterator[Finding]:
+    regime: Callable[[], Line]
     if position[0] == POWERS:
         regime = partial(Line, position, span)
     else:

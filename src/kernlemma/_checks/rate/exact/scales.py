@@ -49,7 +49,10 @@ class Line:
     def __init__(self, tie: Position | None = None, span: Any = (sp.S.Zero, sp.oo)) -> None:
         self.tie = tie
         self.span = span  # the open interval in which QUOTIENT lies
-        self.key = cmp_to_key(lambda left, right: self.growth(times(left, right, -1)))
+        self.key = cmp_to_key(self._compare)
+
+    def _compare(self, left: Monomial, right: Monomial) -> int:
+        return self.growth(times(left, right, -1))
 
     def second(self) -> Term:
         """Y, as a term."""
@@ -106,7 +109,7 @@ class Line:
         if len(value.free_symbols) > 1:
             raise Undecided(f"the sign of {value} is not known")
         (unknown,) = value.free_symbols
-        low, high = self.span if unknown == QUOTIENT else self._alphas()
+        low, high = self._range(unknown)
         for root in _positive_roots(value, unknown):
             above = arithmetic.sign(root - low)
             below = 1 if high is sp.oo else arithmetic.sign(high - root)
@@ -116,8 +119,8 @@ class Line:
                 raise Undecided(f"{value} vanishes")
         return self.sign(value.xreplace({unknown: inside(low, high)}))
 
-    def _alphas(self) -> tuple[sp.Expr, sp.Expr]:
-        raise NotImplementedError
+    def _range(self, unknown: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+        return self.span
 
 
 class Cell(Line):
@@ -166,7 +169,9 @@ class Cell(Line):
         self.end = min(self.end, turn)
         return -arithmetic.sign(after)
 
-    def _alphas(self) -> tuple[sp.Expr, sp.Expr]:
+    def _range(self, unknown: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+        if unknown != ALPHA:
+            return self.span
         high = sp.Rational(self.end[1]) if self.end[0] == POWERS else sp.oo
         return sp.Rational(self.start[1]), high
 

@@ -16,7 +16,7 @@ from ...._base.errors import Undecided, Undefined
 from ..monomials import ONE, Monomial, monomial, times
 from .scales import Line, Term, X, Y
 
-# A leaf of SymPy's, or (function, *arguments). Unlike a tree, it is never evaluated behind our back.
+# A leaf of SymPy's, or (function, *arguments). Unlike a tree, it is never evaluated unasked.
 Node: TypeAlias = Any
 
 _MAX_PRODUCTS = 30_000
