@@ -61,7 +61,8 @@ class Survey:
         self._pieces: dict[Fraction, Piece | None] = {}
 
     def shape(self, hints: Sequence[Fraction] = ()) -> Shape:
-        widest = max(2, int(math.log2(min(self._reach.of(0), self._reach.of(1)))) - 3)
+        # On the steepest ray, the slower parameter must still get past the constants.
+        widest = max(2, int(0.55 * math.log2(min(self._reach.of(0), self._reach.of(1)))))
         powers = sorted({0, 1, 2, widest // 2, widest})
         starts = {Fraction(9, 8) * Fraction(2) ** (side * k) for k in powers for side in (1, -1)}
         for alpha in sorted(starts):
