@@ -155,7 +155,10 @@ def sharp(problem: kl.Problem | None = None) -> kl.Result:
     )
 
 
-REMARK = r"\|\hat f^{\mathrm{adv}}_\lambda - \tilde f_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon)"
+REMARK = (
+    r"\|\hat f^{\mathrm{adv}}_\lambda - \tilde f_\lambda\|"
+    r" \le C(\varepsilon^3/\lambda + \varepsilon)"
+)
 
 
 def remarks_limit(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:

@@ -103,7 +103,8 @@ def derivatives_vanish(problem: kl.Problem, k: int, alpha: object) -> kl.Result:
 @kl.claim(
     "section-3.3/conjecture-adversarial",
     expect="supported",
-    latex=r"\partial^k \hat f^{\mathrm{adv}}_\lambda(x_i) = O(\lambda/\varepsilon^{2k} + \varepsilon^2)",
+    latex=r"\partial^k \hat f^{\mathrm{adv}}_\lambda(x_i)"
+    r" = O(\lambda/\varepsilon^{2k} + \varepsilon^2)",
 )
 def conjecture() -> kl.Result:
     """For λ ≪ ε^2k, the adversarial estimator's k-th derivatives at the samples tend to 0. This is

@@ -21,6 +21,10 @@ class FiniteSets:
 
     sets: tuple[tuple[Point, ...], ...]
 
+    def __hash__(self) -> int:
+        # Fractions are slow to hash, and the solvers' cache asks often.
+        return hash((len(self.sets), self.sets[0]))
+
     def of(self, sample: int) -> tuple[Point, ...]:
         return self.sets[sample % len(self.sets)]
 

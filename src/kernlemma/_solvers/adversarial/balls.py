@@ -99,7 +99,7 @@ def _power(a: arb, exponent: Fraction) -> arb:
 
 @cache
 def grid(ball: Ball, rings: int) -> tuple[Array, Array]:
-    """Points of the ball as floats, closer together near its boundary, and each one's neighbours."""
+    """Points of the ball as floats, denser near its boundary, and each one's neighbours."""
     dimension, points = ball.dimension, [np.zeros((1, ball.dimension))]
     for k in range(1, rings + 1):
         if dimension == 2:

@@ -48,13 +48,13 @@ class Goal:
 def maximise(
     arithmetic: Arithmetic,
     gains: Array,
-    columns: Columns,
+    columns: Columns | Array,
     samples: Array,
     start: Array,
     tolerance: Any,
     hopeful: Sequence[int] = (),
 ) -> Array:
-    """The b ≥ 0 that maximises 2·gainsᵀb - bᵀHb, from a guess; `columns` gives those of H.
+    """The b ≥ 0 that maximises 2·gainsᵀb - bᵀHb, from a guess. `columns` is H, or gives them.
 
     Lawson and Hanson's active set method, taking in each sample's worst attack at once. It stops
     when no attack could add `tolerance` to the maximum. The `hopeful` ones are tried first.
@@ -67,7 +67,7 @@ def maximise(
     for _ in range(_STEPS_PER_ATTACK * len(gains)):
         slack = gains
         if len(used):
-            block = columns(used)
+            block = columns(used) if callable(columns) else columns[:, used]
             square = block[used]
             square[np.diag_indices(len(used))] *= nudge
             kept, found = _descend(arithmetic, square, gains[used], weights[used])
@@ -119,26 +119,18 @@ def signed(
     return block
 
 
-def remembered(compute: Columns) -> Columns:
-    """The same columns, each computed once."""
+def with_both_signs(products: Columns, samples: Array, signs: Array, penalty: Any) -> Columns:
+    """Columns of H, each computed once, for attacks whose second half has the first's features."""
     known: dict[int, Array] = {}
 
     def columns(chosen: Array) -> Array:
-        if new := [j for j in dict.fromkeys(chosen) if j not in known]:
-            known.update(zip(new, compute(np.array(new)).T, strict=True))
+        if len(new := np.array([j for j in chosen if j not in known])):
+            half, sides = products(new % (len(signs) // 2)), (samples[new], signs[new])
+            block = signed(np.vstack([half, half]), (samples, signs), sides, penalty)
+            known.update(zip(new, block.T, strict=True))
         return np.array([known[j] for j in chosen]).T
 
     return columns
-
-
-def with_both_signs(products: Columns, samples: Array, signs: Array, penalty: Any) -> Columns:
-    """Columns of H, for a list of attacks whose second half repeats the first with other signs."""
-
-    def columns(chosen: Array) -> Array:
-        half, sides = products(chosen % (len(signs) // 2)), (samples[chosen], signs[chosen])
-        return signed(np.vstack([half, half]), (samples, signs), sides, penalty)
-
-    return remembered(columns)
 
 
 class Bracket(NamedTuple):

@@ -21,6 +21,7 @@ from ..problem import Problem, required
 from . import finite, whole_ball
 from .attack import FiniteSets
 from .dual import Bracket
+from .task import Task
 
 _SPARE_DIGITS = 15  # the ladder of precisions overshoots what is needed by about as many
 
@@ -47,12 +48,10 @@ def _fit(problem: Problem, arithmetic: Arithmetic, *, linearised: bool) -> Fitte
         problem = problem.replace(eps=1, attack=origin)
     if not lam:
         return _ridgeless(problem, arithmetic, linearised)
-    task = whole_ball.Task(problem, linearised)
+    task = Task(problem, linearised)
     accuracy = max(arithmetic.digits - task.lost_digits - _SPARE_DIGITS, arithmetic.digits // 4)
     if isinstance(problem.attack, FiniteSets):
-        return _rounded(
-            *finite.solve(problem, linearised, task.goal(accuracy)), None, lam, arithmetic
-        )
+        return _rounded(*finite.solve(task, accuracy), None, lam, arithmetic)
     # Questions that differ only in these keys share their searches.
     task = replace(task, problem=problem.replace(estimator=None, noise=None, at=(), digits=1))
     found = whole_ball.solve(task, accuracy, prove=isinstance(arithmetic, Balls))

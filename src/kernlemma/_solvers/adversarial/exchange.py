@@ -200,7 +200,7 @@ class Search:
         weights = maximise(
             self.arithmetic,
             gains,
-            lambda used: square[:, used],
+            square,
             samples,
             weights,
             self.tolerance / 100,

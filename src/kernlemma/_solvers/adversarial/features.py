@@ -10,14 +10,14 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
-from ..._base.arithmetic import Array, Balls
+from ..._base.arithmetic import Arithmetic, Array, Balls
 from ..._base.errors import InputError
 from ..._base.evaluator import Program
 from ..._base.formulas import exact
 from ..._rkhs.derivatives import Partial, derivative
 from ..._rkhs.expansion import Expansion
 from ..._rkhs.gram import Atom, Point, gram, partials
-from ..._rkhs.kernel import in_dimension
+from ..._rkhs.kernel import Kernel, in_dimension
 from ..._rkhs.variables import DIST2, coordinate, on_diagonal, value_of
 from ..linear import moved
 from ..problem import Problem
@@ -34,6 +34,7 @@ class Attack(NamedTuple):
     sample: int
     sign: int
     offset: Array
+    exact_offset: Point | None = None  # where `offset` has been rounded
 
 
 class Mixture(NamedTuple):
@@ -115,9 +116,10 @@ class Values(Features):
     ) -> list[Array]:
         x, z = self.points(rows).T[:, :, None], self.points(columns).T[:, None, :]
         formula, shape = self.problem.kernel._formula, (len(rows), len(columns))
-        blocks = self._run(_program(formula, len(x), orders), x, z, shape)
+        cusped = has_cusp(formula, len(x))
+        blocks = self._run(_program(formula, len(x), orders, polar=cusped), x, z, shape)
         for block, (dx, dz) in zip(blocks, orders, strict=True):
-            if has_cusp(formula, len(x)) and not block.sum().is_finite():
+            if cusped and not block.sum().is_finite():
                 self._fill_limits(block, rows, columns, dx, dz)
         return [
             block * self.eps ** len(dx + dz) if dx or dz else block
@@ -128,7 +130,9 @@ class Values(Features):
         return zip((Atom(self._exact(a)) for a in f.attacks), f.coefficients, strict=True)
 
     def _exact(self, attack: Attack) -> Point:
-        offset = tuple(exact(self.arithmetic.midpoint(entry)) for entry in attack.offset)
+        offset = attack.exact_offset or tuple(
+            exact(self.arithmetic.midpoint(entry)) for entry in attack.offset
+        )
         return moved(self.problem.x[attack.sample], self.problem.eps, offset)
 
     def _fill_limits(
@@ -141,7 +145,9 @@ class Values(Features):
     ) -> None:
         """Where two points coincide the formula may read 0/0, which their exact values resolve."""
         for (j, k), entry in np.ndenumerate(block):
-            if not entry.is_finite() and all(a.is_exact() for a in rows[j].offset):
+            if entry.is_finite():
+                continue
+            if rows[j].exact_offset or all(a.is_exact() for a in rows[j].offset):
                 pair = [Atom(self._exact(rows[j]), dx)], [Atom(self._exact(columns[k]), dz)]
                 block[j, k] = gram(self.problem.kernel, self.arithmetic, *pair)[0, 0]
 
@@ -188,12 +194,20 @@ class Tangents(Features):
         return rows.reshape(len(attacks), -1)
 
 
-def collected(problem: Problem, balls: Balls, terms: Iterable[tuple[Atom, arb]]) -> Expansion:
+def collected(features: Features, f: Mixture) -> Expansion:
     totals: dict[Atom, arb] = {}
-    for atom, coefficient in terms:
+    for atom, coefficient in features.terms(f) if f.attacks else ():
         totals[atom] = totals.get(atom, 0) + coefficient
     coefficients = np.array([*totals.values()], dtype=object)
-    return Expansion(problem.kernel, balls, tuple(totals), coefficients)
+    return Expansion(features.problem.kernel, features.arithmetic, tuple(totals), coefficients)
+
+
+def kernel_values(kernel: Kernel, arithmetic: Arithmetic, points: Array) -> Array:
+    """The Gram matrix of rounded points, with no care where they coincide."""
+    program = _program(kernel._formula, points.shape[1], _VALUE, polar=False)
+    x, z = points.T[:, :, None], points.T[:, None, :]
+    (values,) = program(arithmetic, {name: value_of(name, x, z) for name in program.symbols})
+    return np.broadcast_to(values, (len(points),) * 2)
 
 
 @cache
@@ -206,12 +220,12 @@ def has_cusp(formula: sp.Expr, dimension: int) -> bool:
 
 
 @cache
-def _program(formula: sp.Expr, dimension: int, orders: Orders) -> Program:
+def _program(formula: sp.Expr, dimension: int, orders: Orders, *, polar: bool) -> Program:
     trees = [derivative(formula, dimension, dx, dz, 0) for dx, dz in orders]
-    if has_cusp(formula, dimension):
+    if polar:
         # With x - z as a distance times a direction w, the negative powers cancel on paper.
-        polar = {coordinate("u", j): _DISTANCE * coordinate("w", j) for j in range(dimension)}
-        trees = [sp.expand(tree.xreplace(polar | {DIST2: _DISTANCE**2})) for tree in trees]
+        split = {coordinate("u", j): _DISTANCE * coordinate("w", j) for j in range(dimension)}
+        trees = [sp.expand(tree.xreplace(split | {DIST2: _DISTANCE**2})) for tree in trees]
     return Program(trees)
 
 

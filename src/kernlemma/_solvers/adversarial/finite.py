@@ -1,102 +1,80 @@
-"""The estimator (19), whose attacks are finitely many: one quadratic programme."""
+"""The estimator (19), whose attacks are finitely many: one quadratic programme.
 
-from contextlib import suppress
-from fractions import Fraction
-from typing import Any
+Floats usually find which attacks are in use. Arb then weighs those, and checks all the others.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from flint import arb
 
-from ..._base.arithmetic import Arithmetic, Array, Balls, Float64
-from ..._base.errors import Inconclusive, InputError
+from ..._base.arithmetic import Array, Balls, Float64
+from ..._base.errors import Undecided
 from ..._rkhs.expansion import Expansion
-from ..._rkhs.gram import Atom, gram
-from ..._rkhs.span import Functional, Span, require_positive, require_size, single
-from ..linear import moved
-from ..problem import Problem
-from .attack import FiniteSets
-from .dual import (
-    Bracket,
-    Columns,
-    Goal,
-    Midpoints,
-    bracket,
-    maximise,
-    middle,
-    remembered,
-    with_both_signs,
-)
-from .features import collected
+from ..._rkhs.span import require_positive, require_size
+from .dual import Bracket, Midpoints, bracket, maximise, middle, signed, with_both_signs
+from .features import Attack, Features, Mixture, collected, kernel_values, labels, require_finite
+from .task import Task
 
 
-def solve(problem: Problem, linearised: bool, goal: Goal) -> tuple[Expansion, Bracket]:
+def solve(task: Task, accuracy: int) -> tuple[Expansion, Bracket]:
     """The function, and its bracket, which is certified."""
-    with Balls(goal.digits).active():
-        return _solve(problem, problem.attack, linearised, goal)
+    problem, goal = task.problem, task.goal(accuracy)
+    pairs = [(i, delta) for i in range(len(problem.x)) for delta in problem.attack.of(i)]
+    require_size(len(pairs), "arb")
+    balls = Balls(goal.digits)
+    with balls.active():
+        features, offsets = task.features(balls), balls.array([delta for _, delta in pairs])
+        attacks = [Attack(i, 1, u, delta) for (i, delta), u in zip(pairs, offsets, strict=True)]
+        if not problem.kernel._known_positive:
+            terms = features.terms(Mixture(attacks, balls.array([1] * len(attacks))))
+            require_positive(problem.kernel, [atom for atom, _ in terms], goal.digits)
+        f, bounds = _optimum(features, attacks, goal.distance**2 / 100)
+        return collected(features, f), bounds
 
 
-def _solve(
-    problem: Problem, sets: FiniteSets, linearised: bool, goal: Goal
-) -> tuple[Expansion, Bracket]:
-    owners = np.array([i for i in range(len(problem.x)) for _ in sets.of(i)])
-    require_size(len(owners), "arb")
-    family = _family(problem, sets, linearised)
-    balls, count = Balls(goal.digits), len(family)
-    require_positive(problem.kernel, [atom for terms in family for _, atom in terms], goal.digits)
+def _optimum(features: Features, attacks: list[Attack], tolerance: arb) -> tuple[Mixture, Bracket]:
+    count, owners = len(attacks), labels(attacks)[0]
     samples, signs = np.tile(owners, 2), np.repeat([1, -1], count)
-
-    def optimum(arithmetic: Arithmetic, products: Columns, start: Array, tolerance: Any) -> Array:
-        penalty = arithmetic.number(problem.lam * len(problem.x))
-        columns = with_both_signs(products, samples, signs, penalty)
-        gains = middle(arithmetic.array(problem.y)[samples] * signs)
-        return maximise(arithmetic, gains, columns, samples, start, tolerance)
-
-    # Floats usually find which attacks are in use, so that Arb has only to weigh those.
-    guess = np.zeros(2 * count)
-    with suppress(Inconclusive, InputError), Float64().active():
-        rough = optimum(Float64(), _products(problem, family, Float64()), guess, 0.0)
-        guess = rough if np.isfinite(rough).all() else guess
-    products = _products(problem, family, balls)
-    start = np.frompyfunc(arb, 1, 1)(guess)
-    weights = optimum(Midpoints(goal.digits), products, start, goal.distance**2 / 100)
-
-    used = np.flatnonzero(weights > 0)
-    coefficients, labels = weights[used] * signs[used], balls.array(problem.y)
-    misfits = labels[owners]
-    if len(used):
-        misfits = misfits - balls.matmul(products(used % count), coefficients[:, None])[:, 0]
-    worst = [max(r.abs_upper() for r in misfits[owners == i]) for i in range(len(labels))]
-    gains, residuals = (values[used % count] * signs[used] for values in (labels[owners], misfits))
-    terms = (
-        (atom, coefficient * balls.number(factor))
-        for j, coefficient in zip(used % count, coefficients, strict=True)
-        for factor, atom in family[j]
-    )
-    return (
-        collected(problem, balls, terms),
-        bracket(balls.number(problem.lam), samples[used], weights[used], gains, residuals, worst),
-    )
+    gains, penalty = features.y[samples] * signs, features.lam * len(features.x)
+    search, guess = Midpoints(features.arithmetic.digits), _guess(features, attacks, samples, signs)
+    pool, products = np.flatnonzero(guess > 0), np.empty((count, 0), dtype=object)
+    weights = np.array([arb(weight) for weight in guess[pool]], dtype=object)
+    residuals, members = gains, [np.flatnonzero(samples == i) for i in range(len(features.x))]
+    while True:
+        if len(pool):
+            new = features.products(
+                attacks, [attacks[j % count] for j in pool[products.shape[1] :]]
+            )
+            require_finite(new[0])
+            products, side = np.hstack([products, new[0]]), (samples[pool], signs[pool])
+            square = signed(products[pool % count], side, side, penalty)
+            weights = maximise(search, middle(gains[pool]), square, side[0], weights, tolerance)
+            fitted = products @ (weights * signs[pool])
+            residuals = gains - np.concatenate([fitted, -fitted])
+        # The pool only grows, so this ends.
+        tops = np.array([own[middle(residuals[own]).argmax()] for own in members])
+        if not len(entering := np.setdiff1d(tops, pool)):
+            break
+        pool, weights = np.append(pool, entering), np.append(weights, [arb(0)] * len(entering))
+    worst = [max(residual.upper() for residual in residuals[own]) for own in members]
+    used, weights = pool[weights > 0], weights[weights > 0]
+    f = Mixture([attacks[j % count]._replace(sign=int(signs[j])) for j in used], weights)
+    return f, bracket(features.lam, samples[used], weights, gains[used], residuals[used], worst)
 
 
-def _family(problem: Problem, sets: FiniteSets, linearised: bool) -> list[Functional]:
-    pairs = [(x, delta) for i, x in enumerate(problem.x) for delta in sets.of(i)]
-    if not linearised:
-        return [single(Atom(moved(x, problem.eps, delta))) for x, delta in pairs]
-    return [
-        (
-            (Fraction(1), Atom(x)),
-            *((problem.eps * d, Atom(x, (j,))) for j, d in enumerate(delta) if d),
-        )
-        for x, delta in pairs
-    ]
-
-
-def _products(problem: Problem, family: list[Functional], arithmetic: Arithmetic) -> Columns:
-    """Columns of the family's Gram matrix. On Arb, only those asked for are computed."""
-    if isinstance(arithmetic, Float64) or any(len(terms) > 1 for terms in family):
-        whole = Span(problem.kernel, arithmetic, family).gram
-        return lambda chosen: whole[:, chosen]
-    atoms = [terms[0][1] for terms in family]
-    return remembered(
-        lambda chosen: gram(problem.kernel, arithmetic, atoms, [atoms[j] for j in chosen])
-    )
+def _guess(features: Features, attacks: Sequence[Attack], samples: Array, signs: Array) -> Array:
+    """The weights as floats find them, or zeros where floats fail."""
+    floats, zeros = Float64(), np.zeros(len(samples))
+    with floats.active():
+        offsets = np.array([attack.offset for attack in attacks]).astype(float)
+        points = features.x.astype(float)[samples[: len(attacks)]] + float(features.eps) * offsets
+        whole = kernel_values(features.problem.kernel, floats, points)
+        penalty = float(features.lam) * len(features.x)
+        columns = with_both_signs(lambda chosen: whole[:, chosen], samples, signs, penalty)
+        try:
+            gains = features.y.astype(float)[samples] * signs
+            weights = maximise(floats, gains, columns, samples, zeros, 0.0)
+        except Undecided:
+            return zeros
+    return weights if np.isfinite(weights).all() else zeros

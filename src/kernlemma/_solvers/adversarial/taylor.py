@@ -1,4 +1,4 @@
-"""Taylor models of a residual, in ball arithmetic, on boxes of offsets and on arcs of the sphere."""
+"""Taylor models of a residual, in ball arithmetic, on boxes of offsets and arcs of the sphere."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

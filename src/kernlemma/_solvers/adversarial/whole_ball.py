@@ -1,14 +1,10 @@
 """The estimators whose attacks fill a ball: search for the worst, then prove that they are."""
 
-from dataclasses import dataclass
-from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-import sympy as sp
 from flint import arb
 
-from ..._base.accuracy import decades, magnitude
 from ..._base.arithmetic import Balls
 from ..._base.errors import Inconclusive, InputError
 from ..._rkhs.expansion import Expansion
@@ -16,50 +12,17 @@ from ..._rkhs.gram import Atom, gram, partials
 from ..._rkhs.span import require_positive
 from ..linear import moved
 from ..noise import axes
-from ..problem import Problem
 from . import certificate
 from .balls import Ball
 from .dual import Bracket, Goal, Midpoints
 from .exchange import Found, Search
-from .features import Attack, Features, Mixture, Tangents, Values, collected
+from .features import Attack, Features, Mixture, Values, collected
+from .task import Task
 
 MAX_DIMENSION = 12
 MAX_UNKNOWNS = 300  # samples times (dimension + 1)
 _FIRST_ACCURACY = 36  # digits; each further rung doubles them
 _RESTARTS = 10
-
-
-@dataclass(frozen=True)
-class Task:
-    """What the optimum depends on, so that related questions share their searches."""
-
-    problem: Problem
-    linearised: bool
-
-    @property
-    def lost_digits(self) -> int:
-        constants = self.problem.kernel._formula.atoms(sp.Rational)
-        lost = decades(self.problem.lam) + 2 * decades(self.problem.eps)
-        return lost + max(map(decades, constants), default=0)
-
-    @property
-    def ball(self) -> Ball:
-        return Ball(self.problem.attack or Fraction(2), self.problem.dimension)
-
-    def goal(self, accuracy: int) -> Goal:
-        """The gap is the square of the distance, so it takes twice the digits."""
-        problem = self.problem
-        size = max(decades(max(point, key=magnitude)) for point in problem.x)
-        atoms = [Atom(x) for x in problem.x[:1]]
-        with Balls(30).active():
-            height = gram(problem.kernel, Balls(30), atoms, atoms)[0, 0].abs_upper()
-            scale = arb(max(map(magnitude, problem.y))) / (height + 1).sqrt()
-            size += 2 * int(float((height + 1).log()) / 2.3)
-            digits = 2 * accuracy + self.lost_digits + 2 * decades(problem.lam) + size + 25
-            return Goal((scale / arb(10) ** accuracy).mid(), digits)
-
-    def features(self, arithmetic: Balls) -> Features:
-        return (Tangents if self.linearised else Values)(self.problem, arithmetic)
 
 
 def solve(task: Task, accuracy: int, *, prove: bool) -> tuple[Expansion, Bracket, str | None]:
@@ -91,7 +54,7 @@ def solve(task: Task, accuracy: int, *, prove: bool) -> tuple[Expansion, Bracket
             doubt = "they are bounded in one and two dimensions only"
         else:
             f, bounds, doubt = _certified(task, rung)
-        function = collected(problem, features.arithmetic, features.terms(f) if f.attacks else ())
+        function = collected(features, f)
         require_positive(problem.kernel, function.atoms, goal.digits)
     return (
         function,
