@@ -10,8 +10,6 @@ from .._base.arithmetic import sign
 from .._base.errors import InputError, unknown
 from .._base.formulas import exact, to_text
 from .variables import DIST2, DOT, Norm2, sum_of_squares
-from .variables import DOT_XX as DOT_XX
-from .variables import DOT_ZZ as DOT_ZZ
 
 MAX_DEGREE = 100
 

@@ -95,8 +95,8 @@ class Kernel:
     def smoothness(self, dim: int = 1) -> float:
         """How many orders of tangents exist at every point: 0, 1, 2, ... or `math.inf`.
 
-        Order m means that K has m derivatives in x and m in z together. Where a kink leaves the
-        number in doubt, this is a lower bound.
+        Order m means that K has m derivatives in x and m in z together. It is read at x = z, which
+        decides it for a positive semidefinite K. Where a kink leaves doubt, it is a lower bound.
         """
         return smoothness(self._formula, checked_dimension(dim))[0]
 

@@ -94,7 +94,9 @@ class _Reader:
         if name in FAMILIES:
             return self._member(name)
         if not re.fullmatch(r"[xz](_?[1-9][0-9]{0,5})?", name):
-            raise unknown("kernel or symbol", found.name, [*FAMILIES, "x1", "z1"])
+            if len(name) < 4:
+                raise InputError(f"unknown symbol {found.name!r}: the two points are x and z")
+            raise unknown("kernel", found.name, FAMILIES)
         return symbol(name.replace("_", ""))
 
     def _positive(self, part: sp.Expr) -> bool:

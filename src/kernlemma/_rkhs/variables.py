@@ -121,9 +121,9 @@ def with_distances(formula: sp.Expr, dimension: int) -> sp.Expr:
         return formula
     # A distance written out in coordinates needs the same care on the diagonal as dist(x, z).
     gaps = [coordinate("x", j) - coordinate("z", j) for j in range(dimension)]
-    formula = formula.subs(sum_of_squares(*gaps), DIST2)
     for gap in gaps:
         formula = _through_distance(formula, gap)
+    formula = formula.subs(sum_of_squares(*gaps), DIST2)
     for part in sorted(formula.atoms(sp.Abs, sp.Pow), key=sp.default_sort_key):
         formula = _with_distance_named(formula, part)
     return formula.xreplace({Norm2(*gaps): DIST2})
@@ -132,9 +132,10 @@ def with_distances(formula: sp.Expr, dimension: int) -> sp.Expr:
 def _through_distance(formula: sp.Expr, gap: sp.Expr) -> sp.Expr:
     """In terms of |xⱼ - zⱼ|, if the formula is even in that gap and needs its limit at 0."""
     pair, step = sorted(gap.free_symbols, key=str), sp.Dummy(positive=True)
-    if not formula.has(*pair) or formula.has(Norm2):
+    if not formula.has(*pair) or any(named.has(*pair) for named in formula.atoms(Norm2)):
         return formula
-    if not formula.has(sp.Abs) and formula.xreplace({pair[0]: pair[1]}) is not sp.nan:
+    has_kink = any(size.has(*pair) for size in formula.atoms(sp.Abs))
+    if not has_kink and not formula.xreplace({pair[0]: pair[1]}).has(sp.nan, sp.zoo):
         return formula
     ahead, behind = (
         formula.xreplace({pair[0]: pair[1] + move}).replace(lambda e: e.is_Add, sp.expand_mul)

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from numbers import Real
 from typing import Any
 
 import sympy as sp
 
-from ..._base.arithmetic import sign
 from ..._base.errors import Inconclusive, InputError
 from ..._base.settings import current_settings
 from ..._base.workers import call_with_deadline
@@ -21,9 +21,11 @@ from . import fourier
 from .radial import R, S
 from .rules import Prover, profile_of, shown
 from .search import Search
+from .signs import evidently_nonnegative, evidently_nonzero
 
-# The proof and the smoothness may take only this share of the time, so that the search has its turn.
+# The proof and the smoothness get this share of the time limit, so that the search has its turn.
 _SHARE = 0.25
+_QUICK, _THOROUGH = 1, 4  # seconds of processor time
 _SMOOTHNESS = (
     "no tangents: enough for ridge regression, the exact estimators and the SVM, but not for the "
     "linearisations, the limit formulas or the theorems on small perturbations",
@@ -63,9 +65,9 @@ def kernel(formula: Any, *, dim: int = 1, time_limit: float | None = None) -> Re
 
 def _first_look(kernel: Kernel, dimension: int) -> Result:
     search = Search(kernel, dimension)
-    found = search.refutation(search.designs.quick())
+    found = search.refutation(search.designs.quick(), 0 if kernel._known_positive else _QUICK)
     if not search.tally.sets:
-        found = search.refutation(search.designs.thorough())
+        found = search.refutation(search.designs.thorough(), 0)
     if not search.tally.sets:
         raise InputError("the kernel has no real value at any of the points that were tried")
     conditions = (f"x and z are points of ℝ^{dimension}", *_domain(kernel, dimension))
@@ -89,9 +91,9 @@ def _proved(kernel: Kernel, dimension: int) -> Result | None:
 
 def _searched(kernel: Kernel, dimension: int) -> Result:
     search = Search(kernel, dimension)
-    for designs in (search.designs.quick(), search.designs.thorough()):
-        if (found := search.refutation(designs)) is not None:
-            return found
+    designs = chain(search.designs.quick(), search.designs.thorough())
+    if (found := search.refutation(designs, _THOROUGH)) is not None:
+        return found
     tried = (
         f"No negative quadratic form was found on {search.tally.sets} sets of up to "
         f"{search.tally.largest} points: clusters at {search.designs.digits} digits or more, "
@@ -110,14 +112,7 @@ def _searched(kernel: Kernel, dimension: int) -> Result:
 
 def _by_transform(profile: sp.Expr, dimension: int, search: Search) -> Result | None:
     """For violations that would take more points than can be listed."""
-    if parts := fourier.transform(profile, dimension):
-        constant, spectrum = parts
-        if sign(constant) < 0:
-            witness = {"frequency": "0", "point mass": shown(constant)}
-        elif found := fourier.negative_frequency(spectrum, search.designs.digits):
-            witness = {"frequency": str(found[0]), "transform": shown(spectrum), "value": found[1]}
-        else:
-            return None
+    if witness := fourier.negative_value(profile, dimension, search.designs.digits):
         evidence = (
             "Its Fourier transform is negative somewhere, which Bochner's theorem forbids.",
         )
@@ -134,15 +129,14 @@ def _domain(kernel: Kernel, dimension: int) -> Iterator[str]:
     """What must hold for the formula to have a value, unless it evidently does where x != z."""
     formula = with_distances(kernel._formula, dimension)
     apart = {distance: sp.Dummy(positive=True) for distance in distances(formula)}
-    needs = {(g, ">=") for g in kernel._radicands}
+    needs = {(with_distances(g, dimension), ">=") for g in kernel._radicands}
     needs |= {(power.base, "!=") for power in formula.atoms(sp.Pow) if power.exp.is_negative}
     needs |= {(log.args[0], "!=") for log in formula.atoms(sp.log)}
     needs |= {(1 - f.args[0] ** 2, ">=") for f in formula.atoms(sp.asin, sp.acos, sp.atanh)}
     needs |= {(f.args[0] - 1, ">=") for f in formula.atoms(sp.acosh)}
     for g, relation in sorted(needs, key=str):
-        plain = with_distances(g, dimension).xreplace(apart)
-        holds = "is_nonnegative" if relation == ">=" else "is_nonzero"
-        if not getattr(plain, holds) and not getattr(sp.factor(plain), holds):
+        plain = g.xreplace(apart)
+        if not (evidently_nonnegative if relation == ">=" else evidently_nonzero)(plain):
             yield f"{shown(g)} {relation} 0"
 
 
@@ -165,4 +159,4 @@ def _described(kernel: Kernel, dimension: int, holds: bool) -> dict[str, Any]:
             tables = (
                 Table("The integral operator on [-1, 1], as measured", ("k", "eigenvalue"), rows),
             )
-    return {"smoothness": text if holds else text.split(":")[0], "tables": tables}
+    return {"smoothness": text if holds else "at x = z, " + text.split(":")[0], "tables": tables}

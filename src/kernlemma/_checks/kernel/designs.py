@@ -42,7 +42,8 @@ class Designs:
         self._places = sorted({Fraction(abs(q.p), q.q) for q in constants if magnitude(q) > 2})[-3:]
         height = max((len(str(max(abs(q.p), q.q))) for q in constants), default=1)
         self._tiny = Fraction(10) ** -min(height + 8, 400)
-        self.digits = 120 + 10 * min(height, 400)
+        # Bessel functions cost a hundred times what the others do.
+        self.digits = (20 if formula.has(sp.besselk) else 120) + 10 * min(height, 400)
 
     def quick(self) -> Iterator[Design]:
         steps = [Fraction(1), Fraction(1, 2), Fraction(1, 10), Fraction(3), Fraction(1, 10**4)]
@@ -58,7 +59,12 @@ class Designs:
         length, widest = self._length, max(self._named, min(self._dimension, 40))
         for centre, step in product(self._centres(), (length / 20, length / 1000, Fraction(1, 3))):
             yield Design(self._scattered(10, min(widest, max(self._named, 2))), step, centre)
-        yield from self._lattices(600 if self._radial else 220, 14)
+        # Two clusters show a kink, or any roughness, that lies away from the diagonal.
+        cluster = np.arange(12)[:, None]
+        for place, count in product((1, 5, 100, *self._places), (2**8, 2**14, 2**26)):
+            rows = self._padded(np.vstack([cluster, count + cluster]))
+            yield Design(rows, Fraction(place, count))
+        yield from self._lattices(500 if self._radial else 200, 12)
         for width, centre in product(self._widths(), self._centres()[:2]):
             for step in (length / 40, length / 10, length / 2):
                 yield Design(self._scattered(150, width), step, centre, precise=False)
@@ -83,7 +89,7 @@ class Designs:
         return sorted(widths | {self._named} - {0})
 
     def _lattices(self, size: int, steps: int) -> Iterator[Design]:
-        for width in self._widths():
+        for width in self._widths()[-3:]:
             shapes = [_ball(width, size if width > 1 else min(size, 300), False)]
             shapes += [_ball(width, size, True)] if width > 2 else []
             for rows, ratio in product(shapes, np.geomspace(3, 1 / 8, steps)):

@@ -1,15 +1,18 @@
 """Bochner's theorem: φ(‖x - z‖) is a kernel just if its Fourier transform is never negative."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
 import numpy as np
 import sympy as sp
+from flint import arb
 
-from ..._base.arithmetic import Balls, sign
+from ..._base.arithmetic import Balls, Float64, sign
 from ..._base.evaluator import Program
+from ..._base.formulas import to_text
 from ..._rkhs.families import written_out
-from .radial import R
+from .radial import R, cut_off
 from .signs import nonnegative
 
 W = sp.Symbol("w", positive=True)
@@ -28,20 +31,17 @@ def transform(profile: sp.Expr, dimension: int) -> tuple[sp.Expr, sp.Expr] | Non
         p.exp.is_number and abs(p.exp) > _MAX_POWER for p in profile.atoms(sp.Pow)
     ):
         return None
-    if profile.is_rational_function(R):
-        terms = (
-            sp.Add.make_args(sp.apart(profile.subs(R, sp.sqrt(R)), R).subs(R, R**2))
-            if (profile.subs(R, sp.sqrt(R)).is_rational_function(R))
-            else (profile,)
-        )
+    if (in_square := profile.subs(R, sp.sqrt(R))).is_rational_function(R):
+        terms = sp.Add.make_args(sp.apart(in_square, R).subs(R, R**2))
     else:
         terms = sp.Add.make_args(sp.expand(profile.rewrite([sp.sin, sp.cos], sp.exp)))
     parts = [_transformed(term, dimension) for term in terms if term.has(R)]
     if None in parts:
         return None
     total = sp.Add(*parts)
-    if total.has(sp.I):
-        total = sp.factor(sp.cancel(sp.together(total))) if dimension % 2 else total
+    if total.has(sp.I) and total.is_rational_function(W):
+        top, bottom = sp.together(total).as_numer_denom()
+        total = sp.expand(top * sp.conjugate(bottom)) / sp.expand(bottom * sp.conjugate(bottom))
     constant = sp.Add(*(term for term in terms if not term.has(R)))
     return None if (total + constant).has(sp.I) else (constant, total)
 
@@ -83,24 +83,63 @@ def is_nonnegative(constant: sp.Expr, spectrum: sp.Expr) -> bool:
     )
 
 
-def negative_frequency(spectrum: sp.Expr, digits: int) -> tuple[Fraction, str] | None:
+def negative_value(profile: sp.Expr, dimension: int, digits: int) -> dict[str, str] | None:
     """A frequency at which the transform is certainly negative, with its value there."""
-    program, balls = Program([spectrum]), Balls(digits)
-    decades = sorted(range(-digits // 4, digits // 4), key=abs)
-    for decade in decades:
-        for tenths in range(10, 100, 2 if abs(decade) < 4 else 45):
-            frequency = tenths * Fraction(10) ** (decade - 1)
-            (value,) = program(balls, {W: balls.number(frequency)})
-            if value < 0:
-                return frequency, value.str(6)
+    balls, pieces = Balls(digits), cut_off(profile)
+    if parts := transform(profile, dimension):
+        constant, program = parts[0], Program([parts[1]])
+        decades = sorted(range(-digits // 4, digits // 4), key=abs)
+        frequencies = [
+            tenths * Fraction(10) ** (decade - 1)
+            for decade in decades
+            for tenths in range(10, 100, 2 if abs(decade) < 4 else 45)
+        ]
+        values = (program(balls, {W: balls.number(w)})[0] for w in frequencies)
+    elif pieces:
+        near, radius, constant = pieces
+        unit = Fraction(f"{float(1 / radius):.1g}")
+        frequencies = [unit * k / 4 for k in range(1, 1200)]
+        values = _cut_off_transform(near - constant, radius, dimension, frequencies, Balls(60))
+    else:
+        return None
+    if sign(constant) < 0:
+        return {"frequency": "0", "point mass of the transform": to_text(constant)}
+    for frequency, value in zip(frequencies, values, strict=False):
+        if value < 0:
+            return {"frequency": str(frequency), "transform": value.str(6)}
     return None
+
+
+def _cut_off_transform(
+    near: sp.Expr, radius: sp.Expr, p: int, frequencies: list[Fraction], balls: Balls
+) -> Iterator[arb]:
+    """Of a polynomial times (radius - r)^ν, term by term: each is a ₂F₃, by Euler's integral."""
+    factors = sp.Mul.make_args(sp.factor_terms(near.subs(R, radius * R)))
+    edge, others = sp.sift(factors, lambda f: f.as_base_exp()[0] == 1 - R, binary=True)
+    nu, polynomial = sp.Add(*(f.as_base_exp()[1] for f in edge)), sp.Mul(*others)
+    if not (polynomial.is_polynomial(R) and nu.is_number and sign(nu) >= 0):
+        return
+    half = sp.S.Half
+    sphere = 2 * (sp.sqrt(sp.pi) * radius) ** p / sp.gamma(p * half)
+    terms = []
+    for (k,), coefficient in sp.Poly(polynomial, R).terms():
+        a, b = p + k, p + k + nu + 1
+        weight = sphere * coefficient / sp.rf(nu + 1, a) * sp.factorial(a - 1)
+        parameters = [weight, a * half, (a + 1) * half, p * half, b * half, (b + 1) * half]
+        terms.append([balls.number(value) for value in parameters])
+    for w in frequencies:
+        with balls.active():
+            argument = -((balls.number(w) * balls.number(radius)) ** 2) / 4
+            value = sum(term[0] * argument.hypgeom(term[1:3], term[3:]) for term in terms)
+        yield value
 
 
 def suspect_frequency(profile: sp.Expr, dimension: int, length: Fraction) -> float | None:
     """Where quadrature finds a negative transform for φ times a Gaussian. It certifies nothing."""
     from scipy.special import jv
 
-    program, balls = Program([written_out(profile)]), Balls(30)
+    profile = written_out(profile)
+    program, numbers = Program([profile]), Float64() if profile.has(sp.besselk) else Balls(30)
     nodes, weights = np.polynomial.legendre.leggauss(8)
     frequencies = np.geomspace(0.05, 30, 120)
     width, order, estimates = 6.0, dimension / 2 - 1, []
@@ -109,7 +148,7 @@ def suspect_frequency(profile: sp.Expr, dimension: int, length: Fraction) -> flo
         edges = end * np.linspace(0, 1, panels + 1) ** 2
         halves = np.diff(edges)[:, None] / 2
         r = (edges[:-1, None] + halves * (1 + nodes)).ravel()
-        (values,) = program(balls, {R: balls.array([length * Fraction(node) for node in r])})
+        (values,) = program(numbers, {R: numbers.array([length * Fraction(node) for node in r])})
         with np.errstate(all="ignore"):
             density = np.asarray(values).astype(float) * (halves * weights).ravel()
             density *= np.exp((order + 1) * np.log(r / width) - (r / width) ** 2)

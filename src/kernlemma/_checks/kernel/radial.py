@@ -5,12 +5,13 @@ from functools import cache
 
 import numpy as np
 import sympy as sp
+from sympy.simplify.fu import TR8
 
 from ..._base.arithmetic import Balls, sign
 from ..._base.evaluator import evaluate
 from ..._rkhs.derivatives import profile_derivative
 from ..._rkhs.families import Matern, written_out
-from .signs import evidently_nonnegative, nonnegative
+from .signs import evidently_nonnegative, evidently_nonzero, nonnegative
 
 R, S = sp.Symbol("r", positive=True), sp.Symbol("s", positive=True)  # s = r²
 
@@ -57,13 +58,30 @@ def _by_calculus(f: sp.Expr, depth: int) -> str | None:
         return None
     if (tidy := _tidy(f)) != f and (reason := completely_monotone(tidy, 0)):
         return reason
+    for a in (1, sp.S.Half):
+        if (g := unmixed(f, a)) is not None and completely_monotone(g, min(depth, 1)):
+            return (
+                f"it is an average of g(u·s) over 0 < u < 1, where g = f + {1 / sp.S(a)}·s·f' is so"
+            )
     if completely_monotone(_tidy(-f.diff(S)), depth) and _limit_is_nonnegative(f):
         return "so is minus its derivative, and its limit at infinity is >= 0"
-    for a in (1, sp.S.Half) if f.as_numer_denom()[1].subs(S, 0) == 0 else ():
-        mixed = _tidy(a * f + S * f.diff(S))
-        if is_finite_at_zero(f) and completely_monotone(mixed, min(depth, 1)):
-            return f"it is an average over 0 < u < 1 of g(u·s), where g = {a}·f + s·f' is so"
     return None
+
+
+def unmixed(f: sp.Expr, a: sp.Expr) -> sp.Expr | None:
+    """g with f(s) = ∫ g(u·s)·a·u^(a-1) du over 0 < u < 1, where f is 0/0 at 0 and g may not be."""
+    if f.as_numer_denom()[1].subs(S, 0) != 0 or f.has(sp.Abs, sp.Max, sp.Min, Matern):
+        return None
+    if not (_is_continuous(f) and is_finite_at_zero(f)):
+        return None
+    g = _tidy(TR8(sp.expand(f + S * f.diff(S) / a)))
+    return g if _pole(g) < _pole(f) else None
+
+
+def _pole(f: sp.Expr) -> sp.Expr:
+    """The power of r that the formula divides by."""
+    below = sp.Mul.make_args(sp.factor_terms(f.subs(S, R**2).as_numer_denom()[1]))
+    return sp.Add(*(g.as_base_exp()[1] for g in below if g.as_base_exp()[0] == R))
 
 
 def has_monotone_slope(g: sp.Expr, depth: int = _DEPTH) -> bool:
@@ -81,7 +99,7 @@ def _is_continuous(f: sp.Expr) -> bool:
     poles = [p.base for p in f.atoms(sp.Pow) if not p.exp.is_nonnegative]
     folds = [p.base for p in f.atoms(sp.Pow) if not p.exp.is_integer]
     periodic = f.has(sp.tan, sp.gamma, sp.asin, sp.acos)
-    return not periodic and all(g.is_nonzero or sp.factor(g).is_nonzero for g in poles + folds)
+    return not periodic and all(map(evidently_nonzero, poles + folds))
 
 
 def _is_multiple_of_root(tree: sp.Expr, function: type) -> bool:
@@ -133,7 +151,7 @@ def _limit_is_nonnegative(f: sp.Expr) -> bool:
 
 def bounded_mixture(profile: sp.Expr, dimension: int) -> str | None:
     """Why a profile in r is a mixture of known ones that vanish beyond some radius."""
-    pieces = _pieces(profile)
+    pieces = cut_off(profile)
     if pieces is None:
         return None
     near, radius, tail = pieces
@@ -172,7 +190,7 @@ def _mixes_hats(near: sp.Expr, radius: sp.Expr, k: int) -> bool:
     return nonnegative(g, R, radius)
 
 
-def _pieces(profile: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+def cut_off(profile: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """For a profile with one kink and a constant beyond: the formula before it, its place, that."""
     kinks = profile.atoms(sp.Max, sp.Min)
     if len(kinks) != 1 or profile.has(sp.Abs):

@@ -36,6 +36,7 @@ from .radial import (
     completely_monotone,
     has_monotone_slope,
     is_finite_at_zero,
+    unmixed,
 )
 from .signs import evidently_nonnegative
 
@@ -141,6 +142,9 @@ class Prover:
                 if len(group) > 1 and others:
                     kind = "sum" if tree.is_Add else "product"
                     yield f"it is a {kind} of kernels", self._kernels([tree.func(*group), *others])
+            by_variables = sp.sift(parts, lambda part: frozenset(part.free_symbols)).values()
+            groups = [tree.func(*group) for group in by_variables]
+            yield "so is its part in each set of variables", self._kernels(groups)
         if tree.has(sp.acos):
             yield "acos = π/2 - asin", self._kernels([tree.replace(sp.acos, _arccosine)])
         if tree.is_polynomial(*ATOMS) and tree.free_symbols <= set(ATOMS):
@@ -163,10 +167,10 @@ class Prover:
             if start.is_finite and start.is_real and sign(start) >= 0 and self._depth < 7:
                 reason = "f(t) = f(0) + t·∫ f'(u·t) du over 0 < u < 1, and f(0) >= 0"
                 yield reason, self._kernels([tree.diff(DOT)])
-        for inner in sorted(tree.atoms(sp.Function), key=sp.default_sort_key):
-            outer = tree.xreplace({inner.args[-1]: S})
-            if outer.free_symbols == {S} and inner.args[-1] not in ATOMS and tree != inner:
-                goals = [(self.kernel, inner.args[-1]), (Prover(None).kernel, outer.subs(S, DOT))]
+        value = sp.Dummy(real=True)
+        for inner in sp.ordered({call.args[-1] for call in tree.atoms(sp.Function)} - set(ATOMS)):
+            if (outer := tree.xreplace({inner: value})).free_symbols == {value}:
+                goals = [(self.kernel, inner), (Prover(None).kernel, outer.subs(value, DOT))]
                 yield "every kernel is an inner product of features", goals
         if (found := self._profile(tree)) is None or not is_finite_at_zero(found[0]):
             return
@@ -181,6 +185,13 @@ class Prover:
             )
         if dimension is None:
             return
+        lower = max(1, dimension - 2)
+        for a, p, reason in (
+            (sp.Rational(lower, 2), lower, f"that in dimension {lower}, turned (Matheron's bands)"),
+            (sp.S.One, dimension, "rescaled copies of that"),
+        ):
+            if (inner := unmixed(profile, a)) is not None:
+                yield f"it is an average of {reason}", [(Prover(p).kernel, inner.subs(S, DIST2))]
         profile = profile.subs(S, R**2)
         if why := bounded_mixture(profile, dimension):
             yield why, ()

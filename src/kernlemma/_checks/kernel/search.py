@@ -1,5 +1,6 @@
 """The search for points and coefficients whose quadratic form Arb shows to be negative."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -42,15 +43,17 @@ class Search:
         self.designs = Designs(sp.Tuple(apart, *roots), dimension, self.length)
         self.tally, self._false_leads = Tally(), 0
 
-    def refutation(self, designs: Iterable[Design]) -> Result | None:
+    def refutation(self, designs: Iterable[Design], seconds: float) -> Result | None:
+        """The first witness. The budget is of processor time, so that a busy machine is no worse."""
+        end = time.process_time() + seconds
         for design in designs:
             found = self._precisely(design) if design.precise else self._roughly(design)
-            if found is not None:
+            if found is not None or (self.tally.sets and time.process_time() >= end):
                 return found
         return None
 
     def _precisely(self, design: Design) -> Result | None:
-        balls = Balls(self.designs.digits + 2 * len(design.rows))
+        balls = Balls(self.designs.digits + len(design.rows) * self.designs.digits // 65)
         with balls.active():
             design, matrix = self._defined(design, balls)
             self._count(design)
@@ -99,26 +102,24 @@ class Search:
         return design._replace(rows=design.rows[kept]), matrix[np.ix_(kept, kept)]
 
     def _gram(self, design: Design, arithmetic: Arithmetic) -> Array:
-        rows, size = design.rows, len(design.rows)
-        x = arithmetic.array(design.points()).T
+        rows, unit = design.rows, arithmetic.number(design.step**2)
         squares = (rows**2).sum(axis=1)
         gaps = squares[:, None] + squares - 2 * rows @ rows.T
-        unit = arithmetic.number(design.step**2)
-        matrix = np.empty((size, size), dtype=arithmetic.dtype)
+        matrix = np.empty(gaps.shape, dtype=arithmetic.dtype)
         if self._radial:
-            distinct, where = np.unique(gaps, return_inverse=True)
-            values = _values(
-                self._apart, arithmetic, {DIST2: distinct.astype(arithmetic.dtype) * unit}
-            )
-            matrix[:] = np.broadcast_to(values, distinct.shape)[where.reshape(size, size)]
-        else:
-            bound = {
-                name: gaps.astype(arithmetic.dtype) * unit
-                if name == DIST2
-                else value_of(name, x[:, :, None], x[:, None, :])
-                for name in self._apart.symbols
-            }
-            matrix[:] = _values(self._apart, arithmetic, bound)
+            # A lattice has few different distances.
+            distinct = np.unique(gaps)
+            values = np.empty(len(distinct), dtype=arithmetic.dtype)
+            bound = {DIST2: distinct.astype(arithmetic.dtype) * unit}
+            values[:] = _values(self._apart, arithmetic, bound)
+            values[0] = _values(self._together, arithmetic, {})
+            return values[np.searchsorted(distinct, gaps)]
+        x = rows.T.astype(arithmetic.dtype) * arithmetic.number(design.step)
+        x = x + arithmetic.number(design.centre)
+        across = x[:, :, None], x[:, None, :]
+        bound = {name: value_of(name, *across) for name in self._apart.symbols if name != DIST2}
+        bound[DIST2] = gaps.astype(arithmetic.dtype) * unit
+        matrix[:] = _values(self._apart, arithmetic, bound)
         bound = {name: value_of(name, x, x) for name in self._together.symbols}
         np.fill_diagonal(matrix, _values(self._together, arithmetic, bound))
         return matrix
@@ -240,6 +241,8 @@ def _negative_direction(matrix: Array, balls: Balls) -> Array | None:
     middle: Any = np.frompyfunc(arb.mid, 1, 1)
     size = len(matrix)
     lower, pivots = np.zeros((size, size), dtype=object), np.zeros(size, dtype=object)
+    if (negative := matrix.diagonal() < 0).any():
+        return np.array([arb(int(k == negative.argmax())) for k in range(size)])
     slack = balls.number(Fraction(10) ** (15 - balls.digits))
     for k in range(size):
         column = matrix[k:, k] - lower[k:, :k] @ (lower[k, :k] * pivots[:k])

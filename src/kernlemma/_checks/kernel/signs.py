@@ -6,7 +6,8 @@ import sympy as sp
 from flint import arb
 
 from ..._base.arithmetic import Balls, sign
-from ..._base.evaluator import Program
+from ..._base.evaluator import Program, evaluate
+from ..._rkhs.families import written_out
 
 _MAX_PIECES = 2000
 _MAX_DERIVATIVES = 60
@@ -16,7 +17,17 @@ def evidently_nonnegative(tree: sp.Expr) -> bool:
     """By the signs of its parts, before or after it is factored."""
     if tree.is_number:
         return sign(tree) >= 0
-    return bool(tree.is_nonnegative or sp.factor(tree).is_nonnegative)
+    return bool(tree.is_nonnegative or _range(tree) >= 0 or sp.factor(tree).is_nonnegative)
+
+
+def evidently_nonzero(tree: sp.Expr) -> bool:
+    return bool(tree.is_nonzero or _range(tree) != 0 or sp.factor(tree).is_nonzero)
+
+
+def _range(tree: sp.Expr) -> arb:
+    """A ball around all the values, which is finite if the symbols are only in sines, say."""
+    everything = dict.fromkeys(tree.free_symbols, arb(0, arb.pos_inf()))
+    return evaluate(written_out(tree), Balls(30), everything)
 
 
 def nonnegative(tree: sp.Expr, t: sp.Symbol, end: sp.Expr = sp.oo) -> bool:

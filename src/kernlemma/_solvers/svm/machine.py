@@ -199,15 +199,14 @@ def _details(
             "0" if ball.contains(0) else ball.str(digits, radius=False)
             for ball in _enclosed(matrix, y, alpha, penalty, found)
         )
-    violation = max(max(map(_upper, 1 - found.margins)), 0)
+    violation = max(*map(_upper, 1 - found.margins), 0)
     return {
         "multipliers": tuple(multipliers),
         "support": tuple(np.flatnonzero(alpha != 0).tolist()),
         "intercept": intercept,
         "certificate": {
-            "dual feasibility": "exact",
-            "primal feasibility": f"the margins fall short of 1 by {bound(violation)}"
-            + ("" if penalty is None else ", which the slack variables make up"),
+            "dual infeasibility": "0",  # `_certify` has checked this exactly
+            "primal infeasibility": bound(violation) if penalty is None else "0",
             "complementary slackness": bound(found.slackness),
             "duality gap": bound(found.gap),
         },

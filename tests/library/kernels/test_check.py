@@ -1,0 +1,153 @@
+import re
+from fractions import Fraction
+
+import mpmath
+import pytest
+import sympy as sp
+
+import kernlemma as kl
+from kernlemma._checks.kernel.rules import Prover
+from kernlemma._rkhs.variables import with_distances
+
+R, S = "dist(x, z)", "dist2(x, z)"
+SPHERICAL = f"1 - 3/2*min({R}, 1) + min({R}, 1)^3/2"
+
+KERNELS = [
+    (3, "matern(nu=0.7) + 2*gaussian*linear"),
+    (2, "tangent(a*tanh(w*x1 + v*x2), a=1, w=2, v=-1)"),
+    (1, f"exp(-sin({R})^2)"),
+    (1, "exp(-abs(sin(x - z)))"),
+    (1, "asin(x*z/sqrt((1 + x^2)*(1 + z^2)))"),
+    (2, "cos(x1 - z1 + 2*x2 - 2*z2)"),
+    (2, "dot(x, z)^2 - dot(x, x)*dot(z, z)/2"),
+    (3, "exp(dot(x, z)) - 1 - dot(x, z)"),
+    (2, "exp(gaussian()) - 1"),
+    (1, "1/(2 - cos(x - z))"),
+    (1, "min(abs(x), abs(z))"),
+    (2, f"dot(x, x)^0.3 + dot(z, z)^0.3 - {R}^0.6"),
+    (2, "exp(-abs(x1 - z1) - abs(x2 - z2))"),
+    (2, "exp(-sqrt((x1 - z1)^2 + 4*(x2 - z2)^2))"),
+    (500, f"1/(1 + {R}^1.5)^2"),
+    (3, f"log(1 + {S})/{S}"),
+    (2, f"1/cosh({R})"),
+    (4, f"(1 + {R} + {S}/3)*exp(-{R})"),
+    (10, f"(1 - {S}/5)*exp(-{S})"),
+    (1, f"exp(-{S}) - 0.7071*exp(-{S}/2)"),
+    (1, f"exp(-{R})*(cos({R}) + sin({R}))"),
+    (1, f"1/(1 + {S}) - 1/(4 + {S})"),
+    (3, f"sin({R})/{R}"),
+    (2, "sin(x1 - z1)/(x1 - z1)*sin(x2 - z2)/(x2 - z2)"),
+    (2, f"max(0, 1 - {R})^1.5"),
+    (3, f"max(0, 1 - {R})^4*(4*{R} + 1)"),
+    (3, SPHERICAL),
+]
+WITH_POINTS = [
+    (1, "tanh(dot(x, z) + 1)"),
+    (1, f"exp(-{R}^3)"),
+    (1, f"exp(-{R}^(2 + 1e-25))"),
+    (1, f"exp(-1e12*{R}^3)"),
+    (1, "(dot(x, z) + 1)^-1"),
+    (1, "min(x + 1000, z + 1000)"),
+    (2, f"max(0, 1 - {R})"),
+    (2, f"cos({R})"),
+    (2, f"exp(-sin({R})^2)"),
+    (3, f"(1 - {S})*exp(-{S})"),
+    (3, "dot(x, z)^2 - dot(x, x)*dot(z, z)/2"),
+    (4, f"sin({R})/{R}"),
+    (1, f"(1 + {R} + {S}/2)*exp(-{R})"),
+    (1, f"1/(1 + {R}^4)"),
+    (1, "abs(x)^2.2 + abs(z)^2.2 - abs(x - z)^2.2"),
+    (1, "exp(dot(x, z)) - dot(x, z)^20/10^18"),
+    (1, "exp(abs(cos(x - z))) - 1"),
+    (1, f"exp(-{S}) + max(0, {R} - 50)*exp(-{R})"),
+    (2, "exp(-(x1 - z1)^2 - 2.001*(x1 - z1)*(x2 - z2) - (x2 - z2)^2)"),
+]
+WITH_A_FREQUENCY = [
+    (11, f"(1 - {S}/5)*exp(-{S})"),
+    (1, f"exp(-{S}) - 1e-40"),
+    (2, f"max(0, 1 - {R})^1.4"),
+    (4, SPHERICAL),
+]
+
+
+@pytest.mark.parametrize(("dim", "formula"), KERNELS)
+def test_kernels_are_proved(dim, formula):
+    result = kl.kernel(formula, dim=dim, time_limit=120)
+    assert (result.verdict, result.basis) == ("proved", "exact")
+    assert result.steps
+    assert result.smoothness
+
+
+@pytest.mark.parametrize(("dim", "formula"), WITH_POINTS)
+def test_witnesses_hold_in_another_arithmetic(dim, formula):
+    witness = kl.kernel(formula, dim=dim, time_limit=120).witness
+    points = [row.split(", ") for row in re.findall(r"\[([^][]*)\]", witness["points"])]
+    coefficients = list(map(int, witness["coefficients"][1:-1].split(", ")))
+    x, z = (sp.symbols(f"{letter}1:{dim + 1}", real=True) for letter in "xz")
+    kernel = kl.Kernel(formula)
+    apart, together = (sp.lambdify([*x, *z], kernel(x, p), "mpmath") for p in (z, x))
+    with mpmath.workdps(400):
+        points = [[mpmath.mpmathify(Fraction(c)) for c in point] for point in points]
+        terms = list(zip(coefficients, points, strict=True))
+        form = sum(
+            a * b * (together if p is q else apart)(*p, *q) for a, p in terms for b, q in terms
+        )
+    assert form < 0
+
+
+@pytest.mark.parametrize(("dim", "formula"), WITH_A_FREQUENCY)
+def test_violations_that_need_too_many_points(dim, formula):
+    result = kl.kernel(formula, dim=dim, time_limit=120)
+    assert result.verdict == "refuted"
+    assert "frequency" in result.witness
+
+
+@pytest.mark.parametrize(
+    ("dim", "formula"),
+    [*WITH_POINTS, *WITH_A_FREQUENCY, (1, f"exp(-{S}) - 0.7072*exp(-{S}/2)"), (1, "exp(x - z)")],
+)
+def test_no_rule_proves_a_false_one_even_without_the_search(dim, formula):
+    assert Prover(dim).kernel(with_distances(kl.Kernel(formula)._formula, dim)) is None
+
+
+def test_the_slightest_asymmetry_refutes():
+    result = kl.kernel("exp(-(x - z)^2) + 1e-50*(x - z)")
+    assert result.verdict == "refuted"
+    assert "not symmetric" in result.evidence[0]
+
+
+def test_without_a_proof_it_is_only_supported():
+    result = kl.kernel("gamma(1 + x^2 + z^2)")
+    assert (result.verdict, result.basis) == ("supported", "measured")
+
+
+def test_undefined_points_are_left_out_and_listed():
+    result = kl.kernel("min(sqrt(x)^2, sqrt(z)^2)")
+    assert result
+    assert "x1 >= 0" in result.conditions
+
+
+def test_running_out_of_time_is_inconclusive():
+    assert kl.kernel(f"exp(-{R}^3)", time_limit=1e-6).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["gaussian()", "--dim", 3, "--require", "proved"], 0),
+        (["-dist(x, z)"], 1),
+        (["exp(-(x - z)^2)", "--dim", 2], 2),
+        (["1/dist2(x, z)"], 2),
+        (["sqrt(-1 - x^2*z^2)"], 2),
+        (["gaussian()", "--dim", 0], 2),
+        (["gamma(1 + x^2 + z^2)", "--require", "proved"], 3),
+    ],
+)
+def test_exit_codes(command, arguments, code):
+    assert command("kernel", *arguments).code == code
+
+
+def test_json(command):
+    record = command("kernel", "matern(nu=3/2)", "--json").json
+    assert (record["verdict"], record["basis"], record["witness"]) == ("proved", "exact", None)
+    assert record["smoothness"].startswith("tangents of order 1")
