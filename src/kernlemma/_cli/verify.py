@@ -15,7 +15,7 @@ from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress
 if TYPE_CHECKING:
     from .._base.workers import Pool
     from .._claims.baseline import Comparison
-    from .._claims.claim import Entry
+    from .._claims.claim import Entry, Outcome
     from .._claims.runner import Run
 
 CLAIM_SECONDS = 300.0
@@ -142,14 +142,12 @@ def _run(
 ) -> "Run":
     from .._claims import runner
 
+    def announce(outcome: "Outcome", done: int, total: int) -> None:
+        took = f" ({outcome.seconds:.1f} s)" if outcome.finished else ""
+        report(f"{outcome.entry.id}: {outcome.result.verdict}{took}", done, total)
+
     with progress() as report:
-        return runner.verify(
-            entries,
-            pool,
-            settings,
-            problem,
-            lambda o, done, total: report(f"{o.entry.id}: {o.result.verdict}", done, total),
-        )
+        return runner.verify(entries, pool, settings, problem, announce)
 
 
 def _require_outputs(outputs: Sequence[Path], inputs: Sequence[Path | str | None]) -> None:
