@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
 from .._base.arithmetic import Arithmetic, Array, Balls, Exact, Mpmath
-from .._base.errors import InputError, Undecided
+from .._base.errors import Inconclusive, InputError, Undecided
 from .._base.systems import solve_enclosed, solve_rounded
 from .expansion import Expansion
 from .gram import Atom, Rationals, gram
@@ -21,6 +21,8 @@ from .kernel import Kernel, polynomial_degree
 Functional = tuple[tuple[Exact, Atom], ...]
 
 MAX_FUNCTIONALS = {"arb": 3000, "mpmath": 1500, "float64": 3000}
+# Entries of a Gram matrix times their digits, which is what its memory grows with.
+_MAX_MATRIX_DIGITS = 3000**2 * 150
 # Below this precision a pivot that looks like 0 is taken for a small one.
 _RANK_DIGITS = 500
 
@@ -53,6 +55,11 @@ class Span:
             for functional in family
         ]
         self.atoms = list(places)
+        if len(places) ** 2 * arithmetic.digits > _MAX_MATRIX_DIGITS:
+            raise Inconclusive(
+                f"{len(places)} basis functions at {arithmetic.digits} working digits would take "
+                "too much memory; ask for fewer digits"
+            )
         self.rank_is_exact = True
         self.gram = self._mix(self._mix(gram(kernel, arithmetic, self.atoms, self.atoms)).T).T
 

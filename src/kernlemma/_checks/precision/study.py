@@ -1,5 +1,6 @@
 """Count correct digits at each point, and find a working precision that suffices at all."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -57,7 +58,12 @@ class _Trial:
             working = min(working + (wanted - right if right else working), MAX_WORKING_DIGITS)
         # Doubling overshoots, but it has shown how many digits are lost.
         enough = max(start, working - right + wanted)
-        return enough if self.correct(Mpmath(enough)) >= self.digits else working
+        if self.correct(Mpmath(enough)) >= self.digits:
+            return enough
+        # Inputs that are exact in binary lose nothing above some precision, and all below it.
+        return enough + bisect_left(
+            range(enough, working), True, key=lambda w: self.correct(Mpmath(w)) >= wanted
+        )
 
     def rows(self, recommended: int) -> Iterator[Row]:
         runs: list[tuple[Arithmetic, str]] = [(Float64(), f) for f in self.subject.formulations]
