@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from mpmath import mpf
 
@@ -14,12 +15,12 @@ PAIR = kl.Problem(kernel="gaussian(gamma=1)", x=[0, 1], y=[1, 2])
 HILL = kl.Problem(kernel="gaussian(gamma=1)", x=[-1, 0, 1], y=[1, 2, 1])
 # Two samples of a radial kernel would be blind: every attack would lie on the line through them.
 PLANE = kl.Problem(kernel="inverse_multiquadric() + linear()", x=[[1, 0], ["1/2", 1]], y=[1, -2])
-PARABOLA = kl.Problem(kernel="quadratic()", x=[2], y=[1])
+PARABOLA = kl.Problem(kernel="polynomial(degree=2)", x=[0, 1], y=[1, 2])
 
 ON_THE_LINE = {"Gaussian, p = 1, two samples": PAIR}
 WITH_A_SUMMIT = {"Gaussian, p = 1, three samples": HILL}
 IN_THE_PLANE = {"inverse multiquadric plus linear, p = 2": PLANE}
-DEPENDENT = {"quadratic, p = 1, dependent tangent": PARABOLA}
+DEPENDENT = {"polynomial of degree 2, p = 1, dependent tangents": PARABOLA}
 
 Estimator = Callable[..., kl.Function]
 
@@ -46,7 +47,7 @@ def distance(problem: kl.Problem, left: Estimator, right: Estimator) -> Callable
 
 
 def distance_rate(
-    left: Estimator, right: Estimator, bound: str, **options: object
+    left: Estimator, right: Estimator, bound: str, **options: Any
 ) -> Callable[[kl.Problem], kl.Result]:
     return lambda problem: kl.rate(
         distance(problem, left, right), bound, decades=DECADES, **options

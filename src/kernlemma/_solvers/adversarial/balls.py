@@ -44,7 +44,7 @@ class Ball:
         sizes = [entry.abs_upper() for entry in u]
         if self.is_box:
             return max(sizes)
-        total = sum(_power(size, self.exponent) for size in sizes)
+        total = sum((_power(size, self.exponent) for size in sizes), arb(0))
         return _power(total.abs_upper(), 1 / self.exponent).abs_upper()
 
     def face(self, u: Array, slope: Array) -> Face:

@@ -79,7 +79,7 @@ def maximise(
         slack[used] = zero
         least = middle(tolerance / weights.sum()) if len(used) else zero
         worst: dict[int, int] = {}
-        for j in np.flatnonzero(slack > least):
+        for j in np.flatnonzero(slack > least).tolist():
             if slack[j] >= slack[worst.setdefault(samples[j], j)]:
                 worst[samples[j]] = j
         # Only round-off can lead back to the same attacks.

@@ -54,24 +54,37 @@ class Search:
         if start is None or extra:
             f = self._best(f, extra, coarse)
         spare: list[Attack] = []
-        for round_ in range(_MAX_ROUNDS):
+        rounds: list[Found] = []
+        while True:
             peaks, weights = self._scan(f)
-            found, counts = self._judged(f, peaks), self._counts(f)
-            if found.converged or counts.max() > _MAX_ATTACKS_PER_BALL:
-                break
+            rounds.append(found := self._judged(f, peaks))
+            if found.converged or self._is_stuck(rounds):
+                return min(rounds, key=lambda outcome: outcome.bracket.gap)
             levels, fresh = self._levels(f), [*f.attacks, *found.peaks]
-            damping = np.full(len(counts), self.flat)
-            # Attacks that crowd a ball may be filling a curve, along which they must not slide.
-            crowded = counts > 4 * self.ball.dimension
-            if self.ball.dimension > 1 and crowded.any() and round_ % 4 < 3:
-                for i in np.flatnonzero(crowded):
+            damping = np.full(len(levels), self.flat)
+            if len(ridged := self._ridged(f, len(rounds))):
+                for i in ridged:
                     damping[i] += abs(((found.worst[i] - levels[i]) * levels[i]).mid()).sqrt()
                 peaks, weights = self._scan(f, damping)
             ahead = self._newton(peaks, weights, found.bracket.gap / self.features.lam, damping)
             higher = [p.attack for p in peaks if p.height > levels[p.attack.sample] + self.flat]
             f = self._best(ahead or f, [] if ahead else higher, [*fresh, *spare, *coarse])
             spare = fresh
-        return found
+
+    def _is_stuck(self, rounds: list[Found]) -> bool:
+        """Attacks that multiply while the gap only creeps down are filling a region."""
+        most, gaps = self._counts(rounds[-1].f).max(), [r.bracket.gap for r in rounds[-3:]]
+        creeps = len(gaps) == 3 and gaps[-1] * 10_000 > gaps[0]
+        return len(rounds) > _MAX_ROUNDS or most > _MAX_ATTACKS_PER_BALL // (4 if creeps else 1)
+
+    def _ridged(self, f: Mixture, rounds: int) -> Array:
+        """The samples whose peaks may lie on a ridge, along which they must not slide this round.
+
+        A crowd of attacks suggests one, and so does slow progress.
+        """
+        crowd = 0 if rounds > 5 and rounds % 2 else 4 * self.ball.dimension
+        damped = self.ball.dimension > 1 and rounds % 4 > 0
+        return np.flatnonzero((self._counts(f) > crowd) & damped)
 
     def _counts(self, f: Mixture) -> Array:
         return np.bincount(labels(f.attacks)[0], minlength=len(self.samples))
@@ -148,7 +161,7 @@ class Search:
             moved = climb(
                 self.features, self.ball, f, [p.attack for p in peaks], self.flat, damping=damping
             )
-            unrest.append(abs(sum(weights * [peak.rise for peak in moved]).mid()))
+            unrest.append(abs((weights @ [peak.rise for peak in moved]).mid()))
             peaks, weights = merged(moved, weights)
             if unrest[-1] > gap * 1e6 or (len(unrest) > 3 and not unrest[-1] < unrest[-3] / 4):
                 return ahead if unrest[-1] < unrest[0] else None
@@ -179,7 +192,7 @@ class Search:
         if not size:
             return None, weights
         samples, signs = labels(attacks)
-        slides = np.full((size, dimension, count), arb(0), dtype=object)
+        slides: Array = np.full((size, dimension, count), arb(0), dtype=object)
         price, row = np.full((size, size), arb(0), dtype=object), 0
         for j, (face, stiffness, _) in models.items():
             own = slice(row, row := row + len(stiffness))

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -151,7 +151,7 @@ class Values(Features):
                 pair = [Atom(self._exact(rows[j]), dx)], [Atom(self._exact(columns[k]), dz)]
                 block[j, k] = gram(self.problem.kernel, self.arithmetic, *pair)[0, 0]
 
-    def _run(self, program: Program, x: Array, z: Array, shape: tuple[int, ...]) -> list[Array]:
+    def _run(self, program: Program, x: Any, z: Any, shape: tuple[int, ...]) -> list[Array]:
         values = {}
         if _DISTANCE in program.symbols:
             squares = sum(_SQUARE(a - b) for a, b in zip(x, z, strict=True))
@@ -205,7 +205,7 @@ def collected(features: Features, f: Mixture) -> Expansion:
 def kernel_values(kernel: Kernel, arithmetic: Arithmetic, points: Array) -> Array:
     """The Gram matrix of rounded points, with no care where they coincide."""
     program = _program(kernel._formula, points.shape[1], _VALUE, polar=False)
-    x, z = points.T[:, :, None], points.T[:, None, :]
+    x, z = list(points.T[:, :, None]), list(points.T[:, None, :])
     (values,) = program(arithmetic, {name: value_of(name, x, z) for name in program.symbols})
     return np.broadcast_to(values, (len(points),) * 2)
 

@@ -1,6 +1,6 @@
 """The local maxima of the signed residuals ±(y - f), on each sample's ball."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +117,7 @@ def _distance(a: Attack, b: Attack) -> float:
     return max(abs(float(s - t)) for s, t in zip(a.offset, b.offset, strict=True))
 
 
-def merged(peaks: Sequence[Peak], weights: Sequence[arb]) -> tuple[list[Peak], Array]:
+def merged(peaks: Sequence[Peak], weights: Iterable[arb]) -> tuple[list[Peak], Array]:
     """Each peak once, with the weights of all the attacks that climbed to it."""
     distinct: list[Peak] = []
     totals: list[arb] = []
@@ -152,7 +152,7 @@ def summits(
     return [
         nodes[k]._replace(sign=sign)
         for sign in (1, -1)
-        for k in np.flatnonzero(sign * order > (sign * order)[neighbours].max(axis=1))
+        for k in np.flatnonzero(sign * order > (sign * order)[neighbours].max(axis=1)).tolist()
         if (sign * residuals[k]).mid() >= threshold
     ]
 

@@ -105,7 +105,7 @@ class Models:
         series, found = _Series(features.arithmetic.digits), []
         for curve in curves:
             x = (_vector(curve) * features.eps + features.x[self.sample])[:, None]
-            names = {name: value_of(name, x, self.centres) for name in self.program.symbols}
+            names = {name: value_of(name, x, list(self.centres)) for name in self.program.symbols}
             values = self.program(series, names)[0] * self.coefficients
             found.append(arb_series([features.y[self.sample]]) - values.sum())
         return found

@@ -40,7 +40,8 @@ def solve(task: Task, accuracy: int, *, prove: bool) -> tuple[Expansion, Bracket
     with Balls(goal.digits).active():
         features, f, bounds, doubt = task.features(Balls(goal.digits)), found.f, found.bracket, None
         distance = (bounds.gap / features.lam).sqrt()
-        if not (found.converged or distance < task.goal(accuracy // 2).distance):
+        # A stalled search still serves a request for few digits, which its error will decide.
+        if not (found.converged or distance < task.goal(accuracy // 8).distance):
             raise Inconclusive(
                 "the worst attacks did not settle, as when they fill a curve or a region; the fit "
                 f"came within about {distance.mid().str(2, radius=False)}, so ask for fewer digits"
@@ -48,6 +49,8 @@ def solve(task: Task, accuracy: int, *, prove: bool) -> tuple[Expansion, Bracket
         if task.linearised:
             f = _inside(task.ball, f)
             bounds = features.bracket(f, _tangent_planes(features, task.ball, f))
+        elif not found.converged:
+            doubt = "they did not settle"
         elif not prove:
             doubt = "arb bounds them in one and two dimensions"
         elif problem.dimension > certificate.MAX_DIMENSION:
@@ -71,7 +74,7 @@ def _searched(task: Task, rung: int) -> Found:
         _require_a_kernel(task)
     elif not start.converged:
         return start
-    return _search(task, task.goal(_FIRST_ACCURACY << rung), start and start.f)
+    return _search(task, task.goal(_FIRST_ACCURACY << rung), start.f if start else None)
 
 
 def _require_a_kernel(task: Task) -> None:
