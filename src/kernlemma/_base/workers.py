@@ -27,6 +27,8 @@ Value = TypeVar("Value")
 CONNECT_SECONDS = 10
 # A process has one core, and so a sum is rounded alike however many jobs there are.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+# Passed on to loky's tracker, which would warn as it tidies up after a stopped worker.
+sys.warnoptions.append("ignore:resource_tracker:UserWarning")
 
 
 class Worker:

@@ -164,7 +164,7 @@ def log_plot(title: str, variable: str, rows: Sequence[Series]) -> Plot:
 
     curves = [curve(f"ours, {row.estimator}", row.x, row.mean, False) for row in rows]
     printed = {row.published: row for row in rows if row.published}
-    curves += [
-        curve(f"paper, {row.estimator}", row.x, values, True) for values, row in printed.items()
-    ]
+    for values, row in printed.items():
+        label = f"paper, {row.estimator}" if len(printed) == len(rows) else "paper"
+        curves.append(curve(label, row.x, values, True))
     return Plot(title, f"log₁₀ {variable}", f"log₁₀ {rows[0].measure}", tuple(curves))
