@@ -148,6 +148,7 @@ def test_the_command_writes_json_csv_and_a_heat_map(command, tmp_path):
         (["log(x)", "--at", "x = -1"], 2, "no real value"),
         (["x", "--at", "x = 1", "--heat-map", "map.txt"], 2, ".png"),
         (["missing.toml"], 2, "cannot read"),
+        (["exp(exp(exp(x)))", "--at", "x = 100"], 3, "too large"),
         (["sin(pi)"], 3, "told from 0"),
     ],
 )

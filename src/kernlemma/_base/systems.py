@@ -34,7 +34,7 @@ def solve_rounded(matrix: Rows, columns: Rows) -> Rows:
 def _eliminate(lower: Rows, columns: Rows) -> Rows:
     """Factor as L·D·Lᵀ with a unit triangle L, and substitute."""
     unit: Rows = []
-    pivots = []
+    pivots: list[Any] = []
     for entries in lower:
         scaled = _substitute(unit, entries)
         row = [entry / pivot for entry, pivot in zip(scaled, pivots, strict=True)]

@@ -30,7 +30,7 @@ class Expansion:
         terms = dict(zip(self.atoms, self.coefficients, strict=True))
         for atom, coefficient in zip(other.atoms, other.coefficients, strict=True):
             terms[atom] = terms.get(atom, 0) + coefficient
-        coefficients = np.array(list(terms.values()), dtype=self.arithmetic.dtype)
+        coefficients: Array = np.array(list(terms.values()), dtype=self.arithmetic.dtype)
         total = replace(self, atoms=tuple(terms), coefficients=coefficients)
         return total.with_error(other.error, other.rigorous)
 

@@ -70,7 +70,7 @@ def _gram(
     kernel: Kernel, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom] | None
 ) -> Array:
     symmetric, columns = columns is None, rows if columns is None else columns
-    matrix = np.empty((len(rows), len(columns)), dtype=arithmetic.dtype)
+    matrix: Array = np.empty((len(rows), len(columns)), dtype=arithmetic.dtype)
     if not matrix.size:
         return matrix
     numbering: dict[Point, int] = {}

@@ -73,7 +73,9 @@ class Span:
 
     def combine(self, coefficients: Array, chosen: Sequence[int] | None = None) -> Expansion:
         """The function with this column of coefficients on the chosen functionals."""
-        full = np.full(len(self.atoms), self.arithmetic.number(0), dtype=self.arithmetic.dtype)
+        full: Array = np.full(
+            len(self.atoms), self.arithmetic.number(0), dtype=self.arithmetic.dtype
+        )
         indices = range(len(self.family)) if chosen is None else chosen
         for index, coefficient in zip(indices, coefficients[:, 0], strict=True):
             for c, k in self._terms[index]:

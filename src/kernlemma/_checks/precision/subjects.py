@@ -51,9 +51,12 @@ class Subject(ABC):
                 moved = self.values(point | {name: value * (1 - step)}, fine, formulation)
                 changes = [s + abs(a - b) for s, a, b in zip(changes, moved, centre, strict=True)]
             ratios = [s / abs(a) * 10**working for s, a in zip(changes, centre, strict=True) if a]
-            return mpmath.chop(max(ratios), 1e-30) if ratios else None
+            if not ratios or max(ratios) > 10 ** (working - 15):  # a jump has no derivative
+                return None
+            return mpmath.chop(max(ratios), 1e-30)
 
 
+_LARGEST_BITS = 20_000  # mpmath works with this many extra, to reduce such an argument
 _NUMBER = re.compile(r"(?<![\w.])([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?")
 
 
@@ -95,6 +98,11 @@ class Formula(Subject):
             if not tree.args:
                 return arithmetic.number(tree)
             operands = {sp.Dummy(): compute(part) for part in tree.args}
+            if not (tree.is_Add or tree.func is sp.log) and any(
+                isinstance(operand, mpf) and mpmath.mag(operand) > _LARGEST_BITS
+                for operand in operands.values()
+            ):
+                raise Inconclusive("a function's argument is too large to work with")
             return evaluate(tree.func(*operands, evaluate=False), arithmetic, operands)
 
         with arithmetic.active():
