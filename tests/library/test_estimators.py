@@ -199,7 +199,7 @@ def test_early_stopping_keeps_noise_out():
         (Augmented(perturbations=0), "perturbations must be"),
         (Augmented(perturbations=np.ones((2, 3))), "shape"),
         (Augmented(perturbations=5000), "past the limit"),
-        (Augmented("rbf"), "unknown kernel"),
+        (Augmented("rbf"), "unknown .*'rbf'"),
         (Augmented("-dot(x, z)"), "not positive semidefinite"),
         (Augmented("x1*z2"), "not symmetric"),
         (Augmented("log(dot(x, z))"), "undefined"),

@@ -164,6 +164,7 @@ def test_table_1_names_the_sample(in_process):
     assert series(run, "standard", "MSE").mean[0] == pytest.approx(0.2, rel=0.25)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_serial_result():
     distributed = pytest.importorskip("distributed")
     import psutil
