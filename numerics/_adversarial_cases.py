@@ -1,14 +1,12 @@
 """Kernels and samples for measuring the adversarial estimator, and the functions compared."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from mpmath import mpf
 
 import kernlemma as kl
 
-DECADES = (6, 14)
+from ._distances import with_printed_sign
 
 PAIR = kl.Problem(kernel="gaussian(gamma=1)", x=[0, 1], y=[1, 2])
 # The middle sample is a summit, where the interpolant's slope is 0 and the loss has a kink.
@@ -22,36 +20,15 @@ WITH_A_SUMMIT = {"Gaussian, p = 1, three samples": HILL}
 IN_THE_PLANE = {"inverse multiquadric plus linear, p = 2": PLANE}
 DEPENDENT = {"polynomial of degree 2, p = 1, dependent tangents": PARABOLA}
 
-Estimator = Callable[..., kl.Function]
-
 adversarial = partial(kl.fit, estimator="adversarial")
 linearised = partial(kl.fit, estimator="adversarial-linearised")
 limit = partial(kl.fit, estimator="adversarial-limit")
-
-
-def printed_limit(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
-    """(12) as printed adds to ridge the term that the corrected formula subtracts."""
-    ridge = kl.fit(problem, estimator="ridge", lam=lam)
-    return ridge + (ridge - limit(problem, eps=eps, lam=lam))
+printed_limit = with_printed_sign(limit)
 
 
 def interpolating_limit(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
     """The g of Proof 7.4, with its sign mended: (12) built on f̂₀ instead of f̂_λ."""
     return limit(problem, mu=lam / eps**2, lam=0)
-
-
-def distance(problem: kl.Problem, left: Estimator, right: Estimator) -> Callable[[mpf, mpf], mpf]:
-    return lambda eps, lam: (
-        left(problem, eps=eps, lam=lam) - right(problem, eps=eps, lam=lam)
-    ).norm()
-
-
-def distance_rate(
-    left: Estimator, right: Estimator, bound: str, **options: Any
-) -> Callable[[kl.Problem], kl.Result]:
-    return lambda problem: kl.rate(
-        distance(problem, left, right), bound, decades=DECADES, **options
-    )
 
 
 def round_attack(problem: kl.Problem) -> str | None:

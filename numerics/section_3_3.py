@@ -7,11 +7,11 @@ from mpmath import mpf
 
 import kernlemma as kl
 
+from ._distances import DECADES
 from ._measured import less
 
 TWO_SAMPLES = kl.Problem(kernel="gaussian(gamma=1)", x=[0, 1], y=[1, 2], lam=0)
 ONE_SAMPLE = kl.Problem(kernel="gaussian(gamma=1/2)", x=[[0, 0]], y=[1])
-DECADES = (6, 14)
 
 
 def approaches(
@@ -44,7 +44,7 @@ def regimes() -> kl.Result:
     projection on Span(K_X, T_X) tends to g₀. In the middle regime the limit lies between the other
     two in norm, though not in general on the segment that joins them.
     """
-    parts = {}
+    parts: dict[str, kl.Result] = {}
     for estimator in ("augmented", "adversarial"):
         parts |= {
             f"{estimator}, regime 1": approaches(estimator, 0, "9/4", "lam/eps^2"),

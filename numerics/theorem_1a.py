@@ -1,6 +1,5 @@
 """Theorem 1(a) of arXiv 2304.06326, and the two halves of its proof."""
 
-from collections.abc import Callable
 from functools import partial
 
 from mpmath import mpf
@@ -8,37 +7,18 @@ from mpmath import mpf
 import kernlemma as kl
 
 from ._augmented_cases import DEPENDENT, INDEPENDENT, LINE, SKEW, SKEWED
+from ._distances import DECADES, distance_rate, with_printed_sign
 from ._hypotheses import centred_noise, flat_interpolant, interpolable, on_each, smooth_kernel
 
 # Every regime of λ = ε^α: above ε, between ε and ε², down to ε³, to ε⁴, and past it.
 ALPHAS = ("1/2", 1, "3/2", 2, "5/2", 3, "7/2", 4, 5)
-DECADES = (6, 14)
 LATEX = r"\|\hat f^{\mathrm{aug}}_\lambda - g_\lambda\| \le C(\varepsilon^3/\lambda + \varepsilon)"
 CASES = INDEPENDENT | DEPENDENT
-
-Estimator = Callable[..., kl.Function]
 
 augmented = partial(kl.fit, estimator="augmented")
 linearised = partial(kl.fit, estimator="augmented-linearised")
 limit = partial(kl.fit, estimator="augmented-limit")
-
-
-def printed_limit(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
-    """(8) as printed adds to ridge the term that the corrected formula subtracts."""
-    ridge = kl.fit(problem, estimator="ridge", lam=lam)
-    return ridge + (ridge - limit(problem, eps=eps, lam=lam))
-
-
-def distance_rate(
-    left: Estimator, right: Estimator, bound: str, **options: object
-) -> Callable[[kl.Problem], kl.Result]:
-    def check(problem: kl.Problem) -> kl.Result:
-        def distance(eps: mpf, lam: mpf) -> mpf:
-            return (left(problem, eps=eps, lam=lam) - right(problem, eps=eps, lam=lam)).norm()
-
-        return kl.rate(distance, bound, **{"alphas": ALPHAS, "decades": DECADES} | options)
-
-    return check
+printed_limit = with_printed_sign(limit)
 
 
 @kl.claim(
@@ -72,7 +52,7 @@ def corrected(problem: kl.Problem | None = None) -> kl.Result:
     The second hypothesis holds whenever K_X is independent, which the paper's proof assumes. C may
     depend on the kernel, the data and the noise.
     """
-    check = distance_rate(augmented, limit, "eps^3/lam + eps")
+    check = distance_rate(augmented, limit, "eps^3/lam + eps", alphas=ALPHAS)
     return on_each(check, CASES, problem, smooth_kernel, centred_noise, interpolable)
 
 
@@ -103,7 +83,7 @@ def sharp(problem: kl.Problem | None = None) -> kl.Result:
     bound = "eps^3/lam + eps^2"
     holds = distance_rate(augmented, limit, bound, alphas=ALPHAS[:4])
     if problem is not None:
-        holds = distance_rate(augmented, limit, bound)
+        holds = distance_rate(augmented, limit, bound, alphas=ALPHAS)
         return on_each(holds, {}, problem, smooth_kernel, centred_noise, interpolable)
     attained = distance_rate(augmented, limit, bound, alphas=ALPHAS[:-1], sharp=True)
     return kl.all_of(
@@ -130,6 +110,29 @@ def sharp_for_independent_tangents(problem: kl.Problem | None = None) -> kl.Resu
     bound = "eps^2 + eps^3/(lam + eps^2) + eps^4/lam"
     check = distance_rate(augmented, limit, bound, alphas=ALPHAS[:-1], sharp=problem is None)
     return on_each(check, SKEWED, problem, smooth_kernel, centred_noise, flat_interpolant)
+
+
+@kl.claim(
+    "remark-3.1",
+    expect="inconclusive",
+    latex=r"C \sim \frac{\varepsilon^4\|T_X\|^4/\lambda + \varepsilon^2\|T_X\|^2}"
+    r"{\sigma_{\min}^2(K_X)}"
+    r" + \frac{\varepsilon^3/\lambda + \varepsilon}{\sigma_{\min}(K_X + \varepsilon T_X)}",
+    rests_on=["lemma-7.2a/sigma"],
+)
+def constants() -> kl.Result:
+    """The constant of Theorem 1(a) has the order of a formula in ε, λ, K_X and T_X.
+
+    That cannot be tested: a constant may not depend on ε and λ, and the formula leaves out the
+    labels, to which the distance is proportional. Explicit constants are in lemma-7.2a and
+    lemma-7.2b/corrected.
+    """
+    for_fixed_data = "eps^4/lam + eps^2 + eps^3/lam + eps"
+    constant = kl.rate(for_fixed_data, "1")
+    if constant.witness:
+        path = constant.witness["path"]
+        raise kl.Inconclusive(f"The formula is no constant: it diverges along {path}.")
+    return constant
 
 
 @kl.claim(

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from mpmath import mpf
 
 import kernlemma as kl
 
 from ._augmented_cases import INDEPENDENT, SKEWED, SQUARE, SYMMETRIC
+from ._distances import DECADES
 from ._hypotheses import centred_noise, flat_interpolant, full_rank_noise, on_each, smooth_kernel
 
 PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"
@@ -16,7 +18,6 @@ LATEX = (
     r" \le C\sqrt{\varepsilon^2 + \lambda/\varepsilon^2}"
 )
 ALPHAS = (2, "5/2", 3, "7/2", 4)
-DECADES = (6, 14)
 HYPOTHESES = (smooth_kernel, centred_noise, full_rank_noise, flat_interpolant)
 
 
@@ -26,7 +27,7 @@ def distance(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
     return (f.project(problem.x, order=1) - g0).norm()
 
 
-def rate(bound: str, **options: object) -> Callable[[kl.Problem], kl.Result]:
+def rate(bound: str, **options: Any) -> Callable[[kl.Problem], kl.Result]:
     options = {"alphas": ALPHAS, "decades": DECADES} | options
     return lambda problem: kl.rate(partial(distance, problem), bound, **options)
 

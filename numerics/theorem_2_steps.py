@@ -10,15 +10,14 @@ from mpmath import mpf
 import kernlemma as kl
 
 from ._adversarial_cases import (
-    DECADES,
     HILL,
     PAIR,
     PLANE,
-    distance_rate,
     interpolating_limit,
     limit,
     linearised,
 )
+from ._distances import DECADES, distance_rate
 from ._measured import close
 
 ALPHAS = ("3/2", 2, "5/2", 3, 4)

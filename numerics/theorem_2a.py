@@ -8,22 +8,19 @@ from mpmath import mpf
 import kernlemma as kl
 
 from ._adversarial_cases import (
-    DECADES,
     DEPENDENT,
     IN_THE_PLANE,
     ON_THE_LINE,
     PAIR,
     PLANE,
     WITH_A_SUMMIT,
-    Estimator,
     adversarial,
-    distance,
-    distance_rate,
     limit,
     linearised,
     printed_limit,
     round_attack,
 )
+from ._distances import DECADES, Estimator, distance, distance_rate
 from ._hypotheses import interpolable, on_each, smooth_kernel
 
 # Every regime of λ = ε^α ≤ ε: down to ε², to ε^2.5, to ε⁴, and past it.

@@ -9,17 +9,16 @@ from mpmath import mpf
 import kernlemma as kl
 
 from ._adversarial_cases import (
-    DECADES,
     IN_THE_PLANE,
     ON_THE_LINE,
     PAIR,
     PLANE,
     WITH_A_SUMMIT,
     adversarial,
-    distance_rate,
     limit,
     round_attack,
 )
+from ._distances import DECADES, distance_rate
 from ._hypotheses import flat_interpolant, on_each, smooth_kernel
 
 PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"

@@ -5,6 +5,7 @@ Everything is measured at a tiny ε. At a moderate one, plain shrinkage imitates
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import kernlemma as kl
 
@@ -21,7 +22,7 @@ def two_points(
     return kl.Problem(kernel=kernel, x=[-h, h], y=[m - d, m + d], lam=0)
 
 
-def scores(f: kl.Function, problem: kl.Problem) -> dict[str, object]:
+def scores(f: kl.Function, problem: kl.Problem) -> dict[str, Any]:
     """On the segment between the samples, against the line through them."""
     (h,), (y1, y2) = problem.x[1], problem.y
     line = f"{(y1 + y2) / 2} + {(y2 - y1) / (2 * h)}*x"

@@ -22,7 +22,7 @@ TRUTH = m + d * t
 def cubic() -> sp.Expr:
     """The cubic that meets both labels with zero slope."""
     unknowns = sp.symbols("c0:4")
-    g = sum(c * t**k for k, c in enumerate(unknowns))
+    g = sp.Add(*(c * t**k for k, c in enumerate(unknowns)))
     conditions = [(g - TRUTH).subs(t, end) for end in (-1, 1)]
     conditions += [g.diff(t).subs(t, end) for end in (-1, 1)]
     return sp.collect(g.subs(sp.solve(conditions, unknowns)), d)

@@ -25,7 +25,7 @@ def vector(name: str, p: int) -> Matrix:
 
 def squared_remainder(K: kl.Kernel, x: Matrix, delta: Matrix, scale: int = 1) -> sp.Expr:
     """‖K_{x+δ} − K_x − scale·T_x δ‖², multiplied out by the reproducing property."""
-    terms = [(1, x + delta, ()), (-1, x, ())]
+    terms: list[tuple[sp.Expr, Matrix, tuple[int, ...]]] = [(1, x + delta, ()), (-1, x, ())]
     terms += [(-scale * step, x, (j,)) for j, step in enumerate(delta)]
     return sum(a * b * K(u, v, dx=du, dz=dv) for a, u, du in terms for b, v, dv in terms)
 

@@ -4,19 +4,20 @@ import pytest
 from kernlemma.numerics import _adversarial_cases as cases
 from kernlemma.numerics import theorem_2_steps, theorem_2a, theorem_2b
 from kernlemma.numerics._adversarial_cases import HILL, PAIR, PARABOLA
+from kernlemma.numerics._distances import distance_rate
 
 import kernlemma as kl
 
 
 @pytest.mark.parametrize(("bound", "alpha"), [("eps^5/lam + lam", 3), ("eps^4/lam", "3/2")])
 def test_a_rate_better_than_the_truth_is_refuted(bound, alpha):
-    check = cases.distance_rate(cases.adversarial, cases.limit, bound, alphas=[alpha])
+    check = distance_rate(cases.adversarial, cases.limit, bound, alphas=[alpha])
     assert check(HILL).verdict == "refuted"
 
 
 def test_the_printed_rates_are_not_sharp():
     bound = theorem_2a.PRINTED_BOUND
-    check = cases.distance_rate(cases.adversarial, cases.limit, bound, alphas=[3], sharp=True)
+    check = distance_rate(cases.adversarial, cases.limit, bound, alphas=[3], sharp=True)
     assert check(HILL).verdict == "refuted"
     assert theorem_2b.rate(theorem_2b.PRINTED_BOUND, [3], sharp=True)(PAIR).verdict == "refuted"
 

@@ -128,7 +128,7 @@ def climb(f: Expansion, region: Region, nodes: Array) -> Array:
     peaks = np.flatnonzero((heights >= heights[neighbours].max(axis=1)) & (heights >= 0.8))
     summits = [nodes[heights.argmax()]]
     for node in nodes[peaks[np.argsort(-heights[peaks])[:12]]]:
-        radius = np.linalg.norm(node)
+        radius = float(np.linalg.norm(node))
         # Start just inside: the boundary itself is always stationary.
         start = node * math.asin(min(radius, 0.9999)) / (radius or 1)
         found = minimize(
