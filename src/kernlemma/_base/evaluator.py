@@ -18,6 +18,7 @@ _OPERATIONS = {
         *("Add", "Mul", "Pow", "Abs", "Min", "Max", "sign", "DiracDelta"),
         *("exp", "log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth"),
         *("asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "gamma", "polygamma"),
+        "besselk",
     )
 }
 

@@ -19,9 +19,10 @@ import mpmath
 import sympy as sp
 from mpmath.libmp import to_rational
 from sympy.core.relational import Relational
+from sympy.printing.precedence import PRECEDENCE
 
 from .arithmetic import Balls, Exact
-from .errors import InputError, unknown
+from .errors import InputError, Undefined, unknown
 from .evaluator import evaluate
 
 MAX_LENGTH = 2000
@@ -105,7 +106,8 @@ def exact(value: Any) -> Exact:
             return Fraction(int(tree.p), int(tree.q))
         if tree.free_symbols:
             raise InputError(f"{value!r} is not a number")
-        evaluate(tree, Balls(MAX_DIGITS // 10))  # refuses what has no real value
+        if not evaluate(tree, Balls(MAX_DIGITS // 10)).is_finite():
+            raise Undefined(f"{to_text(tree)} has no real value")
         tree = evaluated(tree)
         return exact(tree) if tree.is_Rational else tree
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
@@ -134,6 +136,22 @@ def to_text(tree: sp.Basic) -> str:
 class _Printer(sp.StrPrinter):
     def _print_Exp1(self, _: sp.Expr) -> str:
         return "exp(1)"
+
+    def _print_Mul(self, product: sp.Mul) -> str:
+        if product.args[0] != 1 and not any(f.is_Number or f.is_Mul for f in product.args[1:]):
+            return super()._print_Mul(product)
+        # An unevaluated product reads best in the order in which it was typed.
+        first, *rest = product.args
+        text = self.parenthesize(first, PRECEDENCE["Add"]) if not first.is_Number else str(first)
+        for factor in rest:
+            divides = factor.is_Pow and factor.exp == -1
+            if divides or (factor.is_Rational and factor.p == 1 and factor.q > 1):
+                divisor = factor.base if divides else 1 / factor
+                text += f"/{self.parenthesize(divisor, PRECEDENCE['Mul'])}"
+            else:
+                shown = self.parenthesize(factor, PRECEDENCE["Add"])
+                text = f"-{shown}" if text == "-1" else f"{text}*{shown}"
+        return text
 
     def _print_Function(self, call: sp.Expr) -> str:
         name = call.func.__name__
@@ -202,7 +220,7 @@ def _digits(tree: sp.Expr) -> float:
     if tree.is_Rational:
         return math.log10(max(abs(tree.p), tree.q))
     if tree.is_Pow:
-        return _digits(tree.base) * max(1.0, _size(tree.exp)) + _digits(tree.exp)
+        return max(_digits(tree.base) * max(1.0, _size(tree.exp)), _digits(tree.exp))
     parts = [_digits(part) for part in tree.args] or [math.log10(2)]
     return sum(parts) if tree.is_Mul else max(parts)
 

@@ -102,8 +102,7 @@ def _links(steps: tuple[Any, ...]) -> list[Relation]:
         elif (
             isinstance(step, Relational | bool | sp.logic.boolalg.Boolean)
             and not getattr(step, "is_Symbol", False)
-            or (isinstance(step, str) and any(sign in step for sign in _RELATION_SIGNS))
-        ):
+        ) or (isinstance(step, str) and any(sign in step for sign in _RELATION_SIGNS)):
             new = reading.relations(step)
             if last is not None and new[0].left != last:
                 new.insert(0, Relation(last, "=", new[0].left))

@@ -24,13 +24,14 @@ Box: TypeAlias = tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]  # each symbol s
 
 _SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.asin, sp.erfc)
 _DERIVATIVES = 7
+_STEPS = 2000
 
 
 class Calculus:
     """One search for a proof, with a fixed allowance of steps. Formulas are in normal form."""
 
-    def __init__(self, steps: int = 2500) -> None:
-        self._steps = steps
+    def __init__(self) -> None:
+        self._steps = _STEPS
         self._region = cache(_region)
         self._derivative = cache(sp.diff)
         self._limit = cache(_limit)
@@ -63,13 +64,13 @@ class Calculus:
             before, after = box[:index], box[index + 1 :]
             if not holds_on_face(before + after, symbol, middle):
                 return None
-            self._spend(10 * len(box) ** 2)
+            self.spend(10 * len(box) ** 2)
             waiting += [
                 (*before, (symbol, *ends), *after) for ends in ((low, middle), (middle, high))
             ]
         return (count + 1) // 2
 
-    def _spend(self, steps: int) -> None:
+    def spend(self, steps: int) -> None:
         self._steps -= steps
         if self._steps < 0:
             raise TooLarge("the boxes are too many to list")
@@ -80,7 +81,7 @@ class Calculus:
         if len(found) < 2 or not tree.free_symbols:
             return found
         constant, factors = factored(tree)
-        self._spend(1 + sum(len(factor.args) for factor, _ in factors) // 4)
+        self.spend(1 + sum(len(factor.args) for factor, _ in factors) // 4)
         product = region.signs(constant)
         for factor, count in factors:
             signs = region.factored_signs(factor)
@@ -123,13 +124,14 @@ class Calculus:
                     break
         exponents = [power.args[0] for power in factor.atoms(sp.exp)]
         if not all(len(u.free_symbols) < 2 and u.as_coeff_Mul()[1].is_Atom for u in exponents):
-            for form in by_logarithms(factor, region.factored_signs):
+            for form in map(normal, by_logarithms(factor, region.factored_signs)):
                 if not any(power.args[0].has(sp.log) for power in form.atoms(sp.exp)):
-                    yield normal(form), same
+                    yield form, same
         yield factor, same
 
     def _monotone(self, tree: sp.Expr, box: Box, index: int, depth: int) -> Signs:
         symbol, low, high = box[index]
+        self.spend(1 + sp.count_ops(tree) // 5)
         slope = self._signs(self._derivative(evaluated(tree), symbol), box, depth - 1)
         if not is_one_sided(slope):
             return ANY_SIGN
@@ -153,7 +155,7 @@ class Calculus:
                 return self._signs(Normaliser(region.factored_signs)(value), face, depth - 1)
         if tree.free_symbols != {symbol}:
             return ANY_SIGN
-        self._spend(10)
+        self.spend(10)
         return self._limit(tree, symbol, end, side)
 
     def _is_smooth(self, tree: sp.Expr, box: Box, depth: int) -> bool:

@@ -11,6 +11,7 @@ from ..result import Result
 from . import wording
 from .cells import FULL, LIGHT, survey
 from .closed_forms import OPERATIONS, carried_out, written_out
+from .exploration import explore
 from .points import DEEP, DEEPEST, Point, at
 from .prover import Prover
 from .region import Region
@@ -64,7 +65,7 @@ def _thoroughly(written: Statement) -> Result:
     search = _begun(statement)
     forms = [statement]
     if any(gap.has(*OPERATIONS) for gap in statement.gaps):
-        points = search.inside[:6] or search.tried()[:3]
+        points = search.inside[:6] or search.assumed[:3]
         closed = carried_out(statement, points)
         if closed != statement:
             forms.insert(0, closed)
@@ -91,12 +92,13 @@ def _settled(written: Statement, forms: list[Statement], search: Search) -> Resu
     _look_closely(search, prover, DEEP)
     if search.inside and (argument := prover.by_algebra()):
         return wording.proved(written, argument, statement.guards)
-    search.widely()
+    explore(search)
     search.cells(FULL)
-    if search.may_miss_points:
+    if any(linear.slope.free_symbols for linear in search.solved.values()):
+        # Solving by a division left out the points where the divisor is 0.
         other = Search(statement, solve=False)
         other.cells(FULL)
-        other.widely()
+        explore(other)
         search.inside += other.inside
     _look_closely(search, prover, DEEPEST)
     if not search.inside:
@@ -126,7 +128,7 @@ def _settled(written: Statement, forms: list[Statement], search: Search) -> Resu
 
 def _look_closely(search: Search, prover: Prover, digits: int) -> None:
     """Many digits at a few points, and the normal form, in which large terms have cancelled."""
-    points = search.inside[-2:] or search.tried()[:1]
+    points = search.inside[-2:] or search.assumed[:1]
     for point in points:
         search.attempt(point, digits)
     with suppress(Inconclusive, Undefined):

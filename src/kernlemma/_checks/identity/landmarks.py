@@ -1,5 +1,6 @@
 """Values of one symbol at which something happens: a part of a formula vanishes, or turns."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -7,11 +8,12 @@ import sympy as sp
 
 from ..._base.errors import Inconclusive, Undecided, Undefined
 from .cells import LIGHT, roots_of
-from .points import Coordinate, Point, formula, sign_at
+from .numbers import ball
+from .points import Coordinate, Point, formula, sign_at, value_at
 from .projection import switches
 from .ring import Ring, solved_for
 from .statement import CONDITIONAL, Statement
-from .trees import replaced, subtrees
+from .trees import minus, replaced, subtrees
 
 _PI_MULTIPLES = ("1", "1/2", "-1", "-1/2", "1/4", "2", "3/2", "3/4", "-1/4", "1/3", "1/6", "5/4")
 FAMILIAR: list[sp.Expr] = [
@@ -28,6 +30,22 @@ def inner_parts(statement: Statement) -> list[sp.Expr]:
     found += [switch for part in parts for switch in switches(part)]
     found += [guard.gap for guard in statement.guards]
     return [part for part in dict.fromkeys(found) if part.free_symbols]
+
+
+def crests(statement: Statement, point: Point) -> list[sp.Expr]:
+    """Each angle, less the multiples of π/2 that are next to its value at the point."""
+    waves = (
+        part
+        for part in subtrees(*statement.gaps, opaque=CONDITIONAL)
+        if isinstance(part, sp.sin | sp.cos)
+    )
+    found = []
+    for angle in dict.fromkeys(wave.args[0] for wave in waves):
+        with suppress(Inconclusive, Undefined):
+            if abs(value := ball(value_at(angle, point))) < 10**14:
+                nearest = round(2 * float(value) / math.pi)
+                found += [minus(angle, (nearest + k) * sp.pi / 2) for k in range(-3, 5)]
+    return found
 
 
 def zeros_and_turns(part: sp.Expr, symbol: sp.Symbol, others: Point) -> Iterator[Coordinate]:

@@ -82,6 +82,22 @@ class Root:
         return f"the root of {to_text(polynomial)} near {near}"
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """A zero of a continuous formula, which has opposite signs at these two ends."""
+
+    tree: sp.Expr
+    low: fmpq
+    high: fmpq
+
+    def number(self) -> Real:
+        return Real(arb(self.low).union(arb(self.high)))
+
+    def __str__(self) -> str:
+        with flint.ctx.workdps(20):
+            return f"the zero of {to_text(self.tree)} in {self.number().ball.str(20)}"
+
+
 @lru_cache(maxsize=4096)
 def real_roots(coefficients: tuple[int, ...], bits: int) -> list[arb]:
     with flint.ctx.workprec(bits):

@@ -11,16 +11,16 @@ from sympy.core.relational import Relational
 
 from ..._base.errors import Undecided, Undefined
 from . import numbers
-from .numbers import Number, Real, Root, Unevaluable, ball, compare, enclosed, sign
+from .numbers import Crossing, Number, Real, Root, Unevaluable, ball, compare, enclosed, sign
 from .quadrature import integral
 from .ring import rational
 from .statement import Relation, guards_of
 
-Coordinate: TypeAlias = fmpq | Root | sp.Expr
+Coordinate: TypeAlias = fmpq | Root | Crossing | sp.Expr
 Point: TypeAlias = Mapping[sp.Symbol, Coordinate]
 Answer = TypeVar("Answer")
 
-SHALLOW, DEEP, DEEPEST = 120, 1200, 12000  # decimal digits
+SHALLOW, MEDIUM, DEEP, DEEPEST = 120, 480, 1200, 12000  # decimal digits
 _MOST_TERMS = 20_000
 _ONE = fmpq(1)
 _BALL_FUNCTIONS = {
@@ -39,7 +39,7 @@ _CONSTANTS: dict[sp.Expr, Callable[[], arb]] = {
 
 def at(point: Point, question: Callable[["Values"], Answer], digits: int = DEEP) -> Answer:
     """Answer a question about values, with up to so many digits; else raise `Undecided`."""
-    for working in (30, SHALLOW, 480, DEEP, 4000, DEEPEST):
+    for working in (30, SHALLOW, MEDIUM, DEEP, 4000, DEEPEST):
         try:
             with flint.ctx.workdps(working):
                 return question(Values(point))
@@ -53,11 +53,16 @@ def sign_at(tree: sp.Expr, point: Point, digits: int = DEEP) -> int:
     return at(point, lambda values: sign(values(tree)), digits)
 
 
+def value_at(tree: sp.Expr, point: Point) -> Number:
+    """The value, exactly or in a ball of whatever width."""
+    return at(point, lambda values: values(tree), SHALLOW)
+
+
 def formula(value: Coordinate) -> sp.Expr:
     """A coordinate as a tree."""
     tree = value.radical() if isinstance(value, Root) else value
-    if tree is None:
-        raise Unevaluable("an algebraic number has no formula in radicals")
+    if tree is None or isinstance(tree, Crossing):
+        raise Unevaluable("a root has no formula")
     return rational(tree) if isinstance(tree, fmpq) else tree
 
 
@@ -66,7 +71,8 @@ class Values:
 
     def __init__(self, point: Point, terms: list[int] | None = None) -> None:
         self.point = point
-        self._known: dict[sp.Expr, Number] = {}
+        crossings = [value for value in point.values() if isinstance(value, Crossing) and not terms]
+        self._known: dict[sp.Expr, Number] = {crossing.tree: fmpq(0) for crossing in crossings}
         self._terms = terms or [_MOST_TERMS]  # left to nested sums, which share the list
 
     def __call__(self, tree: sp.Expr) -> Number:
@@ -97,7 +103,7 @@ class Values:
             return fmpq(int(tree.p), int(tree.q))
         if tree.is_Symbol:
             value = self.point[tree]
-            if isinstance(value, Root):
+            if isinstance(value, Root | Crossing):
                 return value.number()
             return value if isinstance(value, fmpq) else self(value)
         if tree.is_Add or tree.is_Mul:

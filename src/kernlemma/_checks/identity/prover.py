@@ -31,20 +31,21 @@ _ANALYTIC = (sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.asin, sp.erfc)
 class Prover:
     """Looks for an argument that the goal holds on the whole domain, which may be empty."""
 
-    def __init__(self, statement: Statement, depth: int = 0) -> None:
+    def __init__(self, statement: Statement, parent: "Prover | None" = None) -> None:
         self._statement = statement
         self._goal = statement.goal
-        self._depth = depth
+        self._depth: int = parent._depth + 1 if parent else 0
+        self._calculus: Calculus = parent._calculus if parent else Calculus()
         self._region = Region(statement.domain)
         self._normal = Normaliser(self._signs)
         self._allows_zero = 0 in self._goal.signs
 
     def quickly(self) -> Argument:
         """By the methods whose work is small and bounded."""
-        return _first(self._evidently, self._by_few_cells)
+        return self._first(self._evidently, self._by_few_cells)
 
     def by_algebra(self) -> Argument:
-        return self.quickly() or _first(
+        return self.quickly() or self._first(
             self._by_elimination, self._by_normal_form, self._by_logarithms, self._by_angles
         )
 
@@ -52,8 +53,10 @@ class Prover:
         """By the methods that are left when algebra has failed."""
         if self._depth > 6:
             return None
-        return _first(
+        self._calculus.spend(40 * self._depth)
+        return self._first(
             self._by_ideal,
+            self._by_inverting,
             self._by_all_cells,
             self._by_relaxation,
             self._by_induction,
@@ -63,11 +66,21 @@ class Prover:
             self._by_simplifying,
         )
 
+    def _first(self, *methods: Callable[[], Argument]) -> Argument:
+        for method in methods:
+            if not self._depth:
+                self._calculus = Calculus()  # a fresh allowance, which all its subgoals share
+            with suppress(Inconclusive, Undefined):
+                if argument := method():
+                    return argument
+        return None
+
     def _follows(self, statements: Iterable[Statement]) -> Argument:
         """The argument for the first of these statements, if every one has a proof."""
         arguments = []
         for statement in statements:
-            prover = Prover(written_out(statement), self._depth + 1)
+            self._calculus.spend(10)
+            prover = Prover(written_out(statement), self)
             if self._depth > 12 or not (argument := prover.by_algebra() or prover.by_analysis()):
                 return None
             arguments.append(argument)
@@ -94,6 +107,10 @@ class Prover:
         return node(sp.Mul, constant, *(node(sp.Pow, f, sp.Integer(k)) for f, k in factors))
 
     def _evidently(self) -> Argument:
+        if self._depth and any(
+            not self._region.signs(r.gap) & r.signs for r in self._statement.domain
+        ):
+            return "the domain is empty"
         if self._allows_zero and is_zero(self._goal.gap):
             return "the difference of the sides cancels to 0"
         if not self._goal.gap.free_symbols:
@@ -102,8 +119,6 @@ class Prover:
                     return "the sign of the difference of the sides is certified"
         if self._region.implies(self._goal):
             return "each factor of the difference of the sides has a known sign"
-        if any(not self._region.signs(r.gap) & r.signs for r in self._statement.domain):
-            return "the domain is empty"
         return None
 
     def _by_few_cells(self, effort: Effort = LIGHT) -> Argument:
@@ -145,6 +160,22 @@ class Prover:
         small = sign_at(minus(total**2, sp.S.One), {}) < 0
         if small and sign_at(reduce(rotated, turns)[1], {}, DEEPEST) == 0:
             return "the difference is a small angle whose sine is exactly 0"
+        return None
+
+    def _by_inverting(self) -> Argument:
+        """Take exp or log of an assumed equation, so that a symbol can be eliminated."""
+        for equation in (
+            r for r in self._statement.assumed if r.operator == "=" and not self._depth
+        ):
+            gap = self._normal(equation.gap)
+            forms = [
+                reductions.without_logarithms(gap),
+                *reductions.by_logarithms(gap, Region(()).signs),
+            ]
+            for form in filter(None, forms):
+                inverted = self._statement.asking(self._goal, Relation(form, "="))
+                if reductions.solvable(inverted) and (argument := self._follows([inverted])):
+                    return argument
         return None
 
     def _by_ideal(self) -> Argument:
@@ -208,9 +239,11 @@ class Prover:
             ExprWithLimits
         ):
             return None
-        edges = [guard for guard in own.guards if 0 in guard.signs]
-        inner = [Relation(edge.gap, "!=") for edge in edges]
-        domain = tuple(r for r in self._statement.domain if is_algebraic(r.gap)) + own.guards
+        domain = tuple(r for r in self._statement.domain if is_algebraic(r.gap))
+        implies = Region(domain).implies
+        guards = [g for g in own.guards if not (implies(g) and implies(Relation(g.gap, "!=")))]
+        inner = [Relation(guard.gap, "!=") for guard in guards if 0 in guard.signs]
+        domain += tuple(guards)
         if len(Statement(own.goal, domain).symbols) > 1 and not all(
             map(self._region.implies, inner)
         ):
@@ -243,7 +276,7 @@ class Prover:
 
         closed = [(s, end) for s in symbols for end in ends[s] if end.is_finite]
         marks = landmarks(self._statement, self.gap)
-        count = Calculus().cover(
+        count = self._calculus.cover(
             self.gap, self._goal.signs, box, self._statement.domain, marks, holds_on_face
         )
         if count and all(holds_on_face((), symbol, end) for symbol, end in closed):
@@ -257,20 +290,13 @@ class Prover:
         gap, _ = with_facts(self._goal.gap, self._region)
         for method in (
             sp.simplify,
+            sp.gammasimp,
             lambda tree: sp.simplify(sp.expand_func(tree.rewrite(sp.gamma))),
         ):
             with suppress(Exception):  # SymPy gives up with errors of many kinds.
                 if method(gap) == 0:
                     return "SymPy simplifies the difference of the sides to 0"
         return None
-
-
-def _first(*methods: Callable[[], Argument]) -> Argument:
-    for method in methods:
-        with suppress(Inconclusive, Undefined):
-            if argument := method():
-                return argument
-    return None
 
 
 def _direction(arc: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

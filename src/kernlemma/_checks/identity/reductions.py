@@ -33,12 +33,12 @@ def solvable(statement: Statement) -> tuple[Relation, sp.Symbol, Linear] | None:
     )
 
 
-def eliminated(statement: Statement) -> tuple[Statement, dict[sp.Symbol, sp.Expr]]:
+def eliminated(statement: Statement) -> tuple[Statement, dict[sp.Symbol, Linear]]:
     """The statement without its linear equations, where no slope is 0, and what they solve for."""
     solved = {}
     while option := solvable(statement):
         equation, symbol, linear = option
-        solved[symbol] = linear.value
+        solved[symbol] = linear
         statement = by_elimination(statement, equation, symbol, linear)[0]
     return statement, solved
 

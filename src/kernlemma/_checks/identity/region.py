@@ -11,8 +11,8 @@ import sympy as sp
 from ..._base.errors import Inconclusive, Undefined
 from .intervals import EVERYTHING, Bounds, Interval
 from .numbers import midpoint
-from .points import sign_at
-from .ring import Polynomial, Ring, TooLarge, rational, solved_for
+from .points import MEDIUM, sign_at
+from .ring import Polynomial, Ring, TooLarge, factorised, rational, solved_for
 from .statement import ANY_SIGN, SIGNS, Relation, Signs
 from .trees import minus
 
@@ -149,7 +149,7 @@ class Region:
             ring = Ring.of(tree)
             product = POSITIVE
             for part, side in zip(ring.quotient(tree), (1, -1), strict=True):
-                constant, factors = part.factor()
+                constant, factors = factorised(part)
                 product = product_signs(product, _signs(rational(constant)))
                 for factor, exponent in factors:
                     signs = self._corner_signs(ring, factor)
@@ -191,7 +191,7 @@ class Region:
 @lru_cache(maxsize=4096)
 def _signs(constant: sp.Expr) -> Signs:
     try:
-        return frozenset({sign_at(constant, {}, 480)})
+        return frozenset({sign_at(constant, {}, MEDIUM)})
     except (Inconclusive, Undefined):
         with suppress(TooLarge, Undefined):
             if Ring.of(constant).quotient(constant)[0].is_zero():

@@ -71,6 +71,8 @@ class Ring:
         return reduce(_add if tree.is_Add else multiply, map(self.quotient, tree.args))
 
     def tree(self, polynomial: Polynomial) -> sp.Expr:
+        if len(polynomial) > 1500:
+            raise TooLarge("the formula is too large to write out")
         return sp.Add(
             *(
                 sp.Mul(
@@ -83,11 +85,16 @@ class Ring:
 
     def factors(self, quotient: Quotient) -> tuple[sp.Rational, list[tuple[sp.Expr, int]]]:
         """A constant, and irreducible factors with their exponents, negative in the denominator."""
-        if sum(map(len, quotient)) > 2000:
-            raise TooLarge("the formula is too large to factor")
-        (top, above), (bottom, below) = (part.factor() for part in quotient)
+        (top, above), (bottom, below) = map(factorised, quotient)
         found = [(self.tree(p), int(k)) for p, k in above]
         return rational(top / bottom), found + [(self.tree(p), -int(k)) for p, k in below]
+
+
+def factorised(polynomial: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
+    """A constant and factors with their exponents. A very large polynomial is left whole."""
+    if len(polynomial) > 1 and (len(polynomial) > 3000 or polynomial.total_degree() > 300):
+        return fmpq(1), [(polynomial, 1)]
+    return polynomial.factor()
 
 
 def is_zero(tree: sp.Expr) -> bool:
@@ -121,7 +128,7 @@ def solved_for(tree: sp.Expr, atom: sp.Expr) -> Linear | None:
     except (TooLarge, Undefined):
         return None
     parts = coefficients(top, ring.atoms.index(atom))
-    if max(parts, default=0) != 1:
+    if max(parts, default=0) != 1 or len(top) + len(bottom) > 500:
         return None
     return Linear(*map(ring.tree, (parts[1], parts.get(0, 0 * top), bottom)))
 
@@ -149,8 +156,13 @@ def power(base: Polynomial, exponent: int) -> Polynomial:
     if exponent < 2:
         return base**exponent
     degrees = [int(degree) for degree in base.degrees()]
-    if exponent * max(1, *degrees) > _HIGHEST_DEGREE or _MOST_PRODUCTS < 30 * min(
-        math.comb(len(base) + exponent, exponent), math.prod(exponent * d + 1 for d in degrees)
+    if (
+        exponent * max(1, *degrees) > _HIGHEST_DEGREE
+        or 30
+        * min(
+            math.comb(len(base) + exponent, exponent), math.prod(exponent * d + 1 for d in degrees)
+        )
+        > _MOST_PRODUCTS
     ):
         raise TooLarge("the formula is too large to multiply out")
     return base**exponent

@@ -8,7 +8,7 @@ from flint import fmpq
 from ..._base.errors import Inconclusive, Undecided, Undefined
 from ..._base.formulas import evaluated, to_text
 from ..result import Result
-from .numbers import Root, ball
+from .numbers import ball
 from .points import DEEPEST, Coordinate, Point, Values, at, formula
 from .projection import is_algebraic
 from .region import Region
@@ -110,7 +110,7 @@ def _conditions(statement: Statement, more: tuple[Relation, ...] = ()) -> tuple[
 
 
 def _coordinate(value: Coordinate, point: Point) -> str:
-    if isinstance(value, fmpq | Root):
+    if not isinstance(value, sp.Expr):
         return str(value)
     with suppress(Inconclusive):
         while value.free_symbols:
