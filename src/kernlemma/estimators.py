@@ -19,9 +19,7 @@ try:
         validate_data,
     )
 except ImportError:
-    raise ImportError(
-        'kernlemma.estimators needs scikit-learn: pip install "kernlemma[scikit-learn]"'
-    ) from None
+    raise ImportError("kernlemma.estimators needs an extra: pip install scikit-learn") from None
 
 from ._base.errors import InputError, unknown
 from ._experiments.adversarial import adversarial, descent

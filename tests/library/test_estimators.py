@@ -171,6 +171,16 @@ def test_the_adversarial_fit_solves_the_primal_problem(lam):
     assert model.predict(points) == pytest.approx(root @ primal.x[5:], abs=1e-5)
 
 
+@pytest.mark.parametrize("kernel", ["gaussian()", "quadratic()", "matern(nu=1/2)"])
+@pytest.mark.parametrize("lam", [1e-1, 1e-5])
+def test_the_adversarial_fit_agrees_with_the_high_precision_solver(kernel, lam):
+    model = Adversarial(kernel, eps=0.25, lam=lam, perturbations=DELTAS).fit(X, Y)
+    attack = [{"atoms": atoms} for atoms in DELTAS]
+    problem = kl.Problem(kernel=kernel, x=X, y=Y, attack=attack, eps=0.25, lam=lam, at=AT)
+    solution = kl.solve(problem, estimator="adversarial")
+    assert model.predict(AT) == pytest.approx(list(map(float, solution.predictions)), rel=1e-7)
+
+
 def test_descent_takes_the_papers_steps_and_tends_to_the_minimiser():
     one = Adversarial(eps=0, lam=0, solver="descent", step_scale=1e-3, max_iter=10_500)
     left = np.prod([1 - 2e-3 * min(0.04, 4 / k**0.5) for k in range(1, 10_501)])
@@ -224,4 +234,4 @@ def test_a_kernel_with_a_kink_predicts_but_has_no_gradient():
 def test_without_the_extra_it_says_how_to_install_it():
     code = "import sys; sys.modules['sklearn'] = None; import kernlemma.estimators"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert run.stderr.splitlines()[-1].endswith('pip install "kernlemma[scikit-learn]"')
+    assert run.stderr.splitlines()[-1].endswith("pip install scikit-learn")

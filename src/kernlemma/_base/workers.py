@@ -180,7 +180,7 @@ def _dask(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('a scheduler needs Dask: pip install "kernlemma[dask]"') from None
+        raise InputError('a scheduler needs Dask: pip install "dask[distributed]"') from None
     with ExitStack() as closing:
         try:
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
