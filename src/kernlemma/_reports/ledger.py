@@ -21,7 +21,7 @@ There are {total}: {counts}.
 
 The verdict shown is the one that the claim declares. `kernlemma verify` computes each one, and
 fails if any differs. `kernlemma show ID` gives a claim's whole statement, with its hypotheses and
-its evidence or witness. [Reports](reports.md) explains the verdicts and the severities.
+its evidence or witness. [Methods](methods.md) explains the verdicts and the severities.
 
 A claim marked \\* also runs on your own `--problem`; one marked + runs only when it is named.
 """
