@@ -31,7 +31,7 @@ def reproduce(
     seed: int = 0,
     jobs: int | None = 1,
     executor: Executor | str | None = None,
-    progress: Callable[[str, int, int], None] = lambda text, done, total: None,
+    progress: Callable[[str, int, int], None] | None = None,
     **options: Any,
 ) -> Reproduction:
     """Run `figure-1`, `table-1` or `table-2` of the paper's Section 5.
@@ -58,7 +58,8 @@ def reproduce(
     for task, draw in _performed(list(tasks), jobs, executor):
         case, repeat = tasks[task]
         draws[case, repeat] = draw
-        progress(f"{case}, repeat {repeat + 1}", len(draws), len(tasks))
+        if progress:
+            progress(f"{case}, repeat {repeat + 1}", len(draws), len(tasks))
     measured = {
         (case, *key): _series(plan, (case, *key), [draws[case, k][key] for k in range(repeats)])
         for case in plan.cases
