@@ -79,12 +79,12 @@ def parse_relations(text: str) -> list[Relational]:
 
 def symbol(name: str) -> sp.Expr:
     """What a name stands for, under any of its spellings."""
-    first, *rest = unicodedata.normalize("NFKC", name)
+    name = unicodedata.normalize("NFKC", name)
+    first, rest = name[0], name[1:]
     if unicodedata.name(first).startswith("GREEK"):
         letter = unicodedata.name(first).split()[-1].replace("LAMDA", "LAMBDA")
         first = letter.lower() if first.islower() else letter.title()
-    name = "".join([first, *rest])
-    name = _SPELLINGS.get(name, name)
+    name = _SPELLINGS.get(first + rest, first + rest)
     return {"pi": sp.pi, "oo": sp.oo}.get(name) or sp.Symbol(name, real=True)
 
 

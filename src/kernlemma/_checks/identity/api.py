@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any
 
 import sympy as sp
-from sympy.core.relational import Relational
 
 from ..._base.errors import InputError
 from ..._base.formulas import expression, to_text
@@ -15,7 +14,7 @@ from ..._base.settings import current_settings
 from ..result import Result, Step, all_of
 from . import reading
 from .decision import decide
-from .statement import Relation
+from .statement import Relation, Statement
 
 _RELATION_SIGNS = "=<>!≤≥⩽⩾≠"
 _LATEX = {"!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
@@ -32,7 +31,11 @@ def identity(
     side is undefined are left out, and listed in the result's `conditions`. Symbolic work that
     takes more than `time_limit` seconds ends as `inconclusive`.
     """
-    seconds = _seconds(time_limit)
+    return checked(statement, right, assume, _seconds(time_limit))
+
+
+def checked(statement: Any, right: Any, assume: Any, seconds: float | None) -> Result:
+    """`identity`, with no deadline of its own if `seconds` is None."""
     if right is None:
         goals = reading.relations(statement)
         labels = [str(goal) for goal in goals] if len(goals) > 1 else [""]
@@ -68,8 +71,6 @@ def derivation(*steps: Any, assume: Any = (), time_limit: float | None = None) -
     seconds = _seconds(time_limit)
     links = _links(steps)
     checks = reading.statements(links, reading.assumptions(assume))
-    # Every step is needed only where the whole chain is defined.
-    chain = [check.goal for check in checks]
     results: dict[str, Result] = {}
     shown = []
     for number, (link, check) in enumerate(zip(links, checks, strict=True), 1):
@@ -83,7 +84,14 @@ def derivation(*steps: Any, assume: Any = (), time_limit: float | None = None) -
     whole = replace(all_of(results), steps=tuple(shown))
     if not whole:
         return whole
-    if all(link.operator == "=" for link in chain):
+    # Steps that hold on domains with no common point do not join the two ends.
+    domain = tuple(dict.fromkeys(relation for check in checks for relation in check.domain))
+    if all(set(check.domain) != set(domain) for check in checks):
+        common = decide(Statement(Relation(sp.S.Zero, "="), domain), seconds)
+        if not common:
+            reason = "Each step holds, but no point was found at which all are defined."
+            return replace(whole, verdict="inconclusive", basis=None).noting(reason)
+    if all(link.operator == "=" for link in links):
         whole = replace(whole, closed_form=to_text(links[-1].right))
     return whole.noting(
         f"Each of the {len(links)} steps holds." if links[1:] else "The step holds."
@@ -99,10 +107,7 @@ def _links(steps: tuple[Any, ...]) -> list[Relation]:
                 raise InputError(f"the first step, {step.strip()!r}, has no left side")
             first, *rest = reading.relations(f"0 {step}")
             new = [replace(first, left=last), *rest]
-        elif (
-            isinstance(step, Relational | bool | sp.logic.boolalg.Boolean)
-            and not getattr(step, "is_Symbol", False)
-        ) or (isinstance(step, str) and any(sign in step for sign in _RELATION_SIGNS)):
+        elif _is_relation(step):
             new = reading.relations(step)
             if last is not None and new[0].left != last:
                 new.insert(0, Relation(last, "=", new[0].left))
@@ -118,6 +123,12 @@ def _links(steps: tuple[Any, ...]) -> list[Relation]:
     if len(signs) > 1 and len(frozenset().union(*signs)) > 1:
         raise InputError("the inequalities of a derivation must all point the same way")
     return links
+
+
+def _is_relation(step: Any) -> bool:
+    if isinstance(step, str):
+        return any(sign in step for sign in _RELATION_SIGNS)
+    return isinstance(step, bool | sp.logic.boolalg.Boolean) and not isinstance(step, sp.Symbol)
 
 
 def _seconds(time_limit: Any) -> float:

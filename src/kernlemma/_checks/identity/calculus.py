@@ -10,6 +10,7 @@ import sympy as sp
 
 from ..._base.errors import Inconclusive, Undefined
 from ..._base.formulas import evaluated
+from .closed_forms import tends_to
 from .generators import factored, reduced
 from .normal import Normaliser
 from .numbers import ball, midpoint, simplest_between
@@ -131,7 +132,7 @@ class Calculus:
 
     def _monotone(self, tree: sp.Expr, box: Box, index: int, depth: int) -> Signs:
         symbol, low, high = box[index]
-        self.spend(1 + sp.count_ops(tree) // 5)
+        self.spend(len(box) * (1 + sp.count_ops(tree) // 5))
         slope = self._signs(self._derivative(evaluated(tree), symbol), box, depth - 1)
         if not is_one_sided(slope):
             return ANY_SIGN
@@ -182,28 +183,16 @@ def _region(box: Box) -> Region:
 
 
 def _limit(tree: sp.Expr, symbol: sp.Symbol, end: sp.Expr, side: str) -> Signs:
-    """The sign of SymPy's limit, provided that Arb finds the formula there 10^-1000 from the end."""
-    inward = 1 if side == "+" else -1
-    near = (
-        end + inward * sp.Rational(1, 10**1000) if end.is_finite else -inward * sp.Integer(10**1000)
-    )
+    """The sign of SymPy's limit, provided that Arb's values agree."""
+    inward, step = (1 if side == "+" else -1), sp.Dummy(positive=True)
+    path = end + inward / step if end.is_finite else -inward * step
     try:
-        step = sp.Dummy(positive=True)
-        limit = sp.limit(
-            evaluated(tree).subs(symbol, end + inward / step if end.is_finite else -inward * step),
-            step,
-            sp.oo,
-        )
-        if limit in (sp.oo, -sp.oo):
-            sign = 1 if limit is sp.oo else -1
-            agrees = sign_at(minus(sign * tree, sp.Integer(100)), {symbol: near}, 4000) > 0
-        else:
-            sign = 0 if limit == 0 else sign_at(limit, {})
-            error = minus(tree, limit) ** 2
-            agrees = sign_at(minus(error, sp.Rational(1, 10**400)), {symbol: near}, 4000) < 0
+        limit = sp.limit(evaluated(tree).subs(symbol, path), step, sp.oo)
+        if not tends_to(limit, sp.Limit(tree, symbol, end, side), {}):
+            return ANY_SIGN
+        return frozenset({int(sp.sign(limit)) if limit.is_infinite else sign_at(limit, {})})
     except Exception:  # SymPy gives up with errors of many kinds.
         return ANY_SIGN
-    return frozenset({sign}) if agrees else ANY_SIGN
 
 
 def _is_below(first: sp.Expr, second: sp.Expr) -> bool:

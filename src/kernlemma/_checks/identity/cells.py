@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import TypeAlias
 
 import flint
 import sympy as sp
@@ -12,12 +13,12 @@ from flint import arb, fmpq, fmpq_poly
 from ..._base.errors import Inconclusive, Undefined
 from .numbers import Root, ball, midpoint, real_roots, simplest_between
 from .points import DEEPEST, Point, at
-from .projection import JUMPS, Projection, is_algebraic
+from .projection import Projection, is_algebraic
 from .region import Region
 from .ring import Polynomial, Ring, TooLarge
-from .statement import Relation, Statement
+from .statement import JUMPS, Relation, Statement
 
-Algebraic = fmpq | Root
+Algebraic: TypeAlias = fmpq | Root
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def survey(statement: Statement, effort: Effort) -> Survey:
 
 def _failures_are_open(statement: Statement) -> bool:
     """Whether a failure anywhere brings one in an open cell, given that the domain has one."""
-    if 0 not in statement.goal.signs or any(gap.has(*JUMPS) for gap in statement.gaps):
+    if 0 not in statement.goal.signs or statement.has(*JUMPS):
         return False
     if any(symbol.is_integer for symbol in statement.symbols):
         return False
@@ -129,6 +130,7 @@ def _roots_above(polynomial: Polynomial, below: list[Algebraic], effort: Effort)
     norm, context = polynomial, polynomial.context()
     for index, value in enumerate(below):
         x = context.gen(index)
+        minimal: Polynomial
         if isinstance(value, Root):
             minimal = sum(c * x**k for k, c in enumerate(value.coefficients))
         else:

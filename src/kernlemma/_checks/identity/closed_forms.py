@@ -5,18 +5,20 @@ from typing import Any
 
 import flint
 import sympy as sp
+from flint import arb
 
-from ..._base.errors import Inconclusive, Undefined
+from ..._base.errors import Inconclusive, Undecided, Undefined
 from ..._base.formulas import evaluated
-from .numbers import Unevaluable, ball
-from .points import Point, at, formula
+from .numbers import Unevaluable, ball, sign
+from .points import DEEPEST, Point, Values, at, formula
 from .region import Region
 from .ring import Ring, TooLarge, coefficients, rational
 from .statement import Relation, Statement
-from .trees import minus, node, replaced, rewritten
+from .trees import minus, node, replaced
 
 OPERATIONS = (sp.Sum, sp.Product, sp.Integral, sp.Derivative, sp.Limit, sp.Subs)
 _MOST_TERMS = 300
+_NEGLIGIBLE = 1e-90
 _SIGN_FACTS = {
     ">": "positive",
     "<": "negative",
@@ -27,14 +29,12 @@ _SIGN_FACTS = {
 
 
 def _changed(statement: Statement, rule: Any) -> Statement:
-    def change(relation: Relation) -> Relation:
-        left, right = (rewritten(side, rule) for side in (relation.left, relation.right))
-        return Relation(left, relation.operator, right)
-
-    if not any(gap.has(*OPERATIONS) for gap in statement.gaps):
+    if not statement.has(*OPERATIONS):
         return statement
-    changed = Statement(change(statement.goal), tuple(map(change, statement.assumed)))
-    lost = [guard for guard in map(change, statement.guards) if guard not in changed.domain]
+    assumed = tuple(relation.rewritten(rule) for relation in statement.assumed)
+    changed = Statement(statement.goal.rewritten(rule), assumed)
+    guards = (guard.rewritten(rule) for guard in statement.guards)
+    lost = [guard for guard in guards if guard not in changed.domain]
     return Statement(changed.goal, changed.assumed + tuple(lost))
 
 
@@ -59,10 +59,10 @@ def _elementary(operation: Any, body: sp.Expr, limit: sp.Tuple) -> sp.Expr | Non
     if len(limit) != 3 or limit.has(sp.oo, -sp.oo) or body.has(*OPERATIONS):
         return None
     variable, low, high = limit
-    if operation is not sp.Integral and low.is_Integer and high.is_Integer:
-        if -1 <= high - low < _MOST_TERMS:
-            terms = (replaced(body, {variable: sp.Integer(k)}) for k in range(low, high + 1))
-            return node(sp.Add if operation is sp.Sum else sp.Mul, *terms)
+    counted = operation is not sp.Integral and low.is_Integer and high.is_Integer
+    if counted and -1 <= high - low < _MOST_TERMS:
+        each = (replaced(body, {variable: sp.Integer(k)}) for k in range(low, high + 1))
+        return node(sp.Add if operation is sp.Sum else sp.Mul, *each)
     ring = Ring(list(dict.fromkeys([variable, *Ring.of(body).atoms])))
     divisors = [power.base for power in body.atoms(sp.Pow) if power.exp.is_negative]
     if operation is sp.Product or any(part.has(variable) for part in ring.atoms[1:] + divisors):
@@ -110,13 +110,47 @@ def carried_out(statement: Statement, points: list[Point]) -> Statement:
             return tree
         closed = closed.replace(sp.Piecewise, lambda *pairs: _real_conditions(pairs))
         usable = [point for point in points if tree.free_symbols <= point.keys()]
-        if closed.has(sp.I, sp.nan, sp.AccumBounds) or any(
-            _differ(tree, closed, p) for p in usable
-        ):
+        if closed.has(sp.I, sp.nan, sp.AccumBounds):
             return tree
-        return closed
+        if isinstance(tree, sp.Limit):
+            agrees = usable and all(tends_to(closed, tree, point) for point in usable)
+        else:
+            agrees = not any(_differ(tree, closed, point) for point in usable)
+        return closed if agrees else tree
 
     return _changed(statement, rule)
+
+
+def tends_to(value: sp.Expr, limit: sp.Limit, point: Point) -> bool:
+    """Whether Arb finds the formula near this value, and nearing it, 10^-1000 from the end.
+
+    SymPy takes wrong limits past a zero that it does not recognise.
+    """
+    tree, symbol, end, sides = limit.args
+
+    def error(side: str, decades: int) -> arb:
+        step = sp.Integer(int(f"{side}1")) * sp.Integer(10) ** decades
+        near = end + 1 / step if not end.is_infinite else abs(step) * sp.sign(end)
+
+        def measure(values: Values) -> arb:
+            found = ball(values(tree))
+            if value.is_infinite:
+                miss = 1 / found if sign(values(tree)) == sp.sign(value) else arb(1)
+            else:
+                miss = (found - ball(values(value))) / (1 + abs(ball(values(value))))
+            if not miss.rad() < _NEGLIGIBLE:
+                raise Undecided("too few digits are known")
+            return abs(miss)
+
+        return at({**point, symbol: near}, measure, DEEPEST)
+
+    try:
+        pairs = [(error(side, 100), error(side, 1000)) for side in str(sides)]
+    except (Inconclusive, Undefined):
+        return False
+    return all(
+        last < 10 * _NEGLIGIBLE or (last < 0.01 and last < first / 2) for first, last in pairs
+    )
 
 
 def _real_conditions(pairs: tuple[Any, ...]) -> sp.Expr:
@@ -139,6 +173,8 @@ def _differ(operation: sp.Expr, closed: sp.Expr, point: Point) -> bool:
     # Arb encloses no infinite range, so here the second opinion is mpmath's estimate.
     try:
         values = {symbol: formula(value) for symbol, value in point.items()}
+        if not all(value == 0 or 0.05 < abs(value) < 20 for value in values.values()):
+            return False  # where that estimate is slow, or wrong
         estimate, claimed = (t.subs(values).evalf(10, maxn=30) for t in (operation, closed))
     except Exception:
         return False

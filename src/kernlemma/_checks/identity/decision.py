@@ -4,6 +4,7 @@ import pickle
 from contextlib import suppress
 
 import sympy as sp
+from flint import arb
 
 from ..._base.errors import Inconclusive, InputError, Undefined
 from ..._base.workers import call_with_deadline
@@ -11,25 +12,30 @@ from ..result import Result
 from . import wording
 from .cells import FULL, LIGHT, survey
 from .closed_forms import OPERATIONS, carried_out, written_out
+from .draws import SMALL
 from .exploration import explore
-from .points import DEEP, DEEPEST, Point, at
+from .numbers import ball
+from .points import DEEP, DEEPEST, Point, at, value_at
 from .prover import Prover
 from .region import Region
 from .ring import is_zero
 from .search import Refutation, Search
 from .statement import Relation, Statement
-from .trees import packed
+from .trees import packed, subtrees
 
 _CROSS_CHECKS = 12
 _ENOUGH_POINTS = 20
 _FALSE = Relation(sp.S.One, "=")
 
 
-def decide(statement: Statement, seconds: float) -> Result:
+def decide(statement: Statement, seconds: float | None) -> Result:
+    """Without `seconds`, the caller keeps the deadline and all the work stays in this process."""
     try:
-        return _quickly(written_out(statement), statement) or call_with_deadline(
-            _in_the_worker, packed(statement), seconds=seconds
-        )
+        if result := _quickly(written_out(statement), statement):
+            return result
+        if seconds is None:
+            return _thoroughly(statement)
+        return call_with_deadline(_in_the_worker, packed(statement), seconds=seconds)
     except Refutation as refutation:
         return wording.refuted(statement, refutation)
     except Inconclusive as error:
@@ -37,7 +43,7 @@ def decide(statement: Statement, seconds: float) -> Result:
 
 
 def _quickly(statement: Statement, written: Statement) -> Result | None:
-    if any(gap.has(sp.Integral) for gap in statement.gaps):
+    if statement.has(sp.Integral):
         return None
     search = Search(statement)
     cancels = 0 in statement.goal.signs and is_zero(statement.goal.gap)
@@ -53,28 +59,28 @@ def _quickly(statement: Statement, written: Statement) -> Result | None:
 
 
 def _in_the_worker(data: bytes) -> Result:
-    written = pickle.loads(data)
-    try:
-        return _thoroughly(written)
-    except Refutation as refutation:
-        return wording.refuted(written, refutation)
+    return decide(pickle.loads(data), None)
 
 
 def _thoroughly(written: Statement) -> Result:
     statement = written_out(written)
     search = _begun(statement)
-    forms = [statement]
-    if any(gap.has(*OPERATIONS) for gap in statement.gaps):
-        points = search.inside[:6] or search.assumed[:3]
-        closed = carried_out(statement, points)
-        if closed != statement:
-            forms.insert(0, closed)
+    if not statement.has(*OPERATIONS):
+        return _settled(written, [statement], search)
+    # A closed form for general values tends to be wrong at the simplest ones.
+    for value in SMALL[:5]:
+        search.attempt(dict.fromkeys(search.symbols, value))
+    points = (search.inside or search.assumed)[-8:] + search.assumed[:1]
+    closed = carried_out(statement, points)
+    if closed == statement:
+        return _settled(written, [statement], search)
     try:
-        return _settled(written, forms, search if len(forms) == 1 else _begun(forms[0]))
+        result = _settled(written, [closed, statement], _begun(closed))
     except Refutation as refutation:
-        if len(forms) > 1 and carried_out(statement, [refutation.point]) != forms[0]:
+        if carried_out(statement, [*points, refutation.point]) != closed:
             return wording.undecided(written, "SymPy's closed form disagrees with the numbers")
-        raise
+        result = wording.refuted(written, refutation)
+    return wording.through_closed_forms(result, statement, closed)
 
 
 def _begun(statement: Statement) -> Search:
@@ -94,7 +100,8 @@ def _settled(written: Statement, forms: list[Statement], search: Search) -> Resu
         return wording.proved(written, argument, statement.guards)
     explore(search)
     search.cells(FULL)
-    if any(linear.slope.free_symbols for linear in search.solved.values()):
+    region = Region(statement.domain)
+    if not all(region.implies(Relation(linear.slope, "!=")) for linear in search.solved.values()):
         # Solving by a division left out the points where the divisor is 0.
         other = Search(statement, solve=False)
         other.cells(FULL)
@@ -121,6 +128,8 @@ def _settled(written: Statement, forms: list[Statement], search: Search) -> Resu
         return wording.undecided(
             written, f"{DEEP} digits do not tell the sides apart at some point"
         )
+    if any(map(_is_beyond_the_digits, subtrees(statement.goal.gap))):
+        return wording.undecided(written, f"a term may hide beyond the {DEEPEST} digits compared")
     if len(search.inside) >= (_ENOUGH_POINTS if statement.symbols else 1):
         return wording.supported(written, len(search.inside), search.unevaluable)
     return wording.undecided(written, search.unevaluable or "too few points could be tested")
@@ -135,6 +144,14 @@ def _look_closely(search: Search, prover: Prover, digits: int) -> None:
         gap = prover.factored_gap
         for point in search.inside[:3] + points:
             search.attempt(point, gap=gap)
+
+
+def _is_beyond_the_digits(part: sp.Basic) -> bool:
+    if isinstance(part, sp.Expr) and not part.free_symbols:
+        with suppress(Inconclusive, Undefined):
+            size, most = abs(ball(value_at(part, {}))), arb(10) ** (DEEPEST // 2)
+            return size > most or 0 < size < 1 / most
+    return False
 
 
 def _satisfies(point: Point, relations: tuple[Relation, ...]) -> bool:

@@ -74,7 +74,7 @@ class Draws:
 
     def grid(self, symbol: sp.Symbol, marks: list[Coordinate], dense: bool) -> list[fmpq]:
         """Rationals in order: evenly across the range, and closing in on 0 and on each mark."""
-        centres = {fmpq(0), *map(approximation, marks)} - {None}
+        centres = {fmpq(0), *(near for near in map(approximation, marks) if near is not None)}
         scales, count = (SCALES, 200) if dense else (SCALES[::3], 16)
         steps = [s * fmpq(10) ** (e * k) for k in scales for e in (1, -1) for s in (1, -1)]
         grid = {step + centre for centre in centres for step in steps}

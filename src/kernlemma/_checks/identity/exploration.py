@@ -17,9 +17,10 @@ from .draws import FAR, SMALL
 from .landmarks import FAMILIAR, crests, inner_parts, zeros_and_turns
 from .numbers import Crossing, Root, simplest_between
 from .points import SHALLOW, Coordinate, Point, sign_at, value_at
-from .projection import JUMPS, is_algebraic
+from .projection import is_algebraic
 from .ring import Ring
 from .search import Search
+from .statement import JUMPS
 
 _FLOATS = 100_000
 _STEPS = (*JUMPS, sp.floor, sp.ceiling, sp.Mod, sp.KroneckerDelta, sp.Sum, sp.Product)
@@ -27,7 +28,7 @@ _STEPS = (*JUMPS, sp.floor, sp.ceiling, sp.Mod, sp.KroneckerDelta, sp.Sum, sp.Pr
 
 def explore(search: Search) -> None:
     symbols = search.symbols
-    familiar = [fmpq(v.p, v.q) if v.is_Rational else v for v in FAMILIAR]
+    familiar = map(_coordinate, FAMILIAR)
     grid = product(familiar if len(symbols) < 3 else SMALL, repeat=len(symbols))
     for values in islice(grid, 600):
         search.attempt(dict(zip(symbols, values, strict=True)))
@@ -73,15 +74,17 @@ def _centres(search: Search) -> Iterator[Point]:
     for part in parts:
         ring = Ring.of(part)
         top, bottom = ring.quotient(part)
-        if (
-            all(a.is_Symbol for a in ring.atoms)
-            and top.total_degree() == 2
-            and bottom.is_constant()
-        ):
-            slopes = [ring.tree(top.derivative(index)) for index in range(len(ring.atoms))]
-            for level in sp.linsolve(slopes, ring.atoms):
-                values = (value.subs(dict.fromkeys(ring.atoms, 1)) for value in level)
-                yield {s: fmpq(v.p, v.q) for s, v in zip(ring.atoms, values, strict=True)}
+        moving = {index: atom for index, atom in enumerate(ring.atoms) if atom.free_symbols}
+        symbols = list(moving.values())
+        degree = max((sum(powers[index] for index in moving) for powers in top.monoms()), default=0)
+        if degree == 2 and all(s.is_Symbol for s in symbols) and not ring.tree(bottom).free_symbols:
+            for level in sp.linsolve([ring.tree(top.derivative(i)) for i in moving], symbols):
+                centre = level.subs(dict.fromkeys(symbols, 1))
+                yield dict(zip(symbols, map(_coordinate, centre), strict=True))
+
+
+def _coordinate(constant: sp.Expr) -> Coordinate:
+    return fmpq(constant.p, constant.q) if constant.is_Rational else constant
 
 
 def _closest_in_floats(search: Search) -> Iterator[Point]:

@@ -10,9 +10,8 @@ from ..._base.errors import Inconclusive, Undecided, Undefined
 from .cells import LIGHT, roots_of
 from .numbers import ball
 from .points import Coordinate, Point, formula, sign_at, value_at
-from .projection import switches
 from .ring import Ring, solved_for
-from .statement import CONDITIONAL, Statement
+from .statement import CONDITIONAL, Statement, switches
 from .trees import minus, replaced, subtrees
 
 _PI_MULTIPLES = ("1", "1/2", "-1", "-1/2", "1/4", "2", "3/2", "3/4", "-1/4", "1/3", "1/6", "5/4")

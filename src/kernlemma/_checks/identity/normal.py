@@ -13,10 +13,10 @@ from sympy.core.relational import Relational
 
 from ..._base.errors import Undefined
 from .generators import factored, reduced
-from .region import NEGATIVE, POSITIVE, ZERO
+from .region import NEGATIVE, POSITIVE, is_one_sided
 from .ring import TooLarge
 from .statement import CONDITIONAL, Relation, Signs
-from .trees import node
+from .trees import minus, node
 
 _DEFINITIONS: dict[Any, Callable[..., sp.Expr]] = {
     sp.tan: lambda u: node(sp.sin, u) / node(sp.cos, u),
@@ -36,6 +36,11 @@ _DEFINITIONS: dict[Any, Callable[..., sp.Expr]] = {
     sp.erf: lambda u: 1 - node(sp.erfc, u),
     sp.factorial: lambda u: node(sp.gamma, u + 1),
     sp.ceiling: lambda u: -node(sp.floor, -u),
+}
+_PRINCIPAL_ANGLES = {
+    (sp.asin, sp.sin): (-sp.pi / 2, sp.pi / 2),
+    (sp.acos, sp.cos): (sp.S.Zero, sp.pi),
+    (sp.atan, sp.tan): (-sp.pi / 2, sp.pi / 2),
 }
 
 
@@ -58,6 +63,10 @@ class Normaliser:
             return self._branch(tree)
         if not tree.args or isinstance(tree, CONDITIONAL) or not _has_plain_operands(tree):
             return tree
+        if (kinds := (tree.func, tree.args[0].func)) in _PRINCIPAL_ANGLES:
+            (angle,), (low, high) = tree.args[0].args, _PRINCIPAL_ANGLES[kinds]
+            if -1 not in self._signs(minus(angle, low)) | self._signs(minus(high, angle)):
+                return self(angle)
         operands = [self(operand) for operand in tree.args]
         first = operands[0]
         if tree.is_Add or tree.is_Mul:
@@ -72,11 +81,9 @@ class Normaliser:
             return self._log(first)
         if isinstance(tree, sp.Abs):
             signs = self._signs(tree.args[0])
-            return (
-                self._size(first, signs)
-                if signs <= POSITIVE | ZERO or 1 not in signs
-                else (self._power_of_size(first, sp.S.One))
-            )
+            if is_one_sided(signs):
+                return self._size(first, signs)
+            return self._power_of_size(first, sp.S.One)
         if isinstance(tree, sp.Min | sp.Max):
             direction = 1 if isinstance(tree, sp.Max) else -1
             return reduce(

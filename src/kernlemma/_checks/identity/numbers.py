@@ -131,9 +131,9 @@ def midpoint(value: arb) -> fmpq:
 
 def simplest_between(low: fmpq | None, high: fmpq | None) -> fmpq:
     """The rational of least denominator strictly between two others. None is no bound."""
-    if (low is None or low < 0) and (high is None or high > 0):
-        return fmpq(0)
     if low is None or low < 0:
+        if high is None or high > 0:
+            return fmpq(0)
         return -simplest_between(-high, None if low is None else -low)
     wholes = []  # the continued fraction that both ends share
     while high is not None and low.floor() + 1 >= high:

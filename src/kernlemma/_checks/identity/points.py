@@ -6,11 +6,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import flint
 import sympy as sp
-from flint import arb, fmpq
+from flint import fmpq
 from sympy.core.relational import Relational
 
 from ..._base.errors import Undecided, Undefined
 from . import numbers
+from .functions import BALL_FUNCTIONS, CONSTANTS, EXACT_FUNCTIONS, HALF_TURNS, MOST_TERMS, whole
 from .numbers import Crossing, Number, Real, Root, Unevaluable, ball, compare, enclosed, sign
 from .quadrature import integral
 from .ring import rational
@@ -21,20 +22,7 @@ Point: TypeAlias = Mapping[sp.Symbol, Coordinate]
 Answer = TypeVar("Answer")
 
 SHALLOW, MEDIUM, DEEP, DEEPEST = 120, 480, 1200, 12000  # decimal digits
-_MOST_TERMS = 20_000
 _ONE = fmpq(1)
-_BALL_FUNCTIONS = {
-    getattr(sp, name): getattr(arb, name)
-    for name in (
-        *("exp", "log", "sinh", "cosh", "tanh", "coth", "sech", "csch"),
-        *("asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "erfi"),
-    )
-} | {sp.Si: arb.si, sp.sinc: arb.sinc}
-_CONSTANTS: dict[sp.Expr, Callable[[], arb]] = {
-    sp.E: arb.const_e,
-    sp.EulerGamma: arb.const_euler,
-    sp.Catalan: arb.const_catalan,
-}
 
 
 def at(point: Point, question: Callable[["Values"], Answer], digits: int = DEEP) -> Answer:
@@ -73,7 +61,7 @@ class Values:
         self.point = point
         crossings = [value for value in point.values() if isinstance(value, Crossing) and not terms]
         self._known: dict[sp.Expr, Number] = {crossing.tree: fmpq(0) for crossing in crossings}
-        self._terms = terms or [_MOST_TERMS]  # left to nested sums, which share the list
+        self._terms = terms or [MOST_TERMS]  # left to nested sums, which share the list
 
     def __call__(self, tree: sp.Expr) -> Number:
         if tree not in self._known:
@@ -114,8 +102,8 @@ class Values:
             return numbers.pi()
         if tree is sp.GoldenRatio:
             return self((1 + sp.sqrt(5)) / 2)
-        if tree in _CONSTANTS:
-            return Real(_CONSTANTS[tree]())
+        if tree in CONSTANTS:
+            return Real(CONSTANTS[tree]())
         if tree in (sp.oo, -sp.oo, sp.zoo, sp.nan):
             raise Undefined(f"{tree} is not a real number")
         if isinstance(tree, sp.Piecewise):
@@ -126,11 +114,13 @@ class Values:
         if isinstance(tree, sp.Sum | sp.Product):
             return self._series(tree)
         if isinstance(tree, sp.Integral):
+            if flint.ctx.dps > SHALLOW:
+                raise Undecided("more digits do not narrow an integral")
             return enclosed(integral(tree, lambda part: ball(self(part))))
-        if tree.func in _BALL_FUNCTIONS:
+        if tree.func in BALL_FUNCTIONS:
             return self._analytic(tree)
-        if tree.func in _EXACT_FUNCTIONS:
-            return _EXACT_FUNCTIONS[tree.func](*map(self, tree.args))
+        if tree.func in EXACT_FUNCTIONS:
+            return EXACT_FUNCTIONS[tree.func](*map(self, tree.args))
         raise Unevaluable(f"{tree.func.__name__} has no certified numerical value")
 
     def _power(self, tree: sp.Pow) -> Number:
@@ -155,9 +145,9 @@ class Values:
             # An algebraic operand may be exactly where the function is 0 or its domain ends.
             for special in (_ONE, -_ONE):
                 operand = special if compare(operand, special) == 0 else operand
-        if isinstance(operand, fmpq) and (tree.func, operand) in _HALF_TURNS:
-            return numbers.multiply(_HALF_TURNS[tree.func, operand], numbers.pi())
-        return enclosed(_BALL_FUNCTIONS[tree.func](ball(operand)))
+        if isinstance(operand, fmpq) and (tree.func, operand) in HALF_TURNS:
+            return numbers.multiply(HALF_TURNS[tree.func, operand], numbers.pi())
+        return enclosed(BALL_FUNCTIONS[tree.func](ball(operand)))
 
     def _truth(self, condition: Any) -> bool:
         if isinstance(condition, Relational):
@@ -172,7 +162,7 @@ class Values:
         *inner, (index, low, high) = tree.limits
         if low.is_infinite or high.is_infinite:
             raise Unevaluable("an infinite series has no certified numerical value")
-        first, last = _whole(self(low)), _whole(self(high))
+        first, last = whole(self(low)), whole(self(high))
         if last < first - 1:
             raise Undefined("a sum runs backwards")
         self._terms[0] -= last - first + 1
@@ -186,104 +176,3 @@ class Values:
         if isinstance(tree, sp.Sum):
             return reduce(numbers.add, terms, fmpq(0))
         return reduce(numbers.multiply, terms, _ONE)
-
-
-def _whole(x: Number) -> int:
-    whole = _floor(x)
-    if compare(x, whole):
-        raise Undefined("a whole number is needed")
-    return int(whole.p)
-
-
-def _floor(x: Number) -> fmpq:
-    if isinstance(x, fmpq):
-        return fmpq(x.floor())
-    if not (x.ball.rad() < 0.25 and abs(x.ball) < arb(2) ** 100_000):
-        raise Undecided("a ball is too wide to round")
-    near = fmpq((x.ball.mid() + 0.5).floor().mid().unique_fmpz())
-    return near if compare(x, near) >= 0 else near - 1
-
-
-def _negative(x: Number) -> Number:
-    return numbers.multiply(-_ONE, x)
-
-
-def _over(x: Number, y: Number) -> Number:
-    return numbers.multiply(x, numbers.power(y, -_ONE))
-
-
-def _absolute(x: Number) -> Number:
-    if isinstance(x, Real) and x.ball.contains(0):
-        return Real(abs(x.ball).nonnegative_part(), x.height)
-    return x if sign(x) >= 0 else _negative(x)
-
-
-def _larger(x: Number, y: Number) -> Number:
-    try:
-        return x if compare(x, y) >= 0 else y
-    except Undecided:
-        return Real(ball(x).max(ball(y)))
-
-
-def _gamma(x: Number) -> Number:
-    if isinstance(x, fmpq) and x.q == 1 and x < 5000:
-        if x <= 0:
-            raise Undefined("gamma has a pole there")
-        return fmpq(flint.fmpz.fac_ui(int(x.p) - 1))
-    return enclosed(ball(x).gamma())
-
-
-def _binomial(top: Number, count: Number) -> Number:
-    if not (isinstance(count, fmpq) and count.q == 1 and count < 5000):
-        rest = numbers.add(numbers.add(top, _ONE), _negative(count))
-        below = ball(numbers.add(count, _ONE)).rgamma() * ball(rest).rgamma()
-        return enclosed(ball(_gamma(numbers.add(top, _ONE))) * below)
-    factors = (_over(numbers.add(top, fmpq(-k)), fmpq(k + 1)) for k in range(int(count.p)))
-    return reduce(numbers.multiply, factors, fmpq(int(count >= 0)))
-
-
-def _sequence(function: Any) -> Callable[..., Number]:
-    def value(*operands: Number) -> Number:
-        if not all(isinstance(x, fmpq) and x.q == 1 and 0 <= x < 3000 for x in operands):
-            raise Unevaluable(f"{function.__name__} is evaluated only at small whole numbers")
-        return Values({})(function(*map(_whole, operands)))
-
-    return value
-
-
-def _zeta(x: Number, shift: Number = _ONE) -> Number:
-    if x == 1:
-        raise Undefined("zeta has a pole at 1")
-    return enclosed(ball(x).zeta(ball(shift)))
-
-
-_HALF_TURNS = {
-    (function, fmpq(halves, 2)): fmpq(twelfths, 12)
-    for function, table in {
-        sp.asin: {-2: -6, -1: -2, 1: 2, 2: 6},
-        sp.acos: {-2: 12, -1: 8, 0: 6, 1: 4},
-        sp.atan: {-2: -3, 2: 3},
-    }.items()
-    for halves, twelfths in table.items()
-}
-_EXACT_FUNCTIONS: dict[Any, Callable[..., Number]] = {
-    sp.sin: numbers.sine,
-    sp.cos: numbers.cosine,
-    sp.tan: lambda x: _over(numbers.sine(x), numbers.cosine(x)),
-    sp.cot: lambda x: _over(numbers.cosine(x), numbers.sine(x)),
-    sp.sec: lambda x: _over(_ONE, numbers.cosine(x)),
-    sp.csc: lambda x: _over(_ONE, numbers.sine(x)),
-    sp.Abs: _absolute,
-    sp.sign: lambda x: fmpq(sign(x)),
-    sp.Heaviside: lambda x, middle: (fmpq(0), middle, _ONE)[sign(x) + 1],
-    sp.KroneckerDelta: lambda x, y: fmpq(int(compare(x, y) == 0)),
-    sp.Max: lambda *xs: reduce(_larger, xs),
-    sp.Min: lambda *xs: _negative(reduce(_larger, map(_negative, xs))),
-    sp.floor: _floor,
-    sp.ceiling: lambda x: -_floor(_negative(x)),
-    sp.Mod: lambda x, y: numbers.add(x, numbers.multiply(-_floor(_over(x, y)), y)),
-    sp.gamma: _gamma,
-    sp.factorial: lambda x: _gamma(numbers.add(x, _ONE)),
-    sp.binomial: _binomial,
-    sp.zeta: _zeta,
-} | {f: _sequence(f) for f in (sp.harmonic, sp.fibonacci, sp.lucas, sp.factorial2, sp.catalan)}

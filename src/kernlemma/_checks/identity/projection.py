@@ -13,36 +13,24 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from .ring import Polynomial, Ring, TooLarge, atoms_of, coefficients, substituted
-from .statement import Relation, guards_of
+from .statement import BRANCHING, guards_of, switches
 from .trees import minus, node, rewritten, subtrees
 
-JUMPS = (sp.sign, sp.Heaviside, sp.Piecewise)
-_BRANCHING = (sp.Abs, sp.Min, sp.Max, *JUMPS)
 _SCAFFOLDING = (sp.functions.elementary.piecewise.ExprCondPair, Relational, sp.And, sp.Or)
 
 
 def is_algebraic(*trees: sp.Expr) -> bool:
-    """Whether these are built by +, ×, ÷, roots and case distinctions from symbols and rationals."""
+    """Whether these are built by +, ×, ÷, roots and branches from symbols and rationals."""
     return all(
         part.is_Symbol
         or part.is_Rational
         or part.is_Add
         or part.is_Mul
         or (part.is_Pow and part.exp.is_Rational)
-        or isinstance(part, _BRANCHING + _SCAFFOLDING)
+        or isinstance(part, BRANCHING + _SCAFFOLDING)
         or part is sp.true
         for part in subtrees(*trees)
     )
-
-
-def switches(tree: Any) -> list[sp.Expr]:
-    """The formulas whose signs choose among a node's branches."""
-    if isinstance(tree, sp.Min | sp.Max):
-        return [minus(*pair) for pair in combinations(tree.args, 2)]
-    if isinstance(tree, sp.Piecewise):
-        tests = (test for _, condition in tree.args for test in condition.atoms(Relational))
-        return [Relation.of(test).gap for test in tests]
-    return list(tree.args[:1]) if isinstance(tree, _BRANCHING) else []
 
 
 def _branches(tree: Any) -> list[sp.Expr]:
@@ -72,6 +60,7 @@ class Projection:
         self, trees: Sequence[sp.Expr], order: Sequence[sp.Symbol], sectors_only: bool, work: float
     ) -> None:
         self._work = work
+        self._symbols = len(order)
         self._sectors_only = sectors_only or len(order) == 1
         trees = [rewritten(tree, _as_power_of_a_root) for tree in trees]
         parts = list(subtrees(*trees))
@@ -109,7 +98,11 @@ class Projection:
                 raise TooLarge("a root has too high a degree")
             norm = self._resultant(bottom * root**atom.exp.q - top, value - polynomial, index)
             parts = coefficients(norm, spare)
-            yield from [parts[min(parts)]] if self._sectors_only else parts.values()
+            # A coefficient in the symbols alone is 0 on no open cell; one such as |x| - x can be.
+            for _, part in sorted(parts.items()):
+                yield part
+                if self._sectors_only and not any(part.degrees()[self._symbols :]):
+                    break
 
     def _project(self, index: int) -> Iterator[Polynomial]:
         for polynomial in self.levels[index]:

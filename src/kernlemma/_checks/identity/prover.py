@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import islice
 
 import sympy as sp
-from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from ..._base.errors import Inconclusive, Undefined
 from ..._base.formulas import evaluated
 from . import reductions
 from .calculus import Box, Calculus, relations_of
 from .cells import FULL, LIGHT, Effort, sample_points, survey
-from .closed_forms import with_facts, written_out
+from .closed_forms import OPERATIONS, with_facts, written_out
 from .generators import factored, reduced, rotated, turned
 from .landmarks import landmarks
 from .normal import Normaliser
-from .points import DEEPEST, formula, sign_at
+from .points import DEEPEST, formula, sign_at, value_at
 from .projection import is_algebraic
 from .region import Region, is_one_sided
 from .ring import is_zero
-from .statement import SIGNS, Relation, Signs, Statement
+from .statement import SIGNS, Relation, Signs, Statement, switches
 from .trees import minus, node, subtrees
 
 Argument = str | None
@@ -39,6 +38,7 @@ class Prover:
         self._region = Region(statement.domain)
         self._normal = Normaliser(self._signs)
         self._allows_zero = 0 in self._goal.signs
+        self._analysing = False  # whether subgoals may use analysis too
 
     def quickly(self) -> Argument:
         """By the methods whose work is small and bounded."""
@@ -54,13 +54,17 @@ class Prover:
         if self._depth > 6:
             return None
         self._calculus.spend(40 * self._depth)
+        self._analysing = True
         return self._first(
+            self._by_elimination,
+            self._by_logarithms,
             self._by_ideal,
             self._by_inverting,
             self._by_all_cells,
             self._by_relaxation,
             self._by_induction,
             self._by_cases,
+            self._by_real_numbers,
             self._by_derivatives,
             self._by_monotonicity,
             self._by_simplifying,
@@ -81,7 +85,10 @@ class Prover:
         for statement in statements:
             self._calculus.spend(10)
             prover = Prover(written_out(statement), self)
-            if self._depth > 12 or not (argument := prover.by_algebra() or prover.by_analysis()):
+            if self._depth > 12:
+                return None
+            argument = prover.by_algebra() or (prover.by_analysis() if self._analysing else None)
+            if not argument:
                 return None
             arguments.append(argument)
         return arguments[0] if arguments else "the domain leaves no case"
@@ -164,9 +171,8 @@ class Prover:
 
     def _by_inverting(self) -> Argument:
         """Take exp or log of an assumed equation, so that a symbol can be eliminated."""
-        for equation in (
-            r for r in self._statement.assumed if r.operator == "=" and not self._depth
-        ):
+        equations = [r for r in self._statement.assumed if r.operator == "="]
+        for equation in () if self._depth else equations:
             gap = self._normal(equation.gap)
             forms = [
                 reductions.without_logarithms(gap),
@@ -212,8 +218,10 @@ class Prover:
         return None
 
     def _by_induction(self) -> Argument:
+        if self._depth and not self._goal.gap.has(sp.Sum, sp.Product):
+            return None  # or each step would start an induction of its own
         for counter, (start, _) in self._region.ends.items():
-            if counter.is_integer and start.is_Integer:
+            if counter.is_integer and start.is_Integer and self._goal.gap.has(counter):
                 cases = reductions.induction(self._statement, counter, start)
                 if cases and self._follows(cases):
                     return f"it follows by induction on {counter}"
@@ -223,22 +231,38 @@ class Prover:
         cases = reductions.by_cases(self._statement, self.gap, self._region)
         return "it holds in each case of sign" if cases and self._follows(cases) else None
 
+    def _by_real_numbers(self) -> Argument:
+        """Slopes say nothing of whole numbers alone, so claim it for the numbers between too."""
+        whole = [symbol for symbol in self._statement.symbols if symbol.is_integer]
+        if not whole or self._statement.has(*OPERATIONS) or is_algebraic(self.gap):
+            return None
+        ends = tuple(
+            Relation(symbol, operator, end)
+            for symbol in whole
+            for operator, end in zip((">=", "<="), self._region.ends.get(symbol, ()), strict=False)
+            if end.is_finite
+        )
+        wider = self._statement.asking(Relation(self.gap, self._goal.operator), *ends)
+        return self._follows([wider.substituted({s: sp.Symbol(s.name, real=True) for s in whole})])
+
+    @property
+    def _has_slopes(self) -> bool:
+        symbols = self.gap.free_symbols
+        return bool(symbols) and not (
+            any(symbol.is_integer for symbol in symbols) or self._statement.has(*OPERATIONS)
+        )
+
     def _by_derivatives(self) -> Argument:
         """A smooth gap with no slope is constant on each cell, so one point of each settles it."""
-        own = Statement(Relation(self.gap, "="))
-        parts = list(subtrees(self.gap))
+        if self._depth > 1 or self._goal.operator != "=" or not self._has_slopes:
+            return None
+        parts = subtrees(self.gap)
         functions = [p for p in parts if p.is_Function or (p.is_Pow and not p.exp.is_Rational)]
-        if (
-            self._depth > 1
-            or self._goal.operator != "="
-            or not own.symbols
-            or is_algebraic(self.gap)
-        ):
+        if not all(isinstance(part, _ANALYTIC) for part in functions):
             return None
-        if not all(isinstance(part, _ANALYTIC) for part in functions) or self.gap.has(
-            ExprWithLimits
-        ):
-            return None
+        if not self.gap.has(sp.log, sp.atan, sp.asin, sp.erfc):
+            return None  # Only these become simpler when differentiated.
+        own = Statement(Relation(self.gap, "="))
         domain = tuple(r for r in self._statement.domain if is_algebraic(r.gap))
         implies = Region(domain).implies
         guards = [g for g in own.guards if not (implies(g) and implies(Relation(g.gap, "!=")))]
@@ -250,8 +274,6 @@ class Prover:
             return None
         if not is_algebraic(*(relation.gap for relation in domain)):
             return None
-        if not self.gap.has(sp.log, sp.atan, sp.asin, sp.erfc):
-            return None  # Only these become simpler when differentiated.
         slopes = (sp.diff(evaluated(self.gap), symbol) for symbol in own.symbols)
         if not self._follows(Statement(Relation(s, "="), (*domain, *inner)) for s in slopes):
             return None
@@ -263,7 +285,12 @@ class Prover:
 
     def _by_monotonicity(self) -> Argument:
         symbols = sorted(self.gap.free_symbols, key=str)
-        if self._goal.operator == "=" or not 0 < len(symbols) < 4 or self._depth > 3:
+        if (
+            self._goal.operator == "="
+            or len(symbols) > 3
+            or self._depth > 3
+            or not self._has_slopes
+        ):
             return None
         ends = {s: self._region.ends.get(s, (-sp.oo, sp.oo)) for s in symbols}
         box = tuple((symbol, *ends[symbol]) for symbol in symbols)
@@ -285,13 +312,21 @@ class Prover:
         return None
 
     def _by_simplifying(self) -> Argument:
-        if not self._allows_zero or is_algebraic(self._goal.gap):
+        if not self._allows_zero or is_algebraic(self._goal.gap) or self._goal.gap.has(sp.Limit):
             return None
+        for part in subtrees(self._goal.gap):
+            # SymPy would choose a branch by a rounded value; these raise unless Arb is certain.
+            for switch in switches(part):
+                if not switch.free_symbols:
+                    sign_at(switch, {})
+            if isinstance(part, sp.floor | sp.ceiling | sp.Mod) and not part.free_symbols:
+                value_at(part, {})
         gap, _ = with_facts(self._goal.gap, self._region)
+        simplify = partial(sp.simplify, doit=False)  # Closed forms are checked elsewhere.
         for method in (
-            sp.simplify,
+            simplify,
             sp.gammasimp,
-            lambda tree: sp.simplify(sp.expand_func(tree.rewrite(sp.gamma))),
+            lambda tree: simplify(sp.expand_func(tree.rewrite(sp.gamma))),
         ):
             with suppress(Exception):  # SymPy gives up with errors of many kinds.
                 if method(gap) == 0:
@@ -304,6 +339,6 @@ def _direction(arc: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if arc is sp.pi:
         return sp.S.NegativeOne, sp.S.Zero
     (operand,) = arc.args
-    return sp.S.One if isinstance(arc, sp.atan) else sp.sqrt(
-        1 - operand**2, evaluate=False
-    ), operand
+    if isinstance(arc, sp.atan):
+        return sp.S.One, operand
+    return sp.sqrt(1 - operand**2, evaluate=False), operand

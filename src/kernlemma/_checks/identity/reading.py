@@ -1,15 +1,18 @@
 """What the caller gives, text or SymPy, as relations between real symbols."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from ..._base.errors import InputError
 from ..._base.formulas import expression, parse_relations, symbol
+from .closed_forms import written_out
 from .statement import Relation, Statement
 from .trees import node, replaced, rewritten, subtrees
 
@@ -76,7 +79,17 @@ def entries(left: Any, right: Any) -> dict[tuple[int, ...], tuple[sp.Expr, sp.Ex
         raise InputError(f"the sides have different shapes, {first.shape} and {second.shape}")
     if not first.size:
         raise InputError("the sides have no entries to compare")
-    return {i: (expression(first[i]), expression(second[i])) for i in np.ndindex(first.shape)}
+    return {i: (_scalar(first[i]), _scalar(second[i])) for i in np.ndindex(first.shape)}
+
+
+def _scalar(entry: Any) -> sp.Expr:
+    def explicit(tree: Any) -> Any:
+        if not isinstance(tree, sp.Trace | sp.Determinant):
+            return tree
+        matrix = sp.Matrix(_array(tree.arg))
+        return matrix.trace() if isinstance(tree, sp.Trace) else matrix.det(method="laplace")
+
+    return rewritten(expression(entry), explicit)
 
 
 def _array(side: Any) -> np.ndarray:
@@ -99,14 +112,13 @@ def _array(side: Any) -> np.ndarray:
 
 def statements(goals: list[Relation], assumed: list[Relation]) -> list[Statement]:
     """Each goal as a statement in plain symbols, whose own assumptions become relations."""
-    sides = [side for relation in goals + assumed for side in (relation.left, relation.right)]
+    apart = _bound_apart(_sides(goals + assumed))
+    goals, assumed = ([_with_entries(r.rewritten(apart)) for r in rs] for rs in (goals, assumed))
+    sides = _sides(goals + assumed)
     plain = _plain_symbols(sides)
 
     def cleaned(relation: Relation) -> Relation:
-        left, right = (
-            rewritten(replaced(s, plain), _usual) for s in (relation.left, relation.right)
-        )
-        return Relation(left, relation.operator, right)
+        return relation.substituted(plain).rewritten(_usual)
 
     free = sorted(set().union(*(side.free_symbols for side in sides)) & set(plain), key=str)
     facts = [fact for old in free for fact in _facts(old, plain[old])]
@@ -118,6 +130,48 @@ def statements(goals: list[Relation], assumed: list[Relation]) -> list[Statement
         own = [fact for fact in facts if fact.gap.free_symbols <= used]
         found.append(Statement(goal, tuple(dict.fromkeys(own + given))))
     return found
+
+
+def _sides(relations: list[Relation]) -> list[sp.Expr]:
+    return [side for relation in relations for side in (relation.left, relation.right)]
+
+
+def _with_entries(relation: Relation) -> Relation:
+    """A short sum of A[k] written out, so that each entry can be a symbol."""
+    if not relation.gap.has(sp.Indexed, MatrixElement):
+        return relation
+    return written_out(Statement(relation)).goal
+
+
+def _bound_apart(sides: list[sp.Expr]) -> Callable[[Any], Any]:
+    """A rule that renames a bound symbol whose name has another use, so no facts pass between."""
+    free = {str(symbol) for side in sides for symbol in side.free_symbols}
+    series = (part for part in subtrees(*sides) if isinstance(part, sp.Sum | sp.Product))
+    counters = {str(symbol) for part in series for symbol in part.variables}
+    fresh = cache(lambda name, _: sp.Dummy(name, real=True))
+
+    def renamed(tree: Any, old: sp.Symbol) -> sp.Symbol:
+        counts = isinstance(tree, sp.Sum | sp.Product)
+        clashes = old.name in free or (not counts and (old.name in counters or old.is_integer))
+        return fresh(old.name, counts) if clashes else old
+
+    def rule(tree: Any) -> Any:
+        if isinstance(tree, sp.Limit | sp.Subs):
+            body, bound, *rest = tree.args
+            changes = {old: renamed(tree, old) for old in bound.free_symbols}
+            return tree.func(replaced(body, changes), replaced(bound, changes), *rest)
+        if not isinstance(tree, ExprWithLimits):
+            return tree
+        body, limits = tree.function, sp.Tuple()
+        for old, *ends in tree.limits:
+            if len(ends) != 2:
+                raise InputError(f"{tree} has no single value: give both of its limits")
+            changes = {old: renamed(tree, old)}
+            body = replaced(body, changes)
+            limits = sp.Tuple(*replaced(limits, changes), sp.Tuple(changes[old], *ends))
+        return tree if limits == sp.Tuple(*tree.limits) else tree.func(body, *limits)
+
+    return rule
 
 
 def _plain_symbols(sides: list[sp.Expr]) -> dict[sp.Basic, sp.Symbol]:

@@ -8,10 +8,10 @@ import sympy as sp
 
 from .generators import algebraic_leaves, in_generators, is_radical, reduced
 from .numbers import midpoint
-from .projection import is_algebraic, switches
+from .projection import is_algebraic
 from .region import NEGATIVE, POSITIVE, Region, product_signs
 from .ring import Linear, coefficients, solved_for
-from .statement import CONDITIONAL, OPERATORS, Relation, Statement
+from .statement import CONDITIONAL, OPERATORS, Relation, Statement, has_variable_exponent, switches
 from .trees import minus, node, replaced, subtrees
 
 _HIGHEST_POWER = 400
@@ -19,6 +19,8 @@ _HIGHEST_POWER = 400
 
 def solvable(statement: Statement) -> tuple[Relation, sp.Symbol, Linear] | None:
     """An assumed equation that is linear in a symbol, by choice a real one with a fixed slope."""
+    if statement.has(sp.Derivative):
+        return None  # Putting x for y would turn a partial derivative into a total one.
     options = [
         (relation, symbol, linear)
         for relation in statement.assumed
@@ -196,12 +198,22 @@ def induction(
         now[each] = sp.Symbol(f"series {k}", real=True)
         terms = (replaced(each.function, {index: high + j + 1}) for j in range(stride))
         then[each] = node(sp.Add if isinstance(each, sp.Sum) else sp.Mul, now[each], *terms)
-    if not series:
-        return None
     others = tuple(r for r in statement.domain if counter not in r.gap.free_symbols)
     onward = (*others, Relation(counter, ">=", start))
     hypothesis, target = statement.goal.substituted(now), statement.goal.substituted(then)
     # The hypothesis must have a meaning at every count, and not only at those in the domain.
     meaning = [Statement(guard, onward) for guard in Statement(statement.goal).guards]
+    for part in subtrees(statement.goal.gap, opaque=CONDITIONAL):
+        if not part.has(counter):
+            continue
+        if isinstance(part, sp.gamma | sp.factorial | sp.binomial):
+            pole = sp.S.Zero if isinstance(part, sp.gamma) else sp.S.NegativeOne
+            meaning.append(Statement(Relation(part.args[0], ">", pole), onward))
+        elif has_variable_exponent(part):
+            meaning.append(Statement(Relation(part.base, ">"), onward))
+        elif part.is_Pow and not part.exp.is_Rational:
+            meaning.append(Statement(Relation(part.base, "!="), (*onward, Relation(part.exp, "<"))))
+        elif isinstance(part, sp.Piecewise | sp.Derivative | sp.Integral | sp.Limit | sp.zeta):
+            return None
     base = Statement(statement.goal.substituted({counter: start}), others)
     return [*meaning, base, Statement(target, (*onward, hypothesis))]

@@ -1,15 +1,17 @@
 """A statement: one relation, what is assumed, and where its sides are defined."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.relational import Relational
 
 from ..._base.formulas import to_text
-from .trees import minus, node, replaced, subtrees
+from .trees import minus, node, replaced, rewritten, subtrees
 
 Signs = frozenset[int]
 SIGNS: dict[str, Signs] = {
@@ -24,6 +26,8 @@ OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
 ANY_SIGN = frozenset({-1, 0, 1})
 # What is inside these is not evaluated at every point, so it does not restrict the domain.
 CONDITIONAL = (ExprWithLimits, sp.Piecewise, sp.Limit, sp.Subs)
+JUMPS = (sp.sign, sp.Heaviside, sp.Piecewise)
+BRANCHING = (sp.Abs, sp.Min, sp.Max, *JUMPS)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class Relation:
 
     def substituted(self, changes: dict[Any, Any]) -> "Relation":
         return Relation(replaced(self.left, changes), self.operator, replaced(self.right, changes))
+
+    def rewritten(self, rule: Callable[[Any], Any]) -> "Relation":
+        return Relation(rewritten(self.left, rule), self.operator, rewritten(self.right, rule))
 
     def __str__(self) -> str:
         return f"{to_text(self.left)} {self.operator} {to_text(self.right)}"
@@ -85,6 +92,9 @@ class Statement:
         """Where powers with variable exponents are smooth. Elsewhere they have stray values."""
         parts = filter(has_variable_exponent, subtrees(*self.gaps, opaque=CONDITIONAL))
         return tuple(dict.fromkeys(Relation(power.base, ">") for power in parts))
+
+    def has(self, *parts: Any) -> bool:
+        return any(gap.has(*parts) for gap in self.gaps)
 
     def asking(self, goal: Relation, *assumed: Relation) -> "Statement":
         """Another goal, on this statement's domain or a part of it."""
@@ -132,6 +142,25 @@ def guards_of(tree: Any) -> Iterator[Relation]:
     elif isinstance(tree, sp.acosh):
         yield Relation(tree.args[0], ">=", one)
     elif isinstance(tree, sp.Sum | sp.Product):
-        for _, low, high in tree.limits[-1:]:
-            if (high - low).free_symbols and (high - low).is_finite:
-                yield Relation(high, ">=", low - 1)
+        _, low, high = tree.limits[-1]
+        if (high - low).free_symbols and not (high - low).has(sp.oo, -sp.oo):
+            yield Relation(high, ">=", low - 1)
+        for end in (low, high):
+            if not (end.is_infinite or end.is_integer or _is_whole(end)):
+                yield Relation(node(sp.floor, end), "=", end)
+    elif isinstance(tree, sp.Derivative):
+        # At a kink or a jump SymPy gives a derivative that need not exist.
+        for part in subtrees(tree.expr):
+            for switch in switches(part):
+                if switch.has(*tree.variables):
+                    yield Relation(switch, "!=")
+
+
+def switches(tree: Any) -> list[sp.Expr]:
+    """The formulas whose signs choose among a node's branches."""
+    if isinstance(tree, sp.Min | sp.Max):
+        return [minus(*pair) for pair in combinations(tree.args, 2)]
+    if isinstance(tree, sp.Piecewise):
+        tests = (test for _, condition in tree.args for test in condition.atoms(Relational))
+        return [Relation.of(test).gap for test in tests]
+    return list(tree.args[:1]) if isinstance(tree, BRANCHING) else []

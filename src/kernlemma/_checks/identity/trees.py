@@ -9,6 +9,8 @@ import sympy as sp
 from sympy.core.function import Application
 from sympy.core.relational import Relational
 
+from ..._base.errors import Inconclusive
+
 _EAGER = (sp.Add, sp.Mul, sp.Pow, Application, Relational)
 
 
@@ -41,6 +43,8 @@ def replaced(tree: Any, changes: Mapping[Any, Any]) -> Any:
     """The tree with these subtrees exchanged, and nothing evaluated."""
     if tree in changes:
         return changes[tree]
+    if tree.is_Derivative and not all(changes.get(v, v).is_Symbol for v in tree.variables):
+        raise Inconclusive("a derivative has no value at a point until it is carried out")
     args = tuple(replaced(part, changes) for part in tree.args)
     return tree if args == tree.args else node(tree.func, *args)
 

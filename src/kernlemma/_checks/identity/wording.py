@@ -1,6 +1,7 @@
 """Results in words: what was assumed, what the verdict rests on, and the witness."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 from flint import fmpq
@@ -14,9 +15,10 @@ from .projection import is_algebraic
 from .region import Region
 from .search import Refutation
 from .statement import Relation, Statement
-from .trees import replaced
+from .trees import replaced, subtrees
 
 _SHOWN_DIGITS = 15
+_RESERVED = ("case", "step", "difference")  # a witness has other uses for these names
 
 
 def proved(
@@ -43,8 +45,8 @@ def supported(statement: Statement, points: int, skipped: str | None) -> Result:
     ]
     if statement.symbols:
         evidence.append(
-            "The points range in size from 1e-400 to 1e400 where the domain allows, and include the "
-            "zeros and turning points of the formula's parts."
+            "The points range in size from 1e-400 to 1e400 where the domain allows, and include "
+            "the zeros and turning points of the formula's parts."
         )
     if statement.goal.operator == "=":
         evidence.append(f"The closest comparison used up to {DEEPEST} digits; an integral's, 60.")
@@ -56,6 +58,22 @@ def supported(statement: Statement, points: int, skipped: str | None) -> Result:
         evidence=tuple(evidence),
         conditions=_conditions(statement),
     )
+
+
+def through_closed_forms(result: Result, statement: Statement, closed: Statement) -> Result:
+    """Say what was taken from SymPy."""
+    taken = [f"SymPy's closed forms make it {closed.goal}."]
+    limits = [part for part in subtrees(*statement.gaps) if isinstance(part, sp.Limit)]
+    if result.verdict == "proved" and any(limit.free_symbols for limit in limits):
+        # The limit of x/(x + a - 17) at x = 0 comes out as 0, with no word of a = 17.
+        caveat = "SymPy takes a limit for general values only, so some may be exceptions."
+        return replace(
+            result,
+            verdict="supported",
+            basis="enclosure",
+            evidence=(*taken, "That is proved.", caveat),
+        )
+    return replace(result, evidence=(*result.evidence, *taken))
 
 
 def undecided(statement: Statement, reason: str) -> Result:
@@ -81,7 +99,7 @@ def refuted(statement: Statement, refutation: Refutation) -> Result:
             f"the right side is {values['right side']}, a difference of {values['difference']}.",
         ),
         conditions=_conditions(statement),
-        witness=place | values,
+        witness={f"the symbol {n}" if n in _RESERVED else n: v for n, v in place.items()} | values,
     )
 
 
@@ -89,9 +107,9 @@ def _scope(statement: Statement) -> str:
     if not statement.symbols:
         return ""
     names = ", ".join(map(str, statement.symbols))
-    return f" for all real {names}" + (
-        " that meet the conditions" if _conditions(statement) else ""
-    )
+    if _conditions(statement):
+        return f" for all {names} that meet the conditions"
+    return f" for all real {names}"
 
 
 def _conditions(statement: Statement, more: tuple[Relation, ...] = ()) -> tuple[str, ...]:

@@ -1,0 +1,122 @@
+"""Statements given as SymPy expressions: integers, sums, integrals, limits and matrices."""
+
+from functools import partial
+
+import pytest
+import sympy as sp
+from sympy import Derivative, Integral, Limit, Product, Sum, cos, exp, oo, pi, sin
+
+import kernlemma as kl
+
+x, y, a = sp.symbols("x y a", real=True)
+k, m = sp.symbols("k m", integer=True)
+n = sp.Symbol("n", integer=True, positive=True)
+p = sp.Symbol("p", positive=True)
+f, g = sp.symbols("f g", cls=sp.Function)
+A, B = sp.MatrixSymbol("A", 2, 2), sp.MatrixSymbol("B", 2, 2)
+entry = sp.IndexedBase("u")
+at_most = partial(sp.Le, evaluate=False)
+identity = partial(kl.identity, time_limit=300)
+HIDDEN_ZERO = 4 * sp.atan(sp.Rational(1, 5)) - sp.atan(sp.Rational(1, 239)) - pi / 4
+
+EQUAL = [
+    (Sum(k**3, (k, 1, n)), Sum(k, (k, 1, n)) ** 2),
+    (Sum(1 / k**2, (k, 1, oo)), pi**2 / 6),
+    (Sum(x**k / sp.factorial(k), (k, 0, oo)), exp(x)),
+    (Sum(entry[k], (k, 1, 2)), entry[1] + entry[2]),
+    (Product(1 + 1 / k, (k, 1, n)), n + 1),
+    (Integral(exp(-p * x**2), (x, -oo, oo)), sp.sqrt(pi / p)),
+    (Integral(sin(x), (x, 0, x)), 1 - cos(x)),
+    (Derivative(p**p, p), p**p * (sp.log(p) + 1)),
+    (Limit(sin(x) / x, x, 0), 1),
+    (sp.Determinant(A * B), sp.Determinant(A) * sp.Determinant(B)),
+    (0.1 * x, x / 10),
+]
+
+
+@pytest.mark.parametrize(("left", "right"), EQUAL, ids=str)
+def test_equal_sides_are_proved_and_a_tiny_change_is_refuted(left, right):
+    assert identity(left, right).verdict == "proved"
+    assert identity(left, right + sp.Rational(1, 10**40)).verdict == "refuted"
+
+
+def test_matrices_are_compared_entry_by_entry():
+    assert identity((A * B).T, B.T * A.T).verdict == "proved"
+    assert identity(sp.Matrix([x, y**2]), [x, y]).witness["case"] == "entry [1]"
+    with pytest.raises(kl.InputError, match="different shapes"):
+        identity(sp.eye(2), sp.eye(3))
+
+
+def test_what_a_symbol_declares_is_assumed():
+    assert identity(at_most(k, k**2)).conditions == ("k is an integer",)
+    assert identity(at_most(k, k**2)).verdict == "proved"
+    assert identity(at_most(x, x**2)).verdict == "refuted"
+    assert identity(at_most(1 - p, 1)).conditions == ("p > 0",)
+
+
+def test_induction_needs_its_base_case():
+    assert identity(at_most(2**n, sp.factorial(n)), assume="n >= 4").verdict == "proved"
+    assert identity(at_most(2**n, sp.factorial(n)), assume="n >= 3").witness["n"] == "3"
+    assert identity(at_most(1 + n * x, (1 + x) ** n), assume="x >= -1").verdict == "proved"
+
+
+def test_a_sum_may_fail_only_far_out():
+    assert int(identity(at_most(Sum(1 / k, (k, 1, n)), 10)).witness["n"]) >= 12367
+
+
+def test_a_sum_has_whole_limits():
+    result = identity(Sum(1, (k, 1, n / 2)), sp.floor(n / 2))
+    assert result
+    assert "floor(n/2) = n/2" in result.conditions
+
+
+def test_the_exception_to_a_closed_form_is_found():
+    assert identity(Integral(cos(m * x), (x, 0, 2 * pi)), 0).witness["m"] == "0"
+
+
+def test_what_is_assumed_of_a_symbol_does_not_reach_a_bound_one():
+    assert identity(Limit(abs(x) / x, x, 0, "-") + x, x - 1, assume="x > 0").verdict == "proved"
+    assert identity(Integral(sin(x), (x, 0, x)), 1 - cos(1), assume="x = 1").verdict == "proved"
+
+
+def test_a_limit_past_a_hidden_zero_is_not_taken_on_trust():
+    limit = Limit(x / (HIDDEN_ZERO + x), x, 0)  # It is 1; SymPy 1.14 says 0.
+    assert identity(limit, 0).verdict in ("refuted", "inconclusive")
+    assert identity(limit, 1).verdict in ("proved", "inconclusive")
+
+
+def test_a_limit_with_a_parameter_is_never_proved():
+    assert identity(Limit(x / (x + a - 17), x, 0), 0).verdict != "proved"
+    assert identity(Limit((1 + x / p) ** p, p, oo), exp(x)).verdict == "supported"
+
+
+def test_an_equation_is_not_put_inside_a_partial_derivative():
+    sides = Derivative(f(x, y), x), Derivative(f(x, y), y)
+    assert identity(*sides, assume="x = y").verdict == "inconclusive"
+
+
+def test_unknown_functions_obey_the_product_rule():
+    expanded = f(x).diff(x) * g(x) + f(x) * g(x).diff(x)
+    assert identity(Derivative(f(x) * g(x), x), expanded).verdict == "proved"
+
+
+def test_a_kink_is_left_out_of_a_derivatives_domain():
+    result = identity(Derivative(abs(x), x) ** 2, 1)
+    assert (result.verdict, result.conditions) == ("proved", ("x != 0",))
+
+
+@pytest.mark.parametrize(
+    ("sides", "message"),
+    [
+        ((Integral(2 * x, x), x**2 + 1), "both of its limits"),
+        ((Sum(2**k, (k, 0, oo)), -1), "no real value"),
+        ((p > 0,), "already become True"),
+        ((x + 1,), "not a relation"),
+        ((sp.I * x, x), "values are real"),
+        ((sp.Symbol("q", prime=True), 2), "cannot be assumed"),
+    ],
+    ids=str,
+)
+def test_bad_input(sides, message):
+    with pytest.raises(kl.InputError, match=message):
+        identity(*sides)
