@@ -64,7 +64,8 @@ def has_features(K: Matrix) -> bool:
 @kl.claim(
     "slides/theorem-1.3",
     expect="supported",
-    latex=r"k(x,x')=\langle\Phi(x),\Phi(x')\rangle\iff k\ \text{is symmetric and positive definite}",
+    latex=r"k(x,x')=\langle\Phi(x),\Phi(x')\rangle"
+    r"\iff k\ \text{is symmetric and positive definite}",
 )
 def theorem_1_3() -> kl.Result:
     """A real function has a feature map just if it is symmetric and positive definite.
@@ -191,7 +192,9 @@ def expands_in_multipliers(problem: kl.Problem, primal: kl.Problem) -> kl.Result
     rests_on=["slides/theorem-3.3"],
 )
 def equation_20() -> kl.Result:
-    """The maximum-margin classifier is a combination of the samples, weighted by the multipliers."""
+    """The maximum-margin classifier is a combination of the samples, weighted by the
+    multipliers.
+    """
     return expands_in_multipliers(SEPARABLE, SEPARABLE)
 
 

@@ -42,7 +42,8 @@ def kernel_trick() -> kl.Result:
     "slides/theorem-1.7",
     expect="refuted",
     severity="gap",
-    latex=r"(-1)^kf^{(k)}\ge0\ \text{on}\ (0,\infty)\ \Rightarrow\ f(\|x-y\|^2)\ \text{is a kernel}",
+    latex=r"(-1)^kf^{(k)}\ge0\ \text{on}\ (0,\infty)"
+    r"\ \Rightarrow\ f(\|x-y\|^2)\ \text{is a kernel}",
 )
 def theorem_1_7() -> kl.Result:
     """If f is completely monotone on (0, ∞), then f(‖x − y‖²) is positive definite.
@@ -72,7 +73,7 @@ def fails_for_every_value_at_zero(family: sp.Expr) -> kl.Result:
 
 
 def alternates_for_ever(f: sp.Expr, factor: sp.Expr, next_alpha: sp.Expr) -> kl.Result:
-    """f > 0, and −f′ is a positive multiple of a member of f's own family. Induction does the rest."""
+    """By induction: f > 0, and −f′ is a positive multiple of a member of f's own family."""
     return kl.all_of(
         {
             "f > 0": kl.identity(sp.Gt(f, 0, evaluate=False)),
@@ -88,7 +89,7 @@ def alternates_for_ever(f: sp.Expr, factor: sp.Expr, next_alpha: sp.Expr) -> kl.
     "slides/corollary-1.8",
     expect="proved",
     latex=r"\exp\Big(-\frac{\|x-y\|^2}{2\sigma^2}\Big),\quad(c^2+\|x-y\|^2)^{-\alpha}",
-    rests_on=["slides/theorem-1.7"],
+    rests_on=["slides/theorem-1.7/corrected"],
 )
 def corollary_1_8() -> kl.Result:
     """The Gaussian and the inverse multiquadric are Mercer kernels, for σ ≠ 0, c ≠ 0 and α > 0.

@@ -126,8 +126,8 @@ def is_the_dual(dual: sp.Expr, X: Matrix, y: Matrix, a: Matrix) -> kl.Result:
 @kl.claim(
     "slides/theorem-3.3",
     expect="proved",
-    latex=r"\max_\alpha\sum_i\alpha_i-\tfrac12\sum_{i,j}\alpha_i\alpha_jy_iy_j\langle x_i,x_j\rangle"
-    r",\quad\alpha_i\ge0,\ \sum_i\alpha_iy_i=0",
+    latex=r"\max_\alpha\sum_i\alpha_i-\tfrac12\sum_{i,j}\alpha_i\alpha_jy_iy_j"
+    r"\langle x_i,x_j\rangle,\quad\alpha_i\ge0,\ \sum_i\alpha_iy_i=0",
     rests_on=["slides/theorem-3.1", "slides/theorem-3.2"],
 )
 def theorem_3_3() -> kl.Result:

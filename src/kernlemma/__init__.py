@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._base.errors import InputError as InputError
     from ._checks.identity import derivation as derivation
     from ._checks.identity import identity as identity
+    from ._checks.kernel import kernel as kernel
     from ._checks.precision import precision as precision
     from ._checks.properties import for_all as for_all
     from ._checks.rate import rate as rate

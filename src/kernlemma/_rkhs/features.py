@@ -78,6 +78,8 @@ def _separated(tree: sp.Expr) -> Products:
         return reduce(_product, map(_separated, tree.args))
     if tree.is_Pow and tree.exp.is_Integer and tree.exp > 0:
         return reduce(_product, [_separated(tree.base)] * int(tree.exp))
+    if isinstance(tree, sp.Abs) and tree.args[0].is_Mul and points == "xz":
+        return reduce(_product, (_separated(abs(factor)) for factor in tree.args[0].args))
     if points != "xz":
         return {(tree, ONE) if points == "x" else (ONE, swapped(tree)): ONE}
     if tree.func in _ADDITION:

@@ -11,10 +11,11 @@ import sympy as sp
 from .._base.arithmetic import sign
 from .._base.errors import InputError
 from .._base.formulas import evaluated, exact, expression, symbol, to_text
-from .derivatives import Partial, coincidences, derivative, profile_derivative, smoothness
+from .derivatives import Partial, coincidences, derivative
 from .families import MAX_DEGREE, written_out
 from .features import separated, squares
-from .reading import read, read_map, tangent_kernel
+from .reading import Formula, pullback, read, tangent_kernel
+from .smoothness import smoothness
 from .variables import (
     DIST2,
     DOT,
@@ -22,7 +23,6 @@ from .variables import (
     at,
     coordinate,
     point,
-    pulled_back,
     value_of,
     with_distances,
 )
@@ -65,6 +65,8 @@ class Kernel:
     @classmethod
     def tangent(cls, model: Any, parameters: Mapping[Any, Any]) -> "Kernel":
         """The tangent kernel of a model in x1, x2, ..., at these values of its parameters."""
+        if not isinstance(parameters, Mapping):
+            raise InputError('the parameters are given with their values, as in {"w": 2}')
         tree = expression(model)
         by_name = {str(name): name for name in tree.free_symbols}
         values = {
@@ -88,7 +90,10 @@ class Kernel:
         dx, dz = (checked_partial(indices, len(x)) for indices in (dx, dz))
         same = int(coincidences(self._formula, [x, z])[0, 1])
         value = at(derivative(self._formula, len(x), dx, dz, same), x, z)
-        if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta(0)):
+        radicands = (at(in_dimension(g, len(x)), x, z) for g in self._radicands)
+        if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta(0)) or any(
+            g.is_negative for g in radicands
+        ):
             raise InputError(f"the kernel is undefined, or not smooth enough, at x = {x}, z = {z}")
         return value
 
@@ -105,9 +110,11 @@ class Kernel:
         x, z = point("x", checked_dimension(dim)), point("z", dim)
         products = separated(self(x, z))
         if products is None:
-            raise InputError(f"{self} is not a finite sum of products f(x)·g(z)")
+            raise InputError(f"{self} is not seen to be a finite sum of products f(x)·g(z)")
         if (weighted := squares(products)) is None:
-            raise InputError(f"{self} has no feature map: it is not a sum of products f(x)·f(z)")
+            raise InputError(
+                f"no feature map of {self} is found: its products are not all f(x)·f(z)"
+            )
         return tuple(sp.sqrt(weight) * feature for weight, feature in weighted)
 
     def spectrum(self, a: Any, b: Any) -> tuple[float, ...]:
@@ -126,10 +133,9 @@ class Kernel:
         """K(f(x), f(z)), given the coordinates of f as formulas in x1, x2, ..."""
         if not maps:
             raise InputError("pullback needs at least one formula")
-        images = [read_map(f) for f in maps]
-        text = f"pullback({self}, {', '.join(map(_text, maps))})"
-        built = self._with(pulled_back(self._formula, images), text)
-        built._radicands = tuple(pulled_back(g, images) for g in self._radicands)
+        found = pullback(Formula(self._formula, self._known_positive, self._radicands), maps)
+        built = self._with(found.tree, f"pullback({self}, {', '.join(map(_text, maps))})")
+        built._radicands = found.radicands
         return built
 
     def tensor(self, other: "Kernel", *, dims: tuple[int, int] = (1, 1)) -> "Kernel":
@@ -222,11 +228,6 @@ def checked_partial(indices: Sequence[int], dimension: int) -> Partial:
 def in_dimension(formula: sp.Expr, dimension: int) -> sp.Expr:
     """The formula in SymPy's own functions, for points x != z with this many coordinates."""
     return written_out(with_distances(formula, dimension))
-
-
-def at_distance_zero(formula: sp.Expr, dimension: int) -> sp.Expr:
-    """The same for x = z, where that may be 0/0. Only dist2 is replaced, by its limit."""
-    return written_out(profile_derivative(with_distances(formula, dimension), DIST2, 0))
 
 
 def polynomial_degree(kernel: Kernel, dimension: int) -> int | None:

@@ -1,7 +1,8 @@
 """From a kernel's text to its formula."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from .variables import (
     Z,
     coordinate,
     depends_on,
+    on_diagonal,
     pulled_back,
     swapped,
 )
@@ -36,12 +38,21 @@ def read(source: str | sp.Expr) -> Formula:
     return _Reader().read(source)
 
 
-def read_map(source: Any) -> sp.Expr:
+def pullback(kernel: Formula, maps: Sequence[Any]) -> Formula:
+    """K(f(x), f(z)), which has a value where both K and f have."""
+    found = [_read_map(f) for f in maps]
+    images = [f.tree for f in found]
+    radicands = [pulled_back(g, images) for g in kernel.radicands]
+    radicands += [g for f in found for g in f.radicands]
+    return Formula(pulled_back(kernel.tree, images), kernel.known_positive, tuple(radicands))
+
+
+def _read_map(source: Any) -> Formula:
     """One coordinate of a map, or a model: a formula in the point x alone."""
-    tree = read(source if isinstance(source, str) else expression(source)).tree
-    if "z" in depends_on(tree):
+    found = read(source if isinstance(source, str) else expression(source))
+    if "z" in depends_on(sp.Tuple(found.tree, *found.radicands)):
         raise InputError("a map or a model is a formula in the point x alone")
-    return tree.xreplace({X: coordinate("x", 0)})
+    return found._replace(tree=found.tree.xreplace({X: coordinate("x", 0)}))
 
 
 def tangent_kernel(model: sp.Expr, values: Mapping[sp.Symbol, Any]) -> sp.Expr:
@@ -52,7 +63,7 @@ def tangent_kernel(model: sp.Expr, values: Mapping[sp.Symbol, Any]) -> sp.Expr:
     numbers = {real[name]: sp.S(exact(value)) for name, value in values.items()}
     for name in values.keys() - model.free_symbols:
         raise InputError(f"the model has no parameter {name}")
-    others = {name: read_map(name) for name in model.free_symbols - values.keys()}
+    others = {name: _read_map(name).tree for name in model.free_symbols - values.keys()}
     model = evaluated(model).xreplace(real | others)
     slopes = [model.diff(name).xreplace(numbers) for name in numbers]
     if any(slope.has(sp.nan, sp.zoo, sp.Derivative) for slope in slopes):
@@ -61,10 +72,10 @@ def tangent_kernel(model: sp.Expr, values: Mapping[sp.Symbol, Any]) -> sp.Expr:
 
 
 class _Reader:
-    """Stands a symbol in for each part that is a kernel by construction."""
+    """Stands a symbol in for each part that is a named kernel, or is built from one."""
 
     def __init__(self) -> None:
-        self._known: dict[sp.Symbol, sp.Expr] = {}
+        self._known: dict[sp.Symbol, Formula] = {}
 
     def read(self, source: str | sp.Expr) -> Formula:
         calls: dict[str, Any] = {name: partial(self._member, name) for name in FAMILIES}
@@ -78,14 +89,23 @@ class _Reader:
 
     def _resolved(self, typed: sp.Expr) -> Formula:
         names = {found: self._meaning(found) for found in typed.free_symbols}
-        roots = [p.base for p in typed.atoms(sp.Pow) if not evaluated(p.exp).is_integer]
-        roots += [log.args[0] for log in typed.atoms(sp.log)]
-        tree, *radicands = (evaluated(part).xreplace(names) for part in (typed, *roots))
+        for part in sp.preorder_traversal(typed):
+            if part.is_number:
+                exact(part)  # refuses what has no real value
+        try:
+            tree, *radicands = (evaluated(g).xreplace(names) for g in (typed, *_radicands(typed)))
+        except ValueError:  # from a max or a min of what is not real
+            tree = sp.nan
         if tree.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise InputError("the formula has no real value")
-        radicands = [radicand.xreplace(self._known) for radicand in radicands]
+        parts = {name: self._known[name] for name in names.values() if name in self._known}
+        trees = {name: part.tree for name, part in parts.items()}
+        if any(on_diagonal(g.xreplace(trees)) == 0 != g for g in _jumps(tree)):
+            raise InputError("a jump at x = z, as in 0^dist(x, z), is not supported")
+        radicands = [radicand.xreplace(trees) for radicand in radicands]
+        radicands += [g for part in parts.values() for g in part.radicands]
         doubtful = sorted({g for g in radicands if not g.is_nonnegative}, key=sp.default_sort_key)
-        return Formula(tree.xreplace(self._known), self._positive(tree), tuple(doubtful))
+        return Formula(tree.xreplace(trees), self._positive(tree), tuple(doubtful))
 
     def _meaning(self, found: sp.Symbol) -> sp.Expr:
         if found in self._known or found in ATOMS:
@@ -94,9 +114,12 @@ class _Reader:
         if name in FAMILIES:
             return self._member(name)
         if not re.fullmatch(r"[xz](_?[1-9][0-9]{0,5})?", name):
-            if len(name) < 4:
-                raise InputError(f"unknown symbol {found.name!r}: the two points are x and z")
-            raise unknown("kernel", found.name, FAMILIES)
+            if get_close_matches(name, FAMILIES):
+                raise unknown("kernel", found.name, FAMILIES)
+            raise InputError(
+                f"unknown symbol {found.name!r}: the two points are x and z, and a parameter must "
+                f"be a number; the named kernels are {', '.join(FAMILIES)}"
+            )
         return symbol(name.replace("_", ""))
 
     def _positive(self, part: sp.Expr) -> bool:
@@ -106,28 +129,43 @@ class _Reader:
             return self._positive(part.base) and bool(part.exp.is_Integer and part.exp > 0)
         if part.is_Add or part.is_Mul or isinstance(part, sp.exp):
             return all(map(self._positive, part.args))
-        return part in self._known or part == DOT
+        return self._known[part].known_positive if part in self._known else part == DOT
 
-    def _stand_in(self, formula: sp.Expr) -> sp.Symbol:
+    def _stand_in(self, formula: Formula) -> sp.Symbol:
         placeholder = sp.Dummy("kernel", real=True)
         self._known[placeholder] = formula
         return placeholder
 
     def _member(self, name: str, /, *positional: sp.Expr, **keywords: sp.Expr) -> sp.Symbol:
-        return self._stand_in(member(name, *positional, **keywords))
+        return self._stand_in(Formula(member(name, *positional, **keywords), True))
 
     def _pullback(self, /, *arguments: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
         if keywords or len(arguments) < 2:
             raise InputError("pullback takes a kernel and a map, as in pullback(gaussian(), x1^2)")
-        inner = self._resolved(arguments[0])
-        formula = pulled_back(inner.tree, [read_map(f) for f in arguments[1:]])
-        return self._stand_in(formula) if inner.known_positive else formula
+        return self._stand_in(pullback(self._resolved(arguments[0]), arguments[1:]))
 
     def _tangent(self, /, *model: sp.Expr, **values: sp.Expr) -> sp.Symbol:
         if len(model) != 1:
             raise InputError("tangent takes a model and values, as in tangent(sin(w*x1), w=2)")
         named = {symbol(name): value for name, value in values.items()}
-        return self._stand_in(tangent_kernel(model[0], named))
+        return self._stand_in(Formula(tangent_kernel(model[0], named), True))
+
+
+def _radicands(typed: sp.Expr) -> Iterator[sp.Expr]:
+    """What must be >= 0 for the formula, as it was typed, to be real."""
+    for part in sp.preorder_traversal(typed):
+        if isinstance(part, sp.log) or (part.is_Pow and not evaluated(part.exp).is_integer):
+            yield part.args[0]
+        elif isinstance(part, sp.asin | sp.acos | sp.atanh):
+            yield 1 - evaluated(part.args[0]) ** 2
+        elif isinstance(part, sp.acosh):
+            yield evaluated(part.args[0]) - 1
+
+
+def _jumps(tree: sp.Expr) -> list[sp.Expr]:
+    """What the formula jumps at the zeros of. The value at x = z is taken to be a limit."""
+    steps = [step.args[0] for step in tree.atoms(sp.sign, sp.Heaviside)]
+    return steps + [power.exp for power in tree.atoms(sp.Pow) if power.base == 0]
 
 
 def _of_points(name: str, /, *points: sp.Expr, **keywords: sp.Expr) -> sp.Expr:

@@ -1,6 +1,6 @@
 """What a kernel's formula is written in: the two points' coordinates, distances and products."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -67,7 +67,14 @@ def value_of(name: sp.Symbol, x: Sequence[Any], z: Sequence[Any]) -> Any:
 def at(tree: sp.Expr, x: Sequence[Any], z: Sequence[Any]) -> sp.Expr:
     """The tree at two exact or symbolic points."""
     values = {name: sp.S(value_of(name, x, z)) for name in tree.free_symbols}
-    return tree.xreplace(values)
+    return substituted(tree, values)
+
+
+def substituted(tree: sp.Expr, values: Mapping[sp.Expr, Any]) -> sp.Expr:
+    try:
+        return tree.xreplace(values)
+    except ValueError:  # SymPy's max and min refuse what is not real
+        return sp.nan
 
 
 def depends_on(tree: sp.Expr) -> str:
@@ -90,7 +97,7 @@ def on_diagonal(tree: sp.Expr) -> sp.Expr:
     merged = {DIST2: sp.S.Zero, DOT: DOT_XX, DOT_ZZ: DOT_XX}
     for name in tree.free_symbols - set(ATOMS):
         merged[name] = sp.S.Zero if name.name[0] == "u" else coordinate("x", index_of(name))
-    return tree.xreplace(merged)
+    return substituted(tree, merged)
 
 
 def distances(formula: sp.Expr) -> list[sp.Expr]:
@@ -124,6 +131,10 @@ def with_distances(formula: sp.Expr, dimension: int) -> sp.Expr:
     for gap in gaps:
         formula = _through_distance(formula, gap)
     formula = formula.subs(sum_of_squares(*gaps), DIST2)
+    # SymPy spreads a rational factor over the sum of squares, which hides it from `subs`.
+    gathered = formula.xreplace({gaps[0] ** 2: DIST2 - sum_of_squares(*gaps[1:])})
+    if not gathered.has(*(gap**2 for gap in gaps)):
+        formula = gathered
     for part in sorted(formula.atoms(sp.Abs, sp.Pow), key=sp.default_sort_key):
         formula = _with_distance_named(formula, part)
     return formula.xreplace({Norm2(*gaps): DIST2})
@@ -135,7 +146,7 @@ def _through_distance(formula: sp.Expr, gap: sp.Expr) -> sp.Expr:
     if not formula.has(*pair) or any(named.has(*pair) for named in formula.atoms(Norm2)):
         return formula
     has_kink = any(size.has(*pair) for size in formula.atoms(sp.Abs))
-    if not has_kink and not formula.xreplace({pair[0]: pair[1]}).has(sp.nan, sp.zoo):
+    if not has_kink and not substituted(formula, {pair[0]: pair[1]}).has(sp.nan, sp.zoo):
         return formula
     ahead, behind = (
         formula.xreplace({pair[0]: pair[1] + move}).replace(lambda e: e.is_Add, sp.expand_mul)

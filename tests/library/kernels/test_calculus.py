@@ -81,11 +81,21 @@ def test_rough_kernels_have_no_tangent(text):
         ("max(0, 1 - dist(x, z))^4*(4*dist(x, z) + 1)", 3, 1),
         ("pullback(matern(7/2), x1)*pullback(matern(3/2), x2)", 2, 1),
         ("abs(x)*abs(z)", 1, 0),
+        ("1 - dist(x, z)*atan(1/dist(x, z))", 2, 0),
+        ("1 - dist2(x, z)/sqrt(dist2(x, z) + dist2(x, z)^2)", 2, 0),
         ("max(0, x)^3*max(0, z)^3", 1, 2),
     ],
 )
 def test_smoothness(text, dim, order):
     assert Kernel(text).smoothness(dim) == order
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("min(1, 1/(x - z)^2)", 1), ("dist2(x, z)^(1/log(dist2(x, z)))", sp.E)],
+)
+def test_the_value_on_the_diagonal_is_a_limit(text, value):
+    assert Kernel(text)(2, 2) == value
 
 
 def test_sums_products_and_limits():
@@ -174,6 +184,13 @@ def test_spectrum_has_only_right_digits():
         (lambda: Kernel("pullback(gaussian, z1)"), "x alone"),
         (lambda: Kernel("tangent(a*x1, b=1)"), "no parameter b"),
         (lambda: Kernel("1/dist2(x, z)")(0, 0), "no finite value"),
+        (lambda: Kernel("gaussian + 0^dist(x, z)"), "jump at x = z"),
+        (lambda: Kernel("exp(-dist2(x, z)/sigma)"), "must be a number"),
+        (lambda: Kernel("asin(2)"), "no real value"),
+        (lambda: Kernel("max(1/(x - x), z)"), "no real value"),
+        (lambda: Kernel("asin(x*z)")(2, 2), "undefined"),
+        (lambda: Kernel("max(1, 1/x)*max(1, 1/z)")(0, 1), "undefined"),
+        (lambda: Kernel.tangent("a*x1", ["a"]), "with their values"),
         (lambda: -1 * GAUSSIAN, ">= 0"),
         (lambda: GAUSSIAN**-1, "whole number"),
         (lambda: GAUSSIAN.features(), "finite sum"),

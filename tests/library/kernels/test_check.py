@@ -6,14 +6,17 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
+from kernlemma._checks.kernel import shapes
+from kernlemma._checks.kernel.fourier import negative_value
 from kernlemma._checks.kernel.rules import Prover
 from kernlemma._rkhs.variables import with_distances
 
 R, S = "dist(x, z)", "dist2(x, z)"
 SPHERICAL = f"1 - 3/2*min({R}, 1) + min({R}, 1)^3/2"
+UNPROVED = "min(sin(x)^2, sin(z)^2) - sin(x)^2*sin(z)^2"  # a Brownian bridge
 
 KERNELS = [
-    (3, "matern(nu=0.7) + 2*gaussian*linear"),
+    (3, "matern(nu=1.5) + 2*gaussian*linear"),
     (2, "tangent(a*tanh(w*x1 + v*x2), a=1, w=2, v=-1)"),
     (1, f"exp(-sin({R})^2)"),
     (1, "exp(-abs(sin(x - z)))"),
@@ -40,6 +43,12 @@ KERNELS = [
     (2, f"max(0, 1 - {R})^1.5"),
     (3, f"max(0, 1 - {R})^4*(4*{R} + 1)"),
     (3, SPHERICAL),
+    (3, f"(sin({R}) - {R}*cos({R}))/{R}^3"),
+    (1, "(abs(x) + abs(z) - abs(x - z))/2"),
+    (1, "abs(dot(x, z))"),
+    (2, "(1 + exp(-(x1 - z1)^2))*(1 + x2*z2) - 1"),
+    (2, "-log(1 - gaussian/2)"),
+    (2, "sqrt(1 - dot(x, z)^2) + (pi - acos(dot(x, z)))*dot(x, z)"),
 ]
 WITH_POINTS = [
     (1, "tanh(dot(x, z) + 1)"),
@@ -56,6 +65,7 @@ WITH_POINTS = [
     (4, f"sin({R})/{R}"),
     (1, f"(1 + {R} + {S}/2)*exp(-{R})"),
     (1, f"1/(1 + {R}^4)"),
+    (1, f"min(1, 1/{R})"),
     (1, "abs(x)^2.2 + abs(z)^2.2 - abs(x - z)^2.2"),
     (1, "exp(dot(x, z)) - dot(x, z)^20/10^18"),
     (1, "exp(abs(cos(x - z))) - 1"),
@@ -67,6 +77,20 @@ WITH_A_FREQUENCY = [
     (1, f"exp(-{S}) - 1e-40"),
     (2, f"max(0, 1 - {R})^1.4"),
     (4, SPHERICAL),
+]
+# No search reaches these, so the rules' side conditions are all that stands in the way of a proof.
+OUT_OF_REACH = [
+    (1, f"exp(-{S}) - 0.7072*exp(-{S}/2)"),
+    (1, f"max(0, 1 - {R}) + 1e-30*max(0, 1 - {R})/(1 - {R})"),
+    (3, f"max(0, 1 - {R})^2 + 1e-30*max(0, 1 - {R})/(1 - {R})"),
+    (1, "1 - 1e-40*(atan(dot(x, z) - 50) + atan(1/(dot(x, z) - 50)) + pi/2)"),
+]
+# Each is a kernel only because its points, or their images, are confined.
+CONFINED = [
+    "exp(-abs(tanh(x) - tanh(z))) - 1/3",
+    "min(1 + sin(asin(x)), 1 + sin(asin(z)))",
+    "pullback(min(x, z), sqrt(x)^2)",
+    "pullback(pullback(min(x, z), sqrt(x)^2), x - 5)",
 ]
 
 
@@ -96,6 +120,17 @@ def test_witnesses_hold_in_another_arithmetic(dim, formula):
 
 
 @pytest.mark.parametrize(("dim", "formula"), WITH_A_FREQUENCY)
+def test_the_transform_is_negative_only_where_it_should_be(dim, formula):
+    def witness(text, dim):
+        profile = shapes.profile_of(kl.Kernel(text)._formula, dim)[0]
+        return negative_value(profile.subs(shapes.S, shapes.R**2), dim, 60)
+
+    assert "frequency" in witness(formula, dim)
+    assert witness(f"(1 - {S}/6)*exp(-{S})", dim) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dim", "formula"), WITH_A_FREQUENCY)
 def test_violations_that_need_too_many_points(dim, formula):
     result = kl.kernel(formula, dim=dim, time_limit=120)
     assert result.verdict == "refuted"
@@ -104,10 +139,15 @@ def test_violations_that_need_too_many_points(dim, formula):
 
 @pytest.mark.parametrize(
     ("dim", "formula"),
-    [*WITH_POINTS, *WITH_A_FREQUENCY, (1, f"exp(-{S}) - 0.7072*exp(-{S}/2)"), (1, "exp(x - z)")],
+    [*WITH_POINTS, *WITH_A_FREQUENCY, *OUT_OF_REACH, (1, "exp(x - z)")],
 )
 def test_no_rule_proves_a_false_one_even_without_the_search(dim, formula):
     assert Prover(dim).kernel(with_distances(kl.Kernel(formula)._formula, dim)) is None
+
+
+@pytest.mark.parametrize("formula", CONFINED)
+def test_nothing_outside_the_domain_refutes(formula):
+    assert kl.kernel(formula, time_limit=120)
 
 
 def test_the_slightest_asymmetry_refutes():
@@ -117,7 +157,7 @@ def test_the_slightest_asymmetry_refutes():
 
 
 def test_without_a_proof_it_is_only_supported():
-    result = kl.kernel("gamma(1 + x^2 + z^2)")
+    result = kl.kernel(UNPROVED)
     assert (result.verdict, result.basis) == ("supported", "measured")
 
 
@@ -125,10 +165,7 @@ def test_undefined_points_are_left_out_and_listed():
     result = kl.kernel("min(sqrt(x)^2, sqrt(z)^2)")
     assert result
     assert "x1 >= 0" in result.conditions
-
-
-def test_running_out_of_time_is_inconclusive():
-    assert kl.kernel(f"exp(-{R}^3)", time_limit=1e-6).verdict == "inconclusive"
+    assert "cos(x1) != 0" in kl.kernel("tan(x)*tan(z)").conditions
 
 
 @pytest.mark.parametrize(
@@ -140,7 +177,7 @@ def test_running_out_of_time_is_inconclusive():
         (["1/dist2(x, z)"], 2),
         (["sqrt(-1 - x^2*z^2)"], 2),
         (["gaussian()", "--dim", 0], 2),
-        (["gamma(1 + x^2 + z^2)", "--require", "proved"], 3),
+        ([UNPROVED, "--require", "proved"], 3),
     ],
 )
 def test_exit_codes(command, arguments, code):
@@ -151,3 +188,7 @@ def test_json(command):
     record = command("kernel", "matern(nu=3/2)", "--json").json
     assert (record["verdict"], record["basis"], record["witness"]) == ("proved", "exact", None)
     assert record["smoothness"].startswith("tangents of order 1")
+
+
+def test_running_out_of_time_is_inconclusive():
+    assert kl.kernel(f"exp(-{R}^3)", time_limit=1e-6).verdict == "inconclusive"

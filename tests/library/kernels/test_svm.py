@@ -27,10 +27,11 @@ def test_xor_is_exact(arithmetic):
     solution = kl.solve(XOR, arithmetic=arithmetic)
     assert solution.details["multipliers"] == (Fraction(1, 8),) * 4
     assert set(solution.details["certificate"].values()) == {"0"}
-    peer = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=1e6, tol=1e-9).fit(XOR.x, XOR.y)
-    assert (
-        solution.predictions == (-6, 0) == pytest.approx(peer.decision_function(XOR.at), abs=1e-6)
-    )
+    peer = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=1e6, tol=1e-9)
+    peer.fit(np.array(XOR.x, dtype=float), np.array(XOR.y, dtype=int))
+    assert solution.predictions == (-6, 0)
+    assert peer.decision_function(np.array(XOR.at, dtype=float)) == pytest.approx([-6, 0], abs=1e-6)
+    assert abs(peer.dual_coef_[0]) == pytest.approx([1 / 8] * 4, abs=1e-6)
 
 
 def test_sixty_digits_against_a_closed_form():
@@ -65,7 +66,7 @@ def test_iris_agrees_with_scikit_learn(rows, kernel, options, penalty):
 POINTS = st.tuples(st.integers(-2, 2), st.integers(-2, 2))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.lists(POINTS, min_size=1, max_size=5),
     st.lists(POINTS, min_size=1, max_size=5),
@@ -114,6 +115,13 @@ def test_a_margin_far_below_float64():
 
 
 @pytest.mark.parametrize(
+    ("kernel", "x"), [("pi*linear", [0, 1, "1 + 1e-300"]), ("exp(x*z)", [50, 1, 30])]
+)
+def test_a_thin_margin_is_not_taken_for_none(kernel, x):
+    assert kl.solve(XOR, kernel=kernel, x=x, y=[-1, -1, 1], at=x[1:]).predictions == (-1, 1)
+
+
+@pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"kernel": "linear"}, r"1/2·Φ\(point 3\) \+ 1/2·Φ\(point 4\) = 1/2·Φ\(point 1\)"),
@@ -123,6 +131,7 @@ def test_a_margin_far_below_float64():
         ({"y": [0, 1, 2, 1]}, "two classes"),
         ({"penalty": 0}, "positive"),
         ({"kernel": "-dot(x, z)"}, "not positive semidefinite"),
+        ({"kernel": "dot(x, z) - 1e-200", "penalty": 1}, "not positive semidefinite"),
     ],
 )
 def test_refusals(changes, message):

@@ -13,17 +13,17 @@ import sympy as sp
 from ..._base.errors import Inconclusive, InputError
 from ..._base.settings import current_settings
 from ..._base.workers import call_with_deadline
-from ..._rkhs.derivatives import smoothness
 from ..._rkhs.kernel import Kernel, checked_dimension
-from ..._rkhs.variables import distances, with_distances
+from ..._rkhs.smoothness import smoothness
+from ..._rkhs.variables import DIST2, distances, point, with_distances
 from ..result import Result, Step, Table, inconclusive
 from . import fourier
-from .radial import R, S
-from .rules import Prover, profile_of, shown
+from .rules import Prover
 from .search import Search
+from .shapes import R, S, profile_of, shown
 from .signs import evidently_nonnegative, evidently_nonzero
 
-# The proof and the smoothness get this share of the time limit, so that the search has its turn.
+# The proof and each description get this share of the time limit, so that the search has its turn.
 _SHARE = 0.25
 _QUICK, _THOROUGH = 1, 4  # seconds of processor time
 _SMOOTHNESS = (
@@ -57,10 +57,7 @@ def kernel(formula: Any, *, dim: int = 1, time_limit: float | None = None) -> Re
             result = replace(found, conditions=result.conditions, evidence=found.evidence + notes)
     except Inconclusive as error:
         return inconclusive(str(error))
-    with suppress(Inconclusive):
-        described = call_with_deadline(_described, *posed, bool(result), seconds=_SHARE * seconds)
-        result = replace(result, **described)
-    return result
+    return _described(result, *posed, _SHARE * seconds)
 
 
 def _first_look(kernel: Kernel, dimension: int) -> Result:
@@ -99,15 +96,24 @@ def _searched(kernel: Kernel, dimension: int) -> Result:
         f"{search.tally.largest} points: clusters at {search.designs.digits} digits or more, "
         "and lattices and scattered points in float64."
     )
-    radial = profile_of(with_distances(kernel._formula, dimension), dimension)
-    plain = not kernel._formula.has(*distances(kernel._formula)[1:]) and not kernel._radicands
-    if radial and plain and radial[1]:
+    formula = with_distances(kernel._formula, dimension)
+    radial = profile_of(formula, dimension)
+    if radial and radial[1] and not kernel._radicands and _spans_space(formula, dimension):
         doubt = _by_transform(radial[0].subs(S, R**2), radial[1], search)
         if doubt is not None:
             return replace(doubt, evidence=(*doubt.evidence, tried))
     if search.tally.largest < 8:
         return inconclusive("The formula could be evaluated at too few points.")
     return Result(verdict="supported", basis="measured", evidence=(tried, "No proof was found."))
+
+
+def _spans_space(formula: sp.Expr, dimension: int) -> bool:
+    """Bochner's condition is necessary on a whole space, not on the image of a map such as sin."""
+    gaps = {x - z for x, z in zip(point("x", dimension), point("z", dimension), strict=True)}
+    return all(
+        set(distance.args) <= gaps and len(set(distance.args)) == len(distance.args)
+        for distance in set(distances(formula)) - {DIST2}
+    )
 
 
 def _by_transform(profile: sp.Expr, dimension: int, search: Search) -> Result | None:
@@ -132,31 +138,46 @@ def _domain(kernel: Kernel, dimension: int) -> Iterator[str]:
     needs = {(with_distances(g, dimension), ">=") for g in kernel._radicands}
     needs |= {(power.base, "!=") for power in formula.atoms(sp.Pow) if power.exp.is_negative}
     needs |= {(log.args[0], "!=") for log in formula.atoms(sp.log)}
-    needs |= {(1 - f.args[0] ** 2, ">=") for f in formula.atoms(sp.asin, sp.acos, sp.atanh)}
-    needs |= {(f.args[0] - 1, ">=") for f in formula.atoms(sp.acosh)}
+    needs |= {(1 - call.args[0] ** 2, "!=") for call in formula.atoms(sp.atanh)}
+    needs |= {(sp.cos(call.args[0]), "!=") for call in formula.atoms(sp.tan)}
     for g, relation in sorted(needs, key=str):
         plain = g.xreplace(apart)
         if not (evidently_nonnegative if relation == ">=" else evidently_nonzero)(plain):
             yield f"{shown(g)} {relation} 0"
+    for call in sp.ordered(formula.atoms(sp.gamma)):
+        if not call.args[0].xreplace(apart).is_positive:
+            yield f"{shown(call.args[0])} is not 0, -1, -2, ..."
 
 
-def _described(kernel: Kernel, dimension: int, holds: bool) -> dict[str, Any]:
-    """The smoothness and, on the line, the spectrum of Mercer's integral operator."""
-    order, is_sharp = smoothness(kernel._formula, dimension)
+def _described(result: Result, kernel: Kernel, dimension: int, seconds: float) -> Result:
+    """With the smoothness and, on the line, the spectrum of Mercer's integral operator."""
+    try:
+        order, is_sharp = call_with_deadline(
+            smoothness, kernel._formula, dimension, seconds=seconds
+        )
+        result = replace(result, smoothness=_in_words(order, is_sharp, bool(result)))
+    except Inconclusive as error:
+        result = replace(result, smoothness=f"unknown: {error}")
+    with suppress(InputError, Inconclusive):
+        if dimension == 1:
+            result = replace(result, tables=call_with_deadline(_spectrum, kernel, seconds=seconds))
+    return result
+
+
+def _in_words(order: float, is_sharp: bool, holds: bool) -> str:
     if order == math.inf:
         text = f"infinite: {_ENOUGH}"
     elif order >= 2:
         text = f"tangents of order {order}{'' if is_sharp else ' at least'}: {_ENOUGH}"
     else:
-        text = _SMOOTHNESS[int(order)] + (
-            "" if is_sharp else "; away from its kinks there may be more"
-        )
-    tables: tuple[Table, ...] = ()
-    with suppress(InputError, Inconclusive):
-        if dimension == 1 and (values := kernel.spectrum(-1, 1)):
-            ends = dict.fromkeys([*range(min(5, len(values))), len(values) - 1])
-            rows = tuple((str(k + 1), repr(values[k])) for k in ends)
-            tables = (
-                Table("The integral operator on [-1, 1], as measured", ("k", "eigenvalue"), rows),
-            )
-    return {"smoothness": text if holds else "at x = z, " + text.split(":")[0], "tables": tables}
+        text = _SMOOTHNESS[int(order)]
+        text += "" if is_sharp else "; away from its kinks there may be more"
+    return text if holds else "at x = z, " + text.split(":")[0]
+
+
+def _spectrum(kernel: Kernel) -> tuple[Table, ...]:
+    if not (values := kernel.spectrum(-1, 1)):
+        return ()
+    ends = dict.fromkeys([*range(min(5, len(values))), len(values) - 1])
+    rows = tuple((str(k + 1), repr(values[k])) for k in ends)
+    return (Table("The integral operator on [-1, 1], as measured", ("k", "eigenvalue"), rows),)

@@ -61,9 +61,10 @@ class Designs:
             yield Design(self._scattered(10, min(widest, max(self._named, 2))), step, centre)
         # Two clusters show a kink, or any roughness, that lies away from the diagonal.
         cluster = np.arange(12)[:, None]
-        for place, count in product((1, 5, 100, *self._places), (2**8, 2**14, 2**26)):
+        places = [*map(Fraction, (1, 5, 100)), *self._places]
+        for place, count in product(places, (2**8, 2**14, 2**26)):
             rows = self._padded(np.vstack([cluster, count + cluster]))
-            yield Design(rows, Fraction(place, count))
+            yield Design(rows, place / count)
         yield from self._lattices(500 if self._radial else 200, 12)
         for width, centre in product(self._widths(), self._centres()[:2]):
             for step in (length / 40, length / 10, length / 2):

@@ -12,7 +12,8 @@ from ..._base.arithmetic import Balls, Float64, sign
 from ..._base.evaluator import Program
 from ..._base.formulas import to_text
 from ..._rkhs.families import written_out
-from .radial import R, cut_off
+from .compact import cut_off
+from .shapes import R
 from .signs import nonnegative
 
 W = sp.Symbol("w", positive=True)
@@ -86,6 +87,7 @@ def is_nonnegative(constant: sp.Expr, spectrum: sp.Expr) -> bool:
 def negative_value(profile: sp.Expr, dimension: int, digits: int) -> dict[str, str] | None:
     """A frequency at which the transform is certainly negative, with its value there."""
     balls, pieces = Balls(digits), cut_off(profile)
+    values: Iterator[arb]
     if parts := transform(profile, dimension):
         constant, program = parts[0], Program([parts[1]])
         decades = sorted(range(-digits // 4, digits // 4), key=abs)

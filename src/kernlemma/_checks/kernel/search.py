@@ -44,7 +44,7 @@ class Search:
         self.tally, self._false_leads = Tally(), 0
 
     def refutation(self, designs: Iterable[Design], seconds: float) -> Result | None:
-        """The first witness. The budget is of processor time, so that a busy machine is no worse."""
+        """The first witness. The budget is processor time, so that a busy machine is no worse."""
         end = time.process_time() + seconds
         for design in designs:
             found = self._precisely(design) if design.precise else self._roughly(design)
@@ -109,7 +109,7 @@ class Search:
         if self._radial:
             # A lattice has few different distances.
             distinct = np.unique(gaps)
-            values = np.empty(len(distinct), dtype=arithmetic.dtype)
+            values: Array = np.empty(len(distinct), dtype=arithmetic.dtype)
             bound = {DIST2: distinct.astype(arithmetic.dtype) * unit}
             values[:] = _values(self._apart, arithmetic, bound)
             values[0] = _values(self._together, arithmetic, {})

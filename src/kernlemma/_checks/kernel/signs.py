@@ -1,4 +1,4 @@
-"""Sufficient conditions for an expression to be >= 0, each exact or enclosed."""
+"""Sufficient conditions for an expression to be >= 0, or free of zeros and jumps."""
 
 from fractions import Fraction
 
@@ -7,10 +7,11 @@ from flint import arb
 
 from ..._base.arithmetic import Balls, sign
 from ..._base.evaluator import Program, evaluate
-from ..._rkhs.families import written_out
+from ..._rkhs.families import Matern, written_out
 
 _MAX_PIECES = 2000
 _MAX_DERIVATIVES = 60
+_ANALYTIC = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
 
 
 def evidently_nonnegative(tree: sp.Expr) -> bool:
@@ -22,6 +23,19 @@ def evidently_nonnegative(tree: sp.Expr) -> bool:
 
 def evidently_nonzero(tree: sp.Expr) -> bool:
     return bool(tree.is_nonzero or _range(tree) != 0 or sp.factor(tree).is_nonzero)
+
+
+def evidently_smooth(tree: sp.Expr) -> bool:
+    """For all values of its symbols. A derivative would not show the jump in atan(1/t), say."""
+    critical = [p.base for p in tree.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
+    for call in tree.atoms(sp.Function, sp.Max, sp.Min):
+        if isinstance(call, sp.log | Matern):
+            critical.append(call.args[-1])
+        elif isinstance(call, sp.asin | sp.acos | sp.atanh | sp.acosh):
+            critical.append(1 - call.args[0] ** 2)
+        elif not isinstance(call, _ANALYTIC):
+            return False
+    return all(map(evidently_nonzero, critical))
 
 
 def _range(tree: sp.Expr) -> arb:

@@ -1,12 +1,14 @@
-"""The maximum-margin classifier, with a certificate that does not trust the search."""
+"""The maximum-margin classifier, or a witness that there is none."""
 
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
+from flint import arb, fmpq
 
+from ..._base.accuracy import length
 from ..._base.arithmetic import Arithmetic, Array, Balls, sign
 from ..._base.errors import InputError, Undecided
 from ..._rkhs.expansion import Expansion
@@ -14,21 +16,12 @@ from ..._rkhs.gram import Atom, Rationals, describe, gram
 from ..._rkhs.span import require_positive
 from ..fitted import Fitted
 from ..problem import Problem
+from .certificate import certify, details, fraction
 from .dual import ActiveSet, Unbounded
 
 MAX_SAMPLES = 1000
-# Hulls that still seem to meet at this precision are taken to.
+# Hulls that still seem to meet at this precision, beyond the inputs' own, are refused.
 _HULL_DIGITS = 500
-
-
-class Certificate(NamedTuple):
-    """What exactly feasible multipliers prove: in fmpq if K is rational, and otherwise in arb."""
-
-    offset: Any
-    margins: Array  # yᵢf(xᵢ)
-    slackness: Any  # the largest product of a multiplier and its constraint's slack
-    dual: Any
-    gap: Any  # a feasible primal point's objective less `dual`; at least ½‖w - w*‖²
 
 
 def svm(problem: Problem, arithmetic: Arithmetic) -> Fitted:
@@ -41,7 +34,7 @@ def svm(problem: Problem, arithmetic: Arithmetic) -> Fitted:
         exact = _exactly(problem)
         matrix, alpha = exact or _approximately(problem, balls)
         penalty = _penalty(problem, balls)
-        found = _certify(matrix, y, alpha, penalty)
+        found = certify(matrix, y, alpha, penalty)
         gap = arb(found.gap).abs_upper()
         distance = (2 * gap).sqrt().abs_upper()
         # b is a mean of two order statistics of yᵢ - w(xᵢ), so it errs by no more than w(xᵢ) does.
@@ -49,22 +42,22 @@ def svm(problem: Problem, arithmetic: Arithmetic) -> Fitted:
         offset, dual = arb(found.offset), arb(found.dual)
         errors = distance, offset.rad() + distance * reach, dual.rad() + gap
         function_error, offset_error, dual_error = (
-            arithmetic.number(_fraction(error.abs_upper())) for error in errors
+            arithmetic.number(fraction(error.abs_upper())) for error in errors
         )
         if exact:
             offset, dual, offset_error, dual_error = found.offset, found.dual, 0, 0
-        details = _details(matrix, y, alpha, penalty, found, problem.digits)
+        shown = details(matrix, y, alpha, penalty, found, problem.digits)
     support = np.flatnonzero(alpha != 0)
-    coefficients = arithmetic.array([_fraction(y[i] * alpha[i]) for i in support])
+    coefficients = arithmetic.array([fraction(y[i] * alpha[i]) for i in support])
     function = Expansion(
         problem.kernel, arithmetic, tuple(atoms[i] for i in support), coefficients, function_error
     )
     return Fitted(
         function,
-        objective=(arithmetic.number(_fraction(dual)), dual_error),
+        objective=(arithmetic.number(fraction(dual)), dual_error),
         gap=balls.midpoint(gap),
-        offset=(arithmetic.number(_fraction(offset)), offset_error),
-        details=details,
+        offset=(arithmetic.number(fraction(offset)), offset_error),
+        details=shown,
         notices=notices,
     )
 
@@ -98,7 +91,7 @@ def _exactly(problem: Problem) -> tuple[Array, Array] | None:
                 raise _inseparable(
                     f"points {first + 1} and {k + 1} are both {describe(atom.point)}"
                 )
-    require_positive(problem.kernel, atoms, 100)
+    require_positive(problem.kernel, atoms, 100 + 2 * _longest(problem))
     if not isinstance(problem.penalty, Fraction | None):
         return None
     try:
@@ -138,12 +131,7 @@ def _approximately(problem: Problem, balls: Balls) -> tuple[Array, Array]:
     try:
         found = ActiveSet(scaled, y, bound, (arb(10) ** -(2 * balls.digits // 5)).mid()).minimise()
     except Unbounded as unbounded:
-        if balls.digits < _HULL_DIGITS:
-            raise Undecided("the two classes seem not to be separable") from None
-        beta = 2 * y * unbounded.ray / unbounded.ray.sum()
-        distance = (beta @ matrix @ beta).abs_upper().sqrt() * 10
-        witness = _meeting(unbounded.ray, y, lambda weight: weight.str(10, radius=False))
-        raise _inseparable(f"{witness}, to within {distance.str(1, radius=False)}") from None
+        raise _hulls_meet(problem, matrix, y, unbounded.ray, balls) from None
     top = penalty if isinstance(penalty, fmpq | None) else penalty.lower().fmpq()
     alpha = np.array([(max(a, arb(0)) / scale).mid().fmpq() for a in found], dtype=object)
     if top is not None:
@@ -153,91 +141,21 @@ def _approximately(problem: Problem, balls: Balls) -> tuple[Array, Array]:
     return matrix, alpha
 
 
-def _certify(matrix: Array, y: Array, alpha: Array, penalty: Any) -> Certificate:
-    inside = all(a >= 0 and (penalty is None or a <= penalty) for a in alpha)
-    if not inside or y @ alpha != 0:
-        raise Undecided("the multipliers are not feasible")
-    support = np.flatnonzero(alpha != 0)
-    values = matrix[:, support] @ (y * alpha)[support]
-    square = (y * alpha) @ values
-    # The total hinge loss is least for b between the n₊-th of these and the next.
-    corners = sorted(y - values, key=_fraction)
-    positives = int((y > 0).sum())
-    offset = (corners[positives - 1] + corners[positives]) / 2
-    if isinstance(offset, arb):
-        offset += arb(0, max(corner.rad() for corner in corners))
-    margins = y * (values + offset)
-    losses = (abs(1 - margins) + (1 - margins)) / 2
-    if penalty is None:
-        least = 1 - max(map(_upper, losses))
-        if least <= 0:
-            raise Undecided("the classes are not separated at this precision")
-        primal, products = square / least**2 / 2, alpha * (margins - 1)
-    else:
-        primal = square / 2 + penalty * losses.sum()
-        products = np.append(alpha * (margins - 1 + losses), (penalty - alpha) * losses)
-    dual = alpha.sum() - square / 2
-    return Certificate(offset, margins, max(map(_upper, abs(products))), dual, primal - dual)
+def _hulls_meet(problem: Problem, matrix: Array, y: Array, ray: Array, balls: Balls) -> Exception:
+    """Balls bound the distance between two means, but cannot show it to be 0."""
+    beta = np.array([s * weight / ray[y == s].sum() for weight, s in zip(ray, y, strict=True)])
+    square = beta @ matrix @ beta
+    depth = _HULL_DIGITS + 4 * _longest(problem)
+    if balls.digits < depth or not square.abs_upper() < arb(10) ** -(depth // 2) or square > 0:
+        return Undecided("the two classes seem not to be separable")
+    distance = (square.abs_upper().sqrt() * 10).str(1, radius=False)
+    witness = _meeting(ray, y, lambda weight: weight.str(10, radius=False))
+    return _inseparable(f"{witness}, to within {distance}", f" by a margin above {distance}")
 
 
-def _details(
-    matrix: Array, y: Array, alpha: Array, penalty: Any, found: Certificate, digits: int
-) -> dict[str, Any]:
-    exact = isinstance(found.offset, fmpq)
-
-    def bound(value: Any) -> str:
-        return (
-            str(value)
-            if exact
-            else f"at most {(arb(value).abs_upper() * 1.1).str(2, radius=False)}"
-        )
-
-    if exact:
-        multipliers, intercept = tuple(map(_fraction, alpha)), _fraction(found.offset)
-    else:
-        *multipliers, intercept = (
-            "0" if ball.contains(0) else ball.str(digits, radius=False)
-            for ball in _enclosed(matrix, y, alpha, penalty, found)
-        )
-    violation = max(*map(_upper, 1 - found.margins), 0)
-    return {
-        "multipliers": tuple(multipliers),
-        "support": tuple(np.flatnonzero(alpha != 0).tolist()),
-        "intercept": intercept,
-        "certificate": {
-            "dual infeasibility": "0",  # `_certify` has checked this exactly
-            "primal infeasibility": bound(violation) if penalty is None else "0",
-            "complementary slackness": bound(found.slackness),
-            "duality gap": bound(found.gap),
-        },
-    }
-
-
-def _enclosed(matrix: Array, y: Array, alpha: Array, penalty: Any, found: Certificate) -> list[arb]:
-    """α and b, with radii that hold the solution of the KKT equations on these support vectors."""
-    top = penalty.lower().fmpq() if isinstance(penalty, arb) else penalty
-    free = [k for k, a in enumerate(alpha) if a not in (0, top)]
-    bordered = np.ones((len(free) + 1,) * 2, dtype=object)
-    bordered[:-1, :-1], bordered[-1, -1] = matrix[np.ix_(free, free)], 0
-    residual = [[y[k] * (1 - found.margins[k])] for k in free] + [[0]]
-    errors = [arb(0)] * (len(y) + 1)
-    if free:
-        solved = arb_mat(bordered.tolist()).solve(arb_mat(residual), nonstop=True).entries()
-        for k, error in zip([*free, len(y)], solved, strict=True):
-            errors[k] = error
-    if not all(error.is_finite() for error in errors):
-        raise Undecided("the support vectors are dependent to working precision")
-    values = (*alpha, found.offset)
-    return [value + arb(0, e.abs_upper()) for value, e in zip(values, errors, strict=True)]
-
-
-def _upper(value: Any) -> fmpq:
-    return value.upper().fmpq() if isinstance(value, arb) else fmpq(value)
-
-
-def _fraction(value: Any) -> Fraction:
-    number = value.mid().fmpq() if isinstance(value, arb) else fmpq(value)
-    return Fraction(int(number.p), int(number.q))
+def _longest(problem: Problem) -> int:
+    """The most digits in a coordinate, or in a constant of the kernel."""
+    return max(map(length, (problem.kernel._formula, *chain(*problem.x))))
 
 
 def _meeting(ray: Array, y: Array, show: Any) -> str:
@@ -252,7 +170,7 @@ def _meeting(ray: Array, y: Array, show: Any) -> str:
     return " = ".join(sides)
 
 
-def _inseparable(witness: str) -> InputError:
+def _inseparable(witness: str, how: str = "") -> InputError:
     return InputError(
-        f"the two classes cannot be separated: {witness}; `penalty` softens the margin"
+        f"the two classes cannot be separated{how}: {witness}; `penalty` softens the margin"
     )

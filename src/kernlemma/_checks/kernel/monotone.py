@@ -1,4 +1,4 @@
-"""Kernels φ(‖x - z‖): completely monotone profiles, and mixtures of profiles with bounded support."""
+"""Kernels f(‖x - z‖²) in every dimension: those whose profile is completely monotone."""
 
 from fractions import Fraction
 from functools import cache
@@ -9,17 +9,25 @@ from sympy.simplify.fu import TR8
 
 from ..._base.arithmetic import Balls, sign
 from ..._base.evaluator import evaluate
-from ..._rkhs.derivatives import profile_derivative
 from ..._rkhs.families import Matern, written_out
-from .signs import evidently_nonnegative, evidently_nonzero, nonnegative
-
-R, S = sp.Symbol("r", positive=True), sp.Symbol("s", positive=True)  # s = r²
+from ..._rkhs.profiles import profile_derivative
+from .shapes import R, S
+from .signs import evidently_nonnegative, evidently_smooth
 
 _DEPTH = 5
 
 
 def is_finite_at_zero(profile: sp.Expr) -> bool:
     return profile_derivative(profile, S, 0) is not sp.nan
+
+
+def peaks_at_zero(profile: sp.Expr) -> bool:
+    """False if |f| certainly exceeds f(0), as no kernel's profile does. It proves nothing."""
+    balls, peak = Balls(60), profile_derivative(profile, S, 0)
+    with balls.active():
+        places = balls.array([Fraction(3) ** k / 7 for k in range(-8, 12)])
+        values = evaluate(written_out(profile), balls, {S: places})
+        return not np.any(abs(values) > balls.number(written_out(peak)))
 
 
 @cache
@@ -44,17 +52,15 @@ def completely_monotone(f: sp.Expr, depth: int = _DEPTH) -> str | None:
             return "it is a negative power of g > 0, where g' is completely monotone"
         if sign(power) < 0 and _is_multiple_of_root(base, sp.cosh):
             return "cosh(a·√s) is a product of factors 1 + c·s with c > 0"
-    if f.is_Mul:
-        rest = _tidy(f * sp.Mul(*f.atoms(sp.sinh)) / sp.sqrt(S))
-        waves = list(f.atoms(sp.sinh))
-        if len(waves) == 1 and _is_multiple_of_root(waves[0], sp.sinh) and not rest.has(sp.sinh):
-            if completely_monotone(rest, 0):
-                return "sinh(a·√s)/√s is a product of factors 1 + c·s with c > 0"
+    if f.is_Mul and _is_multiple_of_root(divisor := sp.Mul(*f.atoms(sp.sinh)), sp.sinh):
+        rest = _tidy(f * divisor / sp.sqrt(S))
+        if not rest.has(sp.sinh) and completely_monotone(rest, 0):
+            return "sinh(a·√s)/√s is a product of factors 1 + c·s with c > 0"
     return _by_calculus(written_out(f), depth - 1) if depth and _alternates(f) else None
 
 
 def _by_calculus(f: sp.Expr, depth: int) -> str | None:
-    if f.has(sp.Abs, sp.Max, sp.Min, sp.besselk) or not _is_continuous(f):
+    if not evidently_smooth(f):
         return None
     if (tidy := _tidy(f)) != f and (reason := completely_monotone(tidy, 0)):
         return reason
@@ -70,9 +76,9 @@ def _by_calculus(f: sp.Expr, depth: int) -> str | None:
 
 def unmixed(f: sp.Expr, a: sp.Expr) -> sp.Expr | None:
     """g with f(s) = ∫ g(u·s)·a·u^(a-1) du over 0 < u < 1, where f is 0/0 at 0 and g may not be."""
-    if f.as_numer_denom()[1].subs(S, 0) != 0 or f.has(sp.Abs, sp.Max, sp.Min, Matern):
+    if f.as_numer_denom()[1].subs(S, 0) != 0 or f.has(Matern):
         return None
-    if not (_is_continuous(f) and is_finite_at_zero(f)):
+    if not (evidently_smooth(f) and is_finite_at_zero(f)):
         return None
     g = _tidy(TR8(sp.expand(f + S * f.diff(S) / a)))
     return g if _pole(g) < _pole(f) else None
@@ -86,20 +92,11 @@ def _pole(f: sp.Expr) -> sp.Expr:
 
 def has_monotone_slope(g: sp.Expr, depth: int = _DEPTH) -> bool:
     """Whether g is smooth for s > 0, and g' is completely monotone."""
-    smooth = not g.has(sp.Abs, sp.Max, sp.Min) and _is_continuous(g)
-    return smooth and bool(completely_monotone(_tidy(written_out(g.diff(S))), depth))
+    return evidently_smooth(g) and bool(completely_monotone(_tidy(written_out(g.diff(S))), depth))
 
 
 def _is_bernstein(g: sp.Expr, depth: int) -> bool:
     return evidently_nonnegative(g) and has_monotone_slope(g, min(depth, 1))
-
-
-def _is_continuous(f: sp.Expr) -> bool:
-    """For s > 0. A derivative would not show the jump in atan(1/(s - 1)), say."""
-    poles = [p.base for p in f.atoms(sp.Pow) if not p.exp.is_nonnegative]
-    folds = [p.base for p in f.atoms(sp.Pow) if not p.exp.is_integer]
-    periodic = f.has(sp.tan, sp.gamma, sp.asin, sp.acos)
-    return not periodic and all(map(evidently_nonzero, poles + folds))
 
 
 def _is_multiple_of_root(tree: sp.Expr, function: type) -> bool:
@@ -147,63 +144,3 @@ def _limit_is_nonnegative(f: sp.Expr) -> bool:
         return False
     balls = Balls(200)
     return not evaluate(f, balls, {S: balls.number(10**30)}) < 0
-
-
-def bounded_mixture(profile: sp.Expr, dimension: int) -> str | None:
-    """Why a profile in r is a mixture of known ones that vanish beyond some radius."""
-    pieces = cut_off(profile)
-    if pieces is None:
-        return None
-    near, radius, tail = pieces
-    if sign(tail) < 0:
-        return None
-    return _compact(near - tail, radius, dimension)
-
-
-def _compact(near: sp.Expr, radius: sp.Expr, dimension: int) -> str | None:
-    scale, power = sp.factor(near).as_independent(R, as_Add=False)
-    base, nu = power.as_base_exp()
-    slope = sp.cancel(base / (radius - R)) if base.is_polynomial(R) else base
-    if slope.is_number and nu.is_number and 2 * nu >= dimension + 1:
-        if (scale * slope**nu).is_positive:
-            return f"Askey's (1 - r)₊^ν is a kernel in dimension p if 2ν >= p + 1, and ν = {nu}"
-    if _mixes_hats(near, radius, dimension // 2):
-        return "it is a mixture of the self-convolutions of balls (the criterion of Pólya and Gneiting)"
-    # Wendland's walk: -φ'(r)/r has in two more dimensions the transform that φ has here.
-    lower = sp.cancel(-near.diff(R) / R) if near.is_polynomial(R) else sp.nan
-    if lower.is_polynomial(R) and lower.has(R) and (why := _compact(lower, radius, dimension + 2)):
-        if lower.subs(R, radius) == 0:
-            return f"-φ'(r)/r has the same transform in dimension {dimension + 2}, where {why}"
-    return None
-
-
-def _mixes_hats(near: sp.Expr, radius: sp.Expr, k: int) -> bool:
-    """Whether -φ'(√u) is a mixture of the (1 - u/t)₊^k, which settles dimension 2k + 1."""
-    if not _is_continuous(near.subs(R, radius * R / (1 + R))) or k > 12:
-        return False
-    g = -near.diff(R)
-    for j in range(k + 1):
-        edge = sp.expand(g).subs(R, radius)
-        if not edge.is_finite or sign(edge) < 0 or (j < k and sign(edge)):
-            return False
-        g = sp.factor(-g.diff(R) / R)
-    return nonnegative(g, R, radius)
-
-
-def cut_off(profile: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
-    """For a profile with one kink and a constant beyond: the formula before it, its place, that."""
-    kinks = profile.atoms(sp.Max, sp.Min)
-    if len(kinks) != 1 or profile.has(sp.Abs):
-        return None
-    (kink,) = kinks
-    gap = kink.args[0] - kink.args[1]
-    if len(kink.args) != 2 or not gap.is_polynomial(R):
-        return None
-    terms = sp.Poly(gap, R).terms()
-    if len(terms) != 2 or terms[1][0] != (0,) or sign(terms[0][1]) * sign(terms[1][1]) >= 0:
-        return None
-    radius = (-terms[1][1] / terms[0][1]) ** sp.Rational(1, terms[0][0][0])
-    first_is_near = (sign(terms[1][1]) > 0) == isinstance(kink, sp.Max)
-    near, far = (profile.xreplace({kink: arg}) for arg in kink.args[:: 1 if first_is_near else -1])
-    far = sp.expand(far)
-    return (near, radius, far) if far.is_number and far.is_finite else None
