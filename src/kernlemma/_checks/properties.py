@@ -4,7 +4,7 @@ import inspect
 import math
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,11 +17,14 @@ from sympy.logic.boolalg import BooleanAtom
 
 from .._base.errors import Inconclusive, InputError
 from .._base.settings import current_settings
+from .climb import BACKEND, Climb, climbing
 from .reals import Comparison
 from .result import BASES, Basis, Result, Table, inconclusive
 from .witnesses import written
 
 THOROUGH_FACTOR = 10
+_CLIMBS = 4  # the most rounds of varying the closest cases
+_PROGRESS = 1.05  # by which a round must raise the ratios to earn another
 
 
 def for_all(
@@ -57,32 +60,47 @@ def for_all(
     cases = st.tuples(*joint, st.fixed_dictionaries(strategies))
     try:
         with _scratch_storage():
-            hypothesis.find(cases, search.fails, settings=options, random=Random(settings.seed))
-    except errors.NoSuchExample:
-        return search.survived()
+            return search.run(cases, options, settings.seed)
     except errors.Unsatisfiable:
         return inconclusive("No case that was drawn met the assumptions.")
     except errors.Flaky:
         return inconclusive("The property gave different answers on the same case.")
     except errors.InvalidArgument as error:
         raise InputError(" ".join(str(error).split())) from None
-    return search.refutation
 
 
 class _Search:
     """What has been seen of a property so far."""
 
-    refutation: Result  # the latest; Hypothesis ends on the smallest
+    _refutation: Result  # the latest; Hypothesis ends on the smallest
 
     def __init__(self, property: Callable[..., Any]) -> None:
         self._property = property
+        self._climb: Climb | None = None
         self._signature = inspect.signature(property)
         self._held: set[str] = set()
         self._bases: set[Basis] = set()
         self._undecided: list[str] = []
         self._worst: dict[str, tuple[float, str]] = {}
 
-    def fails(self, draws: tuple[Mapping[str, Any], ...]) -> bool:
+    def run(self, cases: st.SearchStrategy[Any], options: hypothesis.settings, seed: int) -> Result:
+        with suppress(errors.NoSuchExample):
+            hypothesis.find(cases, self._fails, settings=options, random=Random(seed))
+            return self._refutation
+        phases = hypothesis.Phase.generate, hypothesis.Phase.shrink
+        options = hypothesis.settings(options, backend=BACKEND, phases=phases)
+        self._climb, height = Climb(seed), 0.0
+        for _ in range(_CLIMBS):
+            reached = sum(max(ratio, 0) for ratio, _ in self._worst.values())
+            if reached <= height * _PROGRESS:
+                break
+            height = reached
+            with suppress(errors.NoSuchExample, errors.Unsatisfiable), climbing(self._climb):
+                hypothesis.find(cases, self._fails, settings=options, random=Random(seed))
+                return self._refutation
+        return self._survived()
+
+    def _fails(self, draws: tuple[Mapping[str, Any], ...]) -> bool:
         case = self._case(draws)
         witness = written(case)  # before the property can change its arguments
         shown = ", ".join(f"{name} = {text}" for name, text in witness.items())
@@ -95,13 +113,15 @@ class _Search:
             if not part:
                 where = f"{label.capitalize() or 'It'} fails at {shown}"
                 evidence = (f"{where}: {part.detail}." if part.detail else f"{where}.",)
-                self.refutation = Result(
+                self._refutation = Result(
                     verdict="refuted", basis=part.basis, evidence=evidence, witness=witness
                 )
                 return True
             self._bases.add(part.basis)
             if part.ratio is not None and math.isfinite(part.ratio):
                 hypothesis.target(part.ratio, label=label)
+                if self._climb:
+                    self._climb.score(label, part.ratio)
                 if label not in self._worst or part.ratio > self._worst[label][0]:
                     self._worst[label] = part.ratio, shown
         self._held.add(shown)
@@ -119,7 +139,7 @@ class _Search:
             raise InputError(f"the strategies do not fit the property: {error}") from None
         return {name: case[name] for name in [*self._signature.parameters, *case] if name in case}
 
-    def survived(self) -> Result:
+    def _survived(self) -> Result:
         if self._undecided:
             count, example = len(self._undecided), min(self._undecided, key=len)
             return inconclusive(f"No case failed, but {count} were undecided, such as {example}.")

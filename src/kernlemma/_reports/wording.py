@@ -141,6 +141,12 @@ def solution_fields(record: Mapping[str, Any], points: Sequence[str] = ()) -> di
 
 
 def labelled_lines(named: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """A list takes a line for each entry; what is None or empty is left out."""
-    lists = {label: v if isinstance(v, list | tuple) else [v] for label, v in named.items()}
-    return {label: list(lines) for label, lines in lists.items() if lines and lines[0] is not None}
+    """A list or mapping takes a line for each entry; what is None or empty is left out."""
+    lists = {label: _lines(value) for label, value in named.items()}
+    return {label: lines for label, lines in lists.items() if lines and lines[0] is not None}
+
+
+def _lines(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return [f"{name}: {entry}" for name, entry in value.items()]
+    return list(value) if isinstance(value, list | tuple) else [value]

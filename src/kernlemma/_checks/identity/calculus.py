@@ -26,6 +26,8 @@ Box: TypeAlias = tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]  # each symbol s
 _SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.sin, sp.cos, sp.atan, sp.asin, sp.erfc)
 _DERIVATIVES = 7
 _STEPS = 2000
+# With several symbols the gap tends to touch 0 along a curve, which no halving isolates.
+_BLIND_CUT = 500
 
 
 class Calculus:
@@ -65,7 +67,7 @@ class Calculus:
             before, after = box[:index], box[index + 1 :]
             if not holds_on_face(before + after, symbol, middle):
                 return None
-            self.spend(10 * len(box) ** 2)
+            self.spend(10 * len(box) ** 2 if cut or len(box) == 1 else _BLIND_CUT)
             waiting += [
                 (*before, (symbol, *ends), *after) for ends in ((low, middle), (middle, high))
             ]

@@ -151,7 +151,7 @@ class Prover:
         return None
 
     def _by_logarithms(self) -> Argument:
-        gap = reductions.without_logarithms(self.gap)
+        gap = reductions.without_logarithms(self.gap) or reductions.exponentiated(self.gap)
         if gap is None:
             return None
         argument = self._follows([self._statement.asking(Relation(gap, self._goal.operator))])

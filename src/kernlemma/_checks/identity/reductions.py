@@ -10,7 +10,7 @@ from .generators import algebraic_leaves, in_generators, is_radical, reduced
 from .numbers import midpoint
 from .projection import is_algebraic
 from .region import NEGATIVE, POSITIVE, Region, product_signs
-from .ring import Linear, coefficients, solved_for
+from .ring import Linear, atoms_of, coefficients, solved_for
 from .statement import CONDITIONAL, OPERATORS, Relation, Statement, has_variable_exponent, switches
 from .trees import minus, node, replaced, subtrees
 
@@ -159,6 +159,15 @@ def without_logarithms(gap: sp.Expr) -> sp.Expr | None:
         return None
     powers = (node(sp.Pow, atom.args[0], sp.Integer(count)) for atom, count in form[1].items())
     return node(sp.Mul, form[0], minus(node(sp.Mul, *powers), sp.S.One))
+
+
+def exponentiated(gap: sp.Expr) -> sp.Expr | None:
+    """For c·log a + u with a rational c, a formula of the same sign such as a − exp(−u/c)."""
+    logarithms = [atom for atom in atoms_of(gap) if isinstance(atom, sp.log) and atom.has(sp.exp)]
+    linear = solved_for(gap, logarithms[0]) if logarithms else None
+    if not (linear and (weight := linear.slope / linear.divisor).is_Rational):
+        return None
+    return node(sp.Mul, weight, minus(logarithms[0].args[0], node(sp.exp, linear.value)))
 
 
 def angle_sum(gap: sp.Expr) -> dict[sp.Expr, int] | None:

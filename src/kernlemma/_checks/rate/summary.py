@@ -121,6 +121,8 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
         size = size_text(track.ratio, statement.parameters[track.path.leader])
         if "grows" in by_course:
             growth = f"grows like {size}" if size else "keeps growing"
+            if track.bound_vanishes:
+                growth = "is infinite: the bound cannot be told from 0"
             headline = f"Along {track.path.label}, error/bound {growth}."
         else:
             growth = f"tends to 0 like {size}" if size else "tends to 0"

@@ -115,6 +115,16 @@ class Track:
             for s in self.samples
         )
 
+    @property
+    def bound_vanishes(self) -> bool:
+        """Whether the bound cannot be told from 0 at the deepest points, though the error can."""
+        return len(self.samples) >= 3 and all(
+            s.error.resolved
+            and not (s.bound.resolved and s.bound.size)
+            and log10(s.bound.size) < log10(s.error.size) - 1000
+            for s in self.samples[-3:]
+        )
+
     def _trend(self, value: Callable[[Sample], float]) -> Trend:
         read = self.read
         noise = self.path.noise + max((sample.error.noise for sample in read[-4:]), default=0)
@@ -137,7 +147,7 @@ class Track:
         ends = [sample.ratio for sample in self.read[-3:]]
         if self.vanishes or ends == [-math.inf] * 3:
             return Trend("falls")
-        if ends == [math.inf] * 3:
+        if ends == [math.inf] * 3 or self.bound_vanishes:
             return Trend("grows")
         found = self._trend(lambda sample: sample.ratio)
         ceilings = [s.ratio for s in self.samples[-3:] if not s.resolved]

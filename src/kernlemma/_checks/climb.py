@@ -1,0 +1,102 @@
+"""A Hypothesis backend that varies the cases which came closest to failing.
+
+A bound with a wrong power fails only where several scales are extreme together. Hypothesis's own
+steering tries each drawn number in turn, so it spends its cases on the entries of a matrix. Here
+numbers are grouped by their range: all the entries count for no more than one scale does.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from random import Random
+from typing import Any, NoReturn
+
+from hypothesis.errors import BackendCannotProceed
+from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
+
+BACKEND = "kernlemma-climb"
+_FIRST, _FRESH = 40, 0.25  # the first cases, and this share of the rest, are drawn afresh
+_RANK = 3  # the mean rank of the case that is varied
+
+Choices = dict[tuple[int, int], list[int]]  # the numbers drawn from each range, in order
+
+
+class Climb:
+    def __init__(self, seed: int) -> None:
+        self.random = Random(seed)
+        self._best: dict[str, dict[float, Choices]] = {}
+        self._choices: Choices = {}
+        self._cases = 0
+        self._drawn: Counter[tuple[int, int]] = Counter()
+
+    def start_case(self) -> None:
+        self._choices, self._drawn = {}, Counter()
+        self._cases += 1
+        if self._best and self._cases > _FIRST and self.random.random() > _FRESH:
+            best = self.random.choice(list(self._best.values()))
+            rank = int(self.random.expovariate(1 / _RANK)) % len(best)
+            parent = best[sorted(best, reverse=True)[rank]]
+            self._choices = {ends: list(numbers) for ends, numbers in parent.items()}
+            # Scales that move by one step together keep their product or their quotient.
+            step = self.random.choice((1, 1, 2, 3, 5, 8))
+            for _ in range(self.random.randint(1, 3)):
+                self._shift(self.random.choice((-step, step)))
+
+    def _shift(self, step: int) -> None:
+        """Move a run of the numbers of one range. A narrow range, such as a size, seldom moves."""
+        widths = [min(high - low, 12) for low, high in self._choices]
+        if any(widths):
+            (((low, high), numbers),) = self.random.choices(list(self._choices.items()), widths)
+            start = self.random.randrange(len(numbers))
+            for index in range(start, self.random.randint(start + 1, len(numbers))):
+                numbers[index] = min(max(numbers[index] + step, low), high)
+
+    def draw(self, low: int, high: int) -> int:
+        numbers = self._choices.setdefault((low, high), [])
+        if len(numbers) == self._drawn[low, high]:
+            numbers.append(self.random.randint(low, high))
+        self._drawn[low, high] += 1
+        return numbers[self._drawn[low, high] - 1]
+
+    def score(self, label: str, ratio: float) -> None:
+        # Cases with one ratio lie on one plateau, so only the latest of them is kept.
+        used = {ends: self._choices[ends][:count] for ends, count in self._drawn.items()}
+        self._best.setdefault(label, {})[float(f"{ratio:.2g}")] = used
+
+
+_climb: ContextVar[Climb] = ContextVar("climb")
+
+
+@contextmanager
+def climbing(climb: Climb) -> Iterator[None]:
+    token = _climb.set(climb)
+    try:
+        yield
+    finally:
+        _climb.reset(token)
+
+
+class _Provider(PrimitiveProvider):
+    @contextmanager
+    def per_test_case_context_manager(self) -> Iterator[None]:
+        _climb.get().start_case()
+        yield
+
+    def draw_boolean(self, p: float = 0.5) -> bool:
+        return _climb.get().random.random() < p
+
+    def draw_integer(
+        self, min_value: int | None = None, max_value: int | None = None, **_: Any
+    ) -> int:
+        if min_value is None or max_value is None:
+            self._decline()
+        return _climb.get().draw(min_value, max_value)
+
+    def _decline(self, *_: Any, **__: Any) -> NoReturn:
+        raise BackendCannotProceed("exhausted")  # Hypothesis goes on with its own draws.
+
+    draw_float = draw_string = draw_bytes = _decline
+
+
+AVAILABLE_PROVIDERS[BACKEND] = f"{__name__}._Provider"
