@@ -3,6 +3,9 @@
 A bound with a wrong power fails only where several scales are extreme together. Hypothesis's own
 steering tries each drawn number in turn, so it spends its cases on the entries of a matrix. Here
 numbers are grouped by their range: all the entries count for no more than one scale does.
+
+Other bounds fail only where terms nearly cancel, which takes numbers of one size. So half of the
+fresh cases are tame: their numbers stay near the simplest ones.
 """
 
 from collections import Counter
@@ -17,7 +20,6 @@ from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, Primit
 
 BACKEND = "kernlemma-climb"
 _FIRST, _FRESH = 40, 0.25  # the first cases, and this share of the rest, are drawn afresh
-_RANK = 3  # the mean rank of the case that is varied
 
 Choices = dict[tuple[int, int], list[int]]  # the numbers drawn from each range, in order
 
@@ -26,22 +28,31 @@ class Climb:
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         self._best: dict[str, dict[float, Choices]] = {}
+        self._visits: Counter[tuple[str, float]] = Counter()
         self._choices: Choices = {}
-        self._cases = 0
+        self._cases, self._is_tame = 0, False
         self._drawn: Counter[tuple[int, int]] = Counter()
 
     def start_case(self) -> None:
         self._choices, self._drawn = {}, Counter()
         self._cases += 1
+        self._is_tame = self._cases % 2 == 1
         if self._best and self._cases > _FIRST and self.random.random() > _FRESH:
-            best = self.random.choice(list(self._best.values()))
-            rank = int(self.random.expovariate(1 / _RANK)) % len(best)
-            parent = best[sorted(best, reverse=True)[rank]]
+            parent = self._parent()
             self._choices = {ends: list(numbers) for ends, numbers in parent.items()}
             # Scales that move by one step together keep their product or their quotient.
             step = self.random.choice((1, 1, 2, 3, 5, 8))
             for _ in range(self.random.randint(1, 3)):
                 self._shift(self.random.choice((-step, step)))
+
+    def _parent(self) -> Choices:
+        """A case with a high ratio, and rather a rare one: a common ratio is a plateau."""
+        label = self.random.choice(list(self._best))
+        ratios = sorted(self._best[label], reverse=True)
+        weights = [0.8**rank / self._visits[label, r] ** 0.5 for rank, r in enumerate(ratios)]
+        (ratio,) = self.random.choices(ratios, weights)
+        self._visits[label, ratio] += 1
+        return self._best[label][ratio]
 
     def _shift(self, step: int) -> None:
         """Move a run of the numbers of one range. A narrow range, such as a size, seldom moves."""
@@ -55,14 +66,23 @@ class Climb:
     def draw(self, low: int, high: int) -> int:
         numbers = self._choices.setdefault((low, high), [])
         if len(numbers) == self._drawn[low, high]:
-            numbers.append(self.random.randint(low, high))
+            numbers.append(self._fresh(low, high))
         self._drawn[low, high] += 1
         return numbers[self._drawn[low, high] - 1]
+
+    def _fresh(self, low: int, high: int) -> int:
+        if not self._is_tame:
+            return self.random.randint(low, high)
+        if low < 0 < high:
+            return min(max(round(self.random.gauss(0, 0.7)), low), high)
+        return low + int(self.random.expovariate(1 / 2)) % (high - low + 1)
 
     def score(self, label: str, ratio: float) -> None:
         # Cases with one ratio lie on one plateau, so only the latest of them is kept.
         used = {ends: self._choices[ends][:count] for ends, count in self._drawn.items()}
-        self._best.setdefault(label, {})[float(f"{ratio:.2g}")] = used
+        ratio = float(f"{ratio:.2g}")
+        self._best.setdefault(label, {})[ratio] = used
+        self._visits[label, ratio] += 1
 
 
 _climb: ContextVar[Climb] = ContextVar("climb")

@@ -23,8 +23,7 @@ from .result import BASES, Basis, Result, Table, inconclusive
 from .witnesses import written
 
 THOROUGH_FACTOR = 10
-_CLIMBS = 4  # the most rounds of varying the closest cases
-_PROGRESS = 1.05  # by which a round must raise the ratios to earn another
+_CLIMB_FACTOR = 4  # cases for the climb, for each that Hypothesis draws
 
 
 def for_all(
@@ -87,17 +86,17 @@ class _Search:
         with suppress(errors.NoSuchExample):
             hypothesis.find(cases, self._fails, settings=options, random=Random(seed))
             return self._refutation
-        phases = hypothesis.Phase.generate, hypothesis.Phase.shrink
-        options = hypothesis.settings(options, backend=BACKEND, phases=phases)
-        self._climb, height = Climb(seed), 0.0
-        for _ in range(_CLIMBS):
-            reached = sum(max(ratio, 0) for ratio, _ in self._worst.values())
-            if reached <= height * _PROGRESS:
-                break
-            height = reached
-            with suppress(errors.NoSuchExample, errors.Unsatisfiable), climbing(self._climb):
-                hypothesis.find(cases, self._fails, settings=options, random=Random(seed))
-                return self._refutation
+        has_slope = any(ratio for ratio, _ in self._worst.values())
+        options = hypothesis.settings(
+            options,
+            backend=BACKEND,
+            phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
+            max_examples=options.max_examples * (_CLIMB_FACTOR if has_slope else 1),
+        )
+        self._climb = Climb(seed)
+        with suppress(errors.NoSuchExample, errors.Unsatisfiable), climbing(self._climb):
+            hypothesis.find(cases, self._fails, settings=options, random=Random(seed))
+            return self._refutation
         return self._survived()
 
     def _fails(self, draws: tuple[Mapping[str, Any], ...]) -> bool:
