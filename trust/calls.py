@@ -42,7 +42,7 @@ def true_claims() -> dict[str, Claim]:
         id: claim
         for file in files
         for id, claim in load(file).items()
-        if claim.entry.expected in ("proved", "supported") and not claim.entry.on_request
+        if claim.entry.expected not in ("refuted", "inconclusive") and not claim.entry.on_request
     }
 
 
