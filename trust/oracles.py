@@ -111,7 +111,11 @@ def _rate(call: Call) -> str | None:
                 at = dict(zip(names, (first, first ** value(sp.S(alpha), {})), strict=False))
                 at |= {path.lhs: value(path.rhs, at) for path in along}
                 if all(_holds(relation, at) for relation in _given(call, "where")):
-                    size, allowed = abs(_error(error, at)), abs(value(bound, at))
+                    try:
+                        allowed = abs(value(bound, at))
+                    except UNDEFINED:  # A bound without a value bounds nothing.
+                        return None
+                    size = abs(_error(error, at))
                     if size > allowed * mpf(10) ** (digits // 2):  # The bound is 0 on this path.
                         return None
                     ratios.append(size and size / allowed)
