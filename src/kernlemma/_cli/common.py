@@ -1,5 +1,6 @@
 """What the commands share: options, output and exit codes."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum, StrEnum
@@ -22,15 +23,23 @@ class Requirement(StrEnum):
     PROVED = "proved"
 
 
+def _a_number(value: float | None) -> float | None:
+    """No comparison is true of nan, so some versions of Typer find it within any range."""
+    if value is not None and math.isnan(value):
+        raise typer.BadParameter("nan is not a number")
+    return value
+
+
+def seconds_option(help: str) -> Any:
+    return typer.Option(min=0.001, max=1e6, callback=_a_number, metavar="SECONDS", help=help)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Require = Annotated[
     Requirement | None,
     typer.Option(case_sensitive=False, help="Exit 3 where a statement is only supported."),
 ]
-TimeLimit = Annotated[
-    float | None,
-    typer.Option(min=0.001, max=1e6, metavar="SECONDS", help="For each check's symbolic work."),
-]
+TimeLimit = Annotated[float | None, seconds_option("For each check's symbolic work.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="S", help="Seeds every random choice.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=256, metavar="N", help="Processes; by default one a core.")

@@ -10,7 +10,7 @@ import typer
 from .._base.errors import InputError, unknown
 from .._base.files import replacing, require_writable
 from .._base.settings import Settings
-from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress
+from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress, seconds_option
 
 if TYPE_CHECKING:
     from .._base.workers import Pool
@@ -28,10 +28,7 @@ ProblemFile = Annotated[
     str | None, typer.Option("--problem", metavar="FILE", help="Run theorems on this problem.")
 ]
 Thorough = Annotated[bool, typer.Option("--thorough", help="Widen the sweeps and the sampling.")]
-Timeout = Annotated[
-    float | None,
-    typer.Option(min=0.001, max=1e6, metavar="SECONDS", help="For each claim; by default 300."),
-]
+Timeout = Annotated[float | None, seconds_option("For each claim; by default 300.")]
 
 
 def verify(
