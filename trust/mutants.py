@@ -35,12 +35,16 @@ def sites(path: Path) -> list[list[MutationSpec]]:
 
 
 def tests_of(mutation: MutationSpec, coverage: CoverageData, draw: random.Random) -> list[str]:
-    """Tests that run the line; or the file, for a line that only a worker or an import runs."""
+    """Some tests that run the line, or else its file; then all those of its check.
+
+    Coverage does not see the worker processes, in which the symbolic checks do their work.
+    """
     lines = coverage.contexts_by_lineno(str(mutation.module_path.resolve()))
     running = set(lines.get(mutation.start_pos[0], ())) - {""}
     running = running or {context for each in lines.values() for context in each} - {""}
     tests = sorted({context.rpartition("|")[0] for context in running})
-    return draw.sample(tests, min(len(tests), MOST_TESTS))
+    folders = Path("tests/library").glob(f"{mutation.module_path.parts[3]}*/")
+    return [*draw.sample(tests, min(len(tests), MOST_TESTS)), *map(str, folders)]
 
 
 def main() -> None:

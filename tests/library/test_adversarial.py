@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 from flint import arb
 from scipy.optimize import minimize
+from scipy.spatial import KDTree
 
 import kernlemma as kl
 from kernlemma._base.arithmetic import Balls
+from kernlemma._rkhs.gram import Atom
 from kernlemma._solvers.adversarial import certificate, exchange, peaks, whole_ball
+from kernlemma._solvers.adversarial.balls import Ball, grid
 from kernlemma._solvers.adversarial.task import Task
 from kernlemma._solvers.solve import fitted
 
@@ -259,3 +262,18 @@ def test_an_answer_does_not_depend_on_earlier_questions():
 def test_bad_input_is_named(changes, cause):
     with pytest.raises(kl.InputError, match=cause):
         kl.solve(LINE, **changes)
+
+
+@pytest.mark.parametrize("problem", [LINE, PLANE.replace(attack=TRIANGLE)], ids=["ball", "finite"])
+def test_the_gap_bounds_the_distance_from_the_optimum(problem):
+    rough, fine = (fitted(problem, Balls(digits)) for digits in (40, 120))
+    with Balls(120).active():
+        (a,), (b,) = (found.function.values([Atom(problem.at[0])]) for found in (rough, fine))
+        assert 0 < abs(a.mid() - b.mid()) <= rough.function.error < 1e-5
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_grids_neighbours_are_its_nearest_points(dimension):
+    nodes, neighbours = grid(Ball(Fraction(2), dimension), 3)
+    nearest, _ = KDTree(nodes).query(nodes, 2 * dimension + 1)
+    assert np.allclose(np.linalg.norm(nodes[neighbours] - nodes[:, None], axis=2), nearest[:, 1:])

@@ -9,6 +9,7 @@ import kernlemma as kl
 from kernlemma._checks.kernel import shapes
 from kernlemma._checks.kernel.fourier import negative_value
 from kernlemma._checks.kernel.rules import Prover
+from kernlemma._checks.kernel.signs import nonnegative
 from kernlemma._rkhs.variables import with_distances
 
 R, S = "dist(x, z)", "dist2(x, z)"
@@ -192,3 +193,11 @@ def test_json(command):
 
 def test_running_out_of_time_is_inconclusive():
     assert kl.kernel(f"exp(-{R}^3)", time_limit=1e-6).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_the_sign_of_an_exponential_polynomial(degree):
+    t = sp.Symbol("t", positive=True)
+    remainder = sp.exp(t) - sum(t**k / sp.factorial(k) for k in range(degree + 1))
+    assert nonnegative(remainder, t)
+    assert not nonnegative(remainder - t**degree / 10**6, t)
