@@ -8,8 +8,11 @@ from mpmath import mpf
 import kernlemma as kl
 
 DECADES = (6, 14)
+# On ill-conditioned data a bounded ratio can grow for dozens of decades before it levels off.
+DEEPER = ((50, 90), (240, 400))
 
 Estimator = Callable[..., kl.Function]
+Check = Callable[..., kl.Result]  # of a problem, and optionally of the decades to sweep
 
 
 def with_printed_sign(limit: Estimator) -> Estimator:
@@ -28,9 +31,7 @@ def distance(problem: kl.Problem, left: Estimator, right: Estimator) -> Callable
     ).norm()
 
 
-def distance_rate(
-    left: Estimator, right: Estimator, bound: str, **options: Any
-) -> Callable[[kl.Problem], kl.Result]:
-    return lambda problem: kl.rate(
-        distance(problem, left, right), bound, decades=DECADES, **options
+def distance_rate(left: Estimator, right: Estimator, bound: str, **options: Any) -> Check:
+    return lambda problem, decades=DECADES: kl.rate(
+        distance(problem, left, right), bound, decades=decades, **options
     )

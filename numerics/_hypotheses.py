@@ -1,17 +1,20 @@
 """The theorems' hypotheses, tested on a problem. One that fails makes a claim inconclusive."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import mpmath
 import sympy as sp
 
 import kernlemma as kl
 
+from ._distances import DEEPER, Check
+
 Hypothesis = Callable[[kl.Problem], str | None]
 
 
 def on_each(
-    check: Callable[[kl.Problem], kl.Result],
+    check: Check,
     cases: Mapping[str, kl.Problem],
     problem: kl.Problem | None,
     *hypotheses: Hypothesis,
@@ -23,7 +26,18 @@ def on_each(
         for hypothesis in hypotheses:
             if failure := hypothesis(case):
                 raise kl.Inconclusive(f"a hypothesis fails on {name}: {failure}")
-    return kl.all_of({name: check(case) for name, case in cases.items()})
+    run = check if problem is None else partial(_deepened, check)
+    return kl.all_of({name: run(case) for name, case in cases.items()})
+
+
+def _deepened(check: Check, problem: kl.Problem) -> kl.Result:
+    """Nothing tells where a user's problem reaches its limit, so a failure must last deep down."""
+    result = check(problem)
+    for decades in DEEPER:
+        if result:
+            break
+        result = check(problem, decades)
+    return result
 
 
 def smooth_kernel(problem: kl.Problem) -> str | None:

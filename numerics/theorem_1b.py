@@ -1,6 +1,5 @@
 """Theorem 1(b) of arXiv 2304.06326: the augmented estimator when λ is far below ε²."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ from mpmath import mpf
 import kernlemma as kl
 
 from ._augmented_cases import INDEPENDENT, SKEWED, SQUARE, SYMMETRIC
-from ._distances import DECADES
+from ._distances import DECADES, Check
 from ._hypotheses import centred_noise, flat_interpolant, full_rank_noise, on_each, smooth_kernel
 
 PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"
@@ -27,9 +26,10 @@ def distance(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
     return (f.project(problem.x, order=1) - g0).norm()
 
 
-def rate(bound: str, **options: Any) -> Callable[[kl.Problem], kl.Result]:
-    options = {"alphas": ALPHAS, "decades": DECADES} | options
-    return lambda problem: kl.rate(partial(distance, problem), bound, **options)
+def rate(bound: str, alphas: object = ALPHAS, **options: Any) -> Check:
+    return lambda problem, decades=DECADES: kl.rate(
+        partial(distance, problem), bound, alphas=alphas, decades=decades, **options
+    )
 
 
 def ridgeless_rate(problem: kl.Problem) -> kl.Result:

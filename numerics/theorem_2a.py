@@ -1,7 +1,5 @@
 """The limit formula (12) of arXiv 2304.06326, Theorem 2(a), and Remark 3.2."""
 
-from collections.abc import Callable
-
 import mpmath
 from mpmath import mpf
 
@@ -20,7 +18,7 @@ from ._adversarial_cases import (
     printed_limit,
     round_attack,
 )
-from ._distances import DECADES, Estimator, distance, distance_rate
+from ._distances import DECADES, Check, Estimator, distance, distance_rate
 from ._hypotheses import interpolable, on_each, smooth_kernel
 
 # Every regime of λ = ε^α ≤ ε: down to ε², to ε^2.5, to ε⁴, and past it.
@@ -35,16 +33,17 @@ CORRECTION = (
 )
 
 
-def tends_to(formula: Estimator) -> Callable[[kl.Problem], kl.Result]:
+def tends_to(formula: Estimator) -> Check:
     """Along λ = ε², the distance is O(ε), or else is bounded away from 0; or neither is shown."""
 
-    def check(problem: kl.Problem) -> kl.Result:
+    def check(problem: kl.Problem, decades: tuple[int, int] = DECADES) -> kl.Result:
         error = distance(problem, adversarial, formula)
-        if vanishes := kl.rate(error, "eps", alphas=[2], decades=DECADES):
+        if vanishes := kl.rate(error, "eps", alphas=[2], decades=decades):
             return vanishes
-        if not kl.rate(error, "1", alphas=[2], decades=DECADES, sharp=True):
-            raise kl.Inconclusive("the distance is neither O(ε) nor bounded away from 0")
-        eps = mpf(10) ** -DECADES[1]
+        if not kl.rate(error, "1", alphas=[2], decades=decades, sharp=True):
+            undecided = "The distance is neither O(ε) nor bounded away from 0."
+            return kl.Result(verdict="inconclusive", evidence=(undecided,))
+        eps = mpf(10) ** -decades[1]
         return vanishes.noting(f"The distance tends to {mpmath.nstr(error(eps, eps**2), 3)}.")
 
     return check

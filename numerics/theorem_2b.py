@@ -1,6 +1,5 @@
 """Theorem 2(b) of arXiv 2304.06326, and the conjecture of Section 3.3: attacks when λ ≪ ε²."""
 
-from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 import mpmath
@@ -18,7 +17,7 @@ from ._adversarial_cases import (
     limit,
     round_attack,
 )
-from ._distances import DECADES, distance_rate
+from ._distances import DECADES, Check, distance_rate
 from ._hypotheses import flat_interpolant, on_each, smooth_kernel
 
 PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"
@@ -36,9 +35,7 @@ def g0(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
     return limit(problem, mu=0, lam=0)
 
 
-def rate(
-    bound: str, alphas: object = ALPHAS, **options: object
-) -> Callable[[kl.Problem], kl.Result]:
+def rate(bound: str, alphas: object = ALPHAS, **options: object) -> Check:
     return distance_rate(projection, g0, bound, alphas=alphas, **options)
 
 

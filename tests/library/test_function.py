@@ -78,3 +78,10 @@ def test_mean_squared_errors(fit):
 def test_a_bad_region_is_refused(arguments):
     with pytest.raises(kl.InputError):
         kl.fit(BUMP).lipschitz(**arguments)
+
+
+@pytest.mark.parametrize("distance", [12, 30])
+def test_small_terms_do_not_outlive_large_ones_that_cancel(distance):
+    problem = kl.Problem(kernel="gaussian(gamma=1)", x=[0, distance], y=[1, 2])
+    flat = kl.fit(problem, estimator="augmented-limit", lam=0, mu=0)
+    assert [flat(x, dx=[0]) for x in problem.x] == [0, 0]

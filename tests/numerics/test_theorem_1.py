@@ -74,3 +74,20 @@ def test_measured_comparisons():
         "supported",
         "refuted",
     ]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"x": [0, 0.1, 0.2, 0.3, 0.4], "y": [1, 2, 0, 1, 3]},
+        {"kernel": "1e-30*gaussian(gamma=1)"},
+        {"x": [0, 12, 40]},
+    ],
+    ids=["dense", "tiny", "far apart"],
+)
+def test_a_late_limit_changes_no_verdict(changes):
+    assert theorem_1b.corrected(LINE.replace(**changes)).verdict == "supported"
+
+
+def test_a_false_theorem_stays_refuted_deep_down():
+    assert theorem_1a.as_printed(LINE).verdict == "refuted"

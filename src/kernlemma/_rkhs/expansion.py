@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import mpmath
 import numpy as np
 
 from .._base.accuracy import Reading
-from .._base.arithmetic import Arithmetic, Array
+from .._base.arithmetic import Arithmetic, Array, Mpmath
 from .gram import Atom, gram
 from .kernel import Kernel
 
@@ -53,10 +54,21 @@ class Expansion:
 
     def readings(self, atoms: Sequence[Atom]) -> list[Reading]:
         """The values, each with the share of `error` that Cauchy-Schwarz allows it."""
-        if not self.error:
-            return [(value, 0) for value in self.values(atoms)]
-        lengths = (self._root(gram(self.kernel, self.arithmetic, [a], [a])[0, 0]) for a in atoms)
-        return [(v, self.error * k) for v, k in zip(self.values(atoms), lengths, strict=True)]
+        values, errors = self.values(atoms), self._rounding(atoms)
+        for i, atom in enumerate(atoms if self.error else ()):
+            square = gram(self.kernel, self.arithmetic, [atom], [atom])[0, 0]
+            errors[i] += self.error * self._root(square)
+        return list(zip(values, errors, strict=True))
+
+    def _rounding(self, atoms: Sequence[Atom]) -> list[Any]:
+        """What a sum's large terms can hide on mpmath.
+
+        If they cancel exactly, the small ones are left, and are the same at every precision.
+        """
+        if not (isinstance(self.arithmetic, Mpmath) and atoms and self.atoms):
+            return [0] * len(atoms)
+        terms = gram(self.kernel, self.arithmetic, atoms, self.atoms) * self.coefficients
+        return [mpmath.eps * max(map(abs, row)) for row in terms]
 
     def _root(self, square: Any) -> Any:
         return self.arithmetic.function("sqrt")(self.arithmetic.function("abs")(square))

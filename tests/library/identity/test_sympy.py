@@ -120,3 +120,23 @@ def test_a_kink_is_left_out_of_a_derivatives_domain():
 def test_bad_input(sides, message):
     with pytest.raises(kl.InputError, match=message):
         identity(*sides)
+
+
+def test_a_complex_symbol_is_not_taken_for_real():
+    z = sp.Symbol("z", complex=True)
+    with pytest.raises(kl.InputError, match="declared complex"):
+        identity(abs(z) ** 2, z**2)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "converges"),
+    [
+        (Integral(sin(a * x) / x, (x, 0, oo)), pi / 2, "a > 0"),
+        (Integral(exp(-a * x), (x, 0, oo)), 1 / a, "a > 0"),
+        (Sum(x**k, (k, 0, oo)), 1 / (1 - x), "abs(x) < 1"),
+    ],
+    ids=str,
+)
+def test_a_missing_condition_is_not_passed_over(left, right, converges):
+    assert not identity(left, right)
+    assert identity(left, right, assume=converges).verdict == "proved"

@@ -4,6 +4,7 @@ import math
 
 import flint
 import mpmath
+import numpy as np
 import pytest
 from mpmath import exp, log, mpf, sin
 
@@ -159,3 +160,43 @@ def test_the_callers_precision_survives():
 def test_bad_input(error, options, message):
     with pytest.raises(kl.InputError, match=message):
         kl.rate(error, **options)
+
+
+def slope_at_one():
+    return math.cos(1)
+
+
+@pytest.mark.parametrize(
+    ("error", "law"),
+    [
+        (lambda h: (sin(1 + h) - sin(1 - h)) / (2 * h) - math.cos(1), "h^2"),
+        (lambda h: (sin(1 + h) - sin(1 - h)) / (2 * h) - slope_at_one(), "h^2"),
+        (lambda h: mpmath.sqrt(3 + h) - np.sqrt(3), "h"),
+        (lambda h: (0.1 + h) ** 2 - 0.01, "h"),
+        (lambda h: (0.1 + h) + 0.2 - 0.3, "h"),
+    ],
+)
+def test_a_constants_rounding_refutes_nothing(error, law):
+    assert kl.rate(error, law).verdict == "supported"
+    assert kl.rate(error, law, decades=(6, 20)).verdict != "refuted"
+    assert kl.rate(error, f"h*{law}").verdict == "refuted"
+
+
+def test_a_whole_number_from_math_hides_no_tiny_term():
+    result = kl.rate(lambda h: sin(h) - h + h**3 / math.factorial(3) + h**4 / 10**40, "h^5")
+    assert result.verdict == "refuted"
+
+
+def test_a_slope_that_is_turning_down_refutes_nothing():
+    result = kl.rate(lambda n: n**2 * 0.999**n, "1/n", cap=1000, limit="n -> oo")
+    assert result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("bound", ["abs(cos(pi*n/2))", "abs(sin(pi*n/3))"])
+def test_a_bound_with_ever_more_zeros_is_not_supported(bound):
+    assert not kl.rate("1/n", bound, limit="n -> oo")
+
+
+def test_a_ratio_that_falls_wherever_it_is_read_is_no_witness():
+    result = kl.rate(lambda h: h / log(h) ** 110, "h^(5/4)", decades=(6, 14))
+    assert result.verdict == "inconclusive"

@@ -130,6 +130,10 @@ def _settled(written: Statement, forms: list[Statement], search: Search) -> Resu
         )
     if any(map(_is_beyond_the_digits, subtrees(statement.goal.gap))):
         return wording.undecided(written, f"a term may hide beyond the {DEEPEST} digits compared")
+    if search.untested and search.inside:
+        place = ", ".join(f"{symbol} = {value}" for symbol, value in search.untested.items())
+        reason = f"it could not be tested at {place}, where it may diverge ({search.unevaluable})"
+        return wording.undecided(written, reason)
     if len(search.inside) >= (_ENOUGH_POINTS if statement.symbols else 1):
         return wording.supported(written, len(search.inside), search.unevaluable)
     return wording.undecided(written, search.unevaluable or "too few points could be tested")

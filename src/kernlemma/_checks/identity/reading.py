@@ -183,6 +183,8 @@ def _plain_symbols(sides: list[sp.Expr]) -> dict[sp.Basic, sp.Symbol]:
     for part, name in names.items():
         if part.is_commutative is False or part.is_real is False:
             raise InputError(f"{name} is declared not to be a real number")
+        if part.is_complex and not part.is_real:
+            raise InputError(f"{name} is declared complex, but values are real")
     # Text has one spelling of each name, such as lam, for SymPy's lambda or λ.
     for part, name in names.items():
         spelt = symbol(name) if name.isidentifier() else part

@@ -40,6 +40,7 @@ class Search:
         self.inside: list[Point] = []  # and the goal too, or its sides agree to the digits tried
         self.unsettled = False  # somewhere a strict inequality could not be told from equality
         self.unevaluable: str | None = None
+        self.untested: Point | None = None  # a plain point at which a side may well diverge
         self.vanishes: Callable[[sp.Expr], bool] = is_zero  # proves that a constant is 0
 
     def scatter(self, wanted: int, tries: int) -> None:
@@ -76,6 +77,8 @@ class Search:
                     self.inside += [point] if before is None else []
             except Unevaluable as error:
                 self.unevaluable = str(error)
+                if self.untested is None and all(map(_is_small, key)):
+                    self.untested = dict(zip(self.symbols, key, strict=True))
             except (Undefined, Undecided):
                 pass
         return self.margins[key]
@@ -139,3 +142,7 @@ class Search:
 
 def _is_modest(value: Coordinate) -> bool:
     return value.height_bits() < 20 if isinstance(value, fmpq) else value not in FAR
+
+
+def _is_small(value: Coordinate) -> bool:
+    return isinstance(value, fmpq) and value.height_bits() < 5

@@ -1,6 +1,5 @@
 """Gauges for a user's function, which may compute on mpmath, in float64, or in a mix of both."""
 
-import inspect
 import math
 from collections.abc import Callable
 from fractions import Fraction
@@ -202,15 +201,3 @@ def _rounds_inside(gauge: FunctionGauge, point: Point) -> bool:
         with mpmath.workdps(digits):
             slopes.append(float((moved / start - 1) * step.denominator))
     return abs(slopes[0] - slopes[1]) > 1e-2 * max(map(abs, slopes)) + 1e-4
-
-
-def rounded_constant(function: Any) -> float | None:
-    """A float in the function's own text, such as `math.e` or 1/6, that has been rounded."""
-    if not inspect.isfunction(function):
-        return None
-    seen = inspect.getclosurevars(function)
-    values = [*function.__code__.co_consts, *seen.globals.values(), *seen.nonlocals.values()]
-    modules = [value for value in values if inspect.ismodule(value)]
-    values += [vars(module).get(name) for module in modules for name in function.__code__.co_names]
-    floats = (value for value in values if isinstance(value, float) and 1e-4 < abs(value) < 1e4)
-    return next((float(x) for x in floats if Fraction(x) != Fraction(repr(float(x)))), None)

@@ -117,7 +117,14 @@ class Gauge:
             logs.append(log10(self.glance(tuple(nearby)).size))
         if not np.isfinite(logs).all():
             return math.inf
+        # Once a step is absorbed, the round-off that is left is a constant, and looks smooth.
+        if self.rounds and not np.ptp(logs) and logs[0] < self._largest() - 10:
+            return math.inf
         return float(np.abs(np.diff(logs, 4)).max()) / 8
+
+    def _largest(self) -> float:
+        sizes = (reading.size for reading in self._readings.values() if reading.resolved)
+        return log10(max(sizes, default=mpf(0)))
 
     def _timed(self, call: Callable[[], Any]) -> Any:
         started = time.process_time()

@@ -12,7 +12,8 @@ from ..._base.formulas import parse, to_text
 from ..._base.settings import current_settings
 from ..result import Result
 from . import crests
-from .functions import FloatGauge, error_gauge, rounded_constant
+from .constants import rounded_constant
+from .functions import FloatGauge, error_gauge
 from .gauges import FormulaGauge, Gauge
 from .law import Shape, Survey, line_law, simple_fractions
 from .statement import Statement
@@ -37,7 +38,7 @@ def search(
     in_floats = _search(statement, FloatGauge(statement), attained, expires, hints)
     if not in_floats.law or in_floats.law == result.law:
         return result
-    note = f"The function holds the float {constant!r}, so it was taken to be right to 16 digits."
+    note = f"The function holds {constant}, so it was taken to be right to 16 digits."
     return replace(in_floats, evidence=(*in_floats.evidence, note))
 
 

@@ -9,9 +9,11 @@ import mpmath
 from ..result import Curve, Plot, Result, Table, Verdict
 from .gauges import log10
 from .monomials import monomial, monomial_text
-from .statement import Parameter, Statement
+from .statement import Parameter, Point, Statement
 from .tracks import Meter, Track
 from .trend import Trend, simplest
+
+_NEAR_THE_LIMIT = 2  # decades; a bound such as log(n) may well be 0 before that
 
 
 def order(found: Trend) -> float | None:
@@ -69,14 +71,15 @@ def ratios(statement: Statement, track: Track) -> dict[str, str]:
     while start > 0 and (read[start].ratio - read[start - 1].ratio) * (2 * rising - 1) > 0.1:
         start -= 1
     start = max(0, min(start + 1, len(read) - 3))
-    found = {}
-    for sample in read[start : start + 3]:
-        place = ", ".join(
-            f"{parameter} = {_value_text(statement, index, sample.point[index])}"
-            for index, parameter in enumerate(statement.parameters)
-        )
-        found[f"at {place}"] = _scientific(sample.ratio)
-    return found
+    shown = read[start : start + 3]
+    return {f"at {_place(statement, s.point)}": _scientific(s.ratio) for s in shown}
+
+
+def _place(statement: Statement, point: Point) -> str:
+    return ", ".join(
+        f"{parameter} = {_value_text(statement, index, point[index])}"
+        for index, parameter in enumerate(statement.parameters)
+    )
 
 
 def _depth_sentence(meter: Meter, tracks: Sequence[Track]) -> str:
@@ -133,6 +136,10 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
         track = (by_course.get("unsettled") or by_course["bounded"])[0]
         verdict = "inconclusive"
         headline = f"Along {track.path.label}, error/bound has not settled at the depth reached."
+    elif zeros := [point for point in meter.zeros if min(point) > _NEAR_THE_LIMIT]:
+        verdict = "inconclusive"
+        place = _place(statement, max(zeros))
+        headline = f"The bound cannot be told from 0 near {place}, though the error can."
     else:
         level = [track for track in wide if track.ratio.course == "level"]
         sharp = False if slack else len(level) == len(wide) or None

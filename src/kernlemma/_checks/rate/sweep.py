@@ -5,9 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
-from ..._base.errors import InputError
+from ..._base.errors import Inconclusive, InputError
 from ..._base.settings import current_settings
 from ..result import Result
+from .constants import rounded_constant
 from .functions import error_gauge
 from .statement import Statement
 from .summary import conclude
@@ -17,6 +18,7 @@ ALPHAS = tuple(map(Fraction, ("1/4", "1/2", "1", "3/2", "2", "3", "4")))
 DECADES = (Fraction(6), Fraction(14))
 _POINTS = 5
 _EXTRA_POINTS = 8
+_FLOAT_DIGITS = 12  # that may cancel before a float's rounding shows
 
 
 def sweep(
@@ -47,6 +49,10 @@ def sweep(
     depths = [start + step * i for i in range(points)]
     tracks = [_walk(meter, path, depths) for path in allowed]
     result = conclude(meter, tracks, attained=attained)
+    deepest = max((max(sample.point) for track in tracks for sample in track.samples), default=0)
+    lost = meter.error.loss_rate * float(deepest)
+    if result.witness and lost > _FLOAT_DIGITS and (constant := rounded_constant(statement.error)):
+        raise Inconclusive(f"the function holds {constant}, whose rounding may be what is left")
     notes = [
         f"{p.label} is outside the constraints, and left out" for p in paths if p not in allowed
     ]

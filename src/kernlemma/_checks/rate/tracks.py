@@ -60,6 +60,15 @@ class Sample:
         )
 
     @property
+    def bound_vanishes(self) -> bool:
+        """Whether the bound cannot be told from 0, though the error can."""
+        return (
+            self.error.resolved
+            and not (self.bound.resolved and self.bound.size)
+            and log10(self.bound.size) < log10(self.error.size) - 1000
+        )
+
+    @property
     def ratio(self) -> float:
         """The logarithm of error/bound, or of a ceiling on it."""
         if not self.error.size:
@@ -77,17 +86,22 @@ class Meter:
         self.statement = statement
         self.error = error
         self.bound = None if statement.bound is None else FormulaGauge(statement, statement.bound)
+        self.zeros: set[Point] = set()  # of the bound alone, which no trend takes in
 
     def __call__(self, point: Point) -> Sample:
-        bound = self.bound(point) if self.bound else Reading(mpmath.mpf(1))
-        return Sample(point, self.error(point), bound)
+        return self._sample(point, self.error(point))
+
+    def _sample(self, point: Point, error: Reading) -> Sample:
+        sample = Sample(point, error, self.bound(point) if self.bound else Reading(mpmath.mpf(1)))
+        if sample.bound_vanishes and self.statement.allows(point):
+            self.zeros.add(point)
+        return sample
 
     def glance(self, point: Point) -> float:
         """The logarithm of error/bound, unchecked; -inf where it has none or is not allowed."""
         if not self.statement.allows(point):
             return -math.inf
-        bound = self.bound(point) if self.bound else Reading(mpmath.mpf(1))
-        sample = Sample(point, self.error.glance(point), bound)
+        sample = self._sample(point, self.error.glance(point))
         return sample.ratio if sample.resolved else -math.inf
 
 
@@ -117,13 +131,7 @@ class Track:
 
     @property
     def bound_vanishes(self) -> bool:
-        """Whether the bound cannot be told from 0 at the deepest points, though the error can."""
-        return len(self.samples) >= 3 and all(
-            s.error.resolved
-            and not (s.bound.resolved and s.bound.size)
-            and log10(s.bound.size) < log10(s.error.size) - 1000
-            for s in self.samples[-3:]
-        )
+        return len(self.samples) >= 3 and all(s.bound_vanishes for s in self.samples[-3:])
 
     def _trend(self, value: Callable[[Sample], float]) -> Trend:
         read = self.read
@@ -158,4 +166,6 @@ class Track:
             before, last = (sample.ratio for sample in self.read[-2:])
             if last < min(before + 0.1, self.plateau + 0.1):
                 return Trend("bounded")
-        return Trend("unsettled") if self.doubted and found.course == "grows" else found
+        # A fit may promise growth further down, but a witness must show it.
+        unseen = len(self.read) >= 4 and self.read[-1].ratio <= self.read[-4].ratio
+        return Trend("unsettled") if (self.doubted or unseen) and found.course == "grows" else found

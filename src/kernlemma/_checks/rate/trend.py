@@ -83,6 +83,8 @@ def _irregular(
         return Trend("bounded")
     if len(logs) < 6 or not all(map(math.isfinite, logs[-6:])):
         return Trend("unsettled")
+    if _is_turning_down(depths[-6:], logs[-6:]) and rises[2] > 0:
+        return Trend("unsettled")
     # Far from the origin, a bounded factor hardly moves the slope of the chord.
     chords = [(y - logs[-6]) / (t - depths[-6]) for t, y in zip(depths[-3:], logs[-3:])]  # noqa: B905
     if abs(logs[-1] - logs[-6]) > 4 and max(chords) - min(chords) < 0.2 * abs(chords[-1]):
@@ -94,6 +96,13 @@ def _irregular(
     if max(rises) < -0.1 and rises[2] <= 0.9 * rises[1]:
         return Trend("falls")
     return Trend("unsettled")
+
+
+def _is_turning_down(depths: Sequence[float], logs: Sequence[float]) -> bool:
+    """Whether the slope drops ever faster, as that of n²·0.999ⁿ does well before its summit."""
+    slopes = [(b - a) / (t - s) for (s, a), (t, b) in pairwise(zip(depths, logs, strict=True))]
+    drops = [a - b for a, b in pairwise(slopes)]
+    return all(0 < a < b for a, b in pairwise(drops[-3:]))
 
 
 def simplest(value: float, doubt: float) -> Fraction | None:
