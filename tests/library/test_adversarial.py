@@ -277,3 +277,9 @@ def test_a_grids_neighbours_are_its_nearest_points(dimension):
     nodes, neighbours = grid(Ball(Fraction(2), dimension), 3)
     nearest, _ = KDTree(nodes).query(nodes, 2 * dimension + 1)
     assert np.allclose(np.linalg.norm(nodes[neighbours] - nodes[:, None], axis=2), nearest[:, 1:])
+
+
+@pytest.mark.parametrize("attack", [2, {"atoms": [[1], [-1]]}], ids=["ball", "finite"])
+def test_an_attack_far_below_the_digits_asked_for_still_counts(attack):
+    tiny = LINE.replace(eps="1e-200", lam="1e-400")
+    assert agree(kl.solve(tiny, attack=attack), kl.solve(tiny, estimator="adversarial-limit"))

@@ -61,7 +61,7 @@ def test_pipeline_and_grid_search():
         pipeline = make_pipeline(StandardScaler(), model.set_params(perturbations=[[1], [-1]]))
         name = pipeline.steps[-1][0] + "__lam"
         search = GridSearchCV(
-            pipeline, {name: [1e3, 1e-3]}, cv=[(range(0, 30, 2), range(1, 30, 2))]
+            pipeline, {name: [1e3, 1e-3]}, cv=[(np.arange(0, 30, 2), np.arange(1, 30, 2))]
         )
         assert search.fit(x, np.sin(x[:, 0] / 100)).best_params_ == {name: 1e-3}
 

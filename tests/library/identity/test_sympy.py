@@ -26,6 +26,7 @@ EQUAL = [
     (Sum(entry[k], (k, 1, 2)), entry[1] + entry[2]),
     (Product(1 + 1 / k, (k, 1, n)), n + 1),
     (Integral(exp(-p * x**2), (x, -oo, oo)), sp.sqrt(pi / p)),
+    (Integral(x**2 + y, (x, 2, a)), (a**3 - 8) / 3 + y * (a - 2)),
     (Integral(sin(x), (x, 0, x)), 1 - cos(x)),
     (Derivative(p**p, p), p**p * (sp.log(p) + 1)),
     (Limit(sin(x) / x, x, 0), 1),

@@ -135,3 +135,20 @@ def test_the_time_limit():
     result = kl.rate("(sin(eps) + tan(lam))^2/cos(eps - lam)^3 - lam^2", "eps", time_limit=0.001)
     assert result.verdict == "inconclusive"
     assert "time limit" in result.evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("error", "law"),
+    [
+        ("tan(h) - h", "h^3"),
+        ("cosh(h) - 1 - h^2/2", "h^4"),
+        ("acos(h) - pi/2 + h", "h^3"),
+        ("acosh(1/h) - log(2/h)", "h^2"),
+        ("asinh(1/h) - log(2/h)", "h^2"),
+        ("atan(1/h) - pi/2 + h", "h^3"),
+        ("tanh(1/h) - 1", "exp(-2/h)"),
+        ("2*sinh(1/h) - exp(1/h)", "exp(-1/h)"),
+    ],
+)
+def test_each_function_is_expanded_rightly(error, law):
+    assert kl.rate(error, law, sharp=True).verdict == "proved"

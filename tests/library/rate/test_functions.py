@@ -200,3 +200,19 @@ def test_a_bound_with_ever_more_zeros_is_not_supported(bound):
 def test_a_ratio_that_falls_wherever_it_is_read_is_no_witness():
     result = kl.rate(lambda h: h / log(h) ** 110, "h^(5/4)", decades=(6, 14))
     assert result.verdict == "inconclusive"
+
+
+def test_a_witness_gives_the_ratio_at_its_points():
+    witness = kl.rate(lambda h: 3 * h, "h^2", decades=(2, 6)).witness
+    assert [witness[f"at h = {h}"] for h in ("1.0e-3", "1.0e-4")] == ["3.0e+3", "3.0e+4"]
+
+
+def test_a_thorough_sweep_is_twice_as_long():
+    with using(Settings(thorough=True)):
+        assert "1.0e-10" in kl.rate(lambda h: h, "h", decades=(2, 6)).evidence[1]
+
+
+@pytest.mark.parametrize("alphas", [[], [1, 0], [-1]])
+def test_paths_need_positive_powers(alphas):
+    with pytest.raises(kl.InputError, match="alphas"):
+        kl.rate(lambda eps, lam: eps + lam, "eps", alphas=alphas)

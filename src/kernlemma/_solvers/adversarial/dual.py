@@ -23,7 +23,7 @@ _STEPS_PER_ATTACK = 20
 
 def middle(values: Any) -> Any:
     """Balls without their radii, so that comparisons are decided. Floats stay as they are."""
-    return values if getattr(values, "dtype", object) != np.dtype(object) else _MID(values)
+    return _MID(values) if np.asarray(values).dtype == object else values
 
 
 class Midpoints(Balls):
@@ -52,6 +52,7 @@ def maximise(
     samples: Array,
     start: Array,
     tolerance: Any,
+    penalty: Any,
     hopeful: Sequence[int] = (),
 ) -> Array:
     """The b ≥ 0 that maximises 2·gainsᵀb - bᵀHb, from a guess. `columns` is H, or gives them.
@@ -77,7 +78,9 @@ def maximise(
             slack = middle(gains - block[:, kept] @ found) if len(used) else gains
         slack = slack.copy()
         slack[used] = zero
-        least = middle(tolerance / weights.sum()) if len(used) else zero
+        # Beside an attack in use, only the penalty nλ resists: a slack s may add s²/(nλ).
+        bounds = (tolerance / weights.sum(), (tolerance * penalty) ** 0.5) if len(used) else (zero,)
+        least = min(map(middle, bounds))
         worst: dict[int, int] = {}
         for j in np.flatnonzero(slack > least).tolist():
             if slack[j] >= slack[worst.setdefault(samples[j], j)]:

@@ -109,7 +109,14 @@ class Search:
         gains = middle(self.features.gains(both))
         first = range(len(start.attacks), len(pool) - len(others))
         weights = maximise(
-            self.arithmetic, gains, columns, samples, guess, self.tolerance / 100, first
+            self.arithmetic,
+            gains,
+            columns,
+            samples,
+            guess,
+            self.tolerance / 100,
+            self.penalty,
+            first,
         )
         used = np.flatnonzero(weights > 0)
         return Mixture([both[j] for j in used], weights[used])
@@ -217,6 +224,7 @@ class Search:
             samples,
             weights,
             self.tolerance / 100,
+            self.penalty,
             list(np.flatnonzero(weights == 0)) if (damping > self.flat).any() else (),
         )
         shifts = (-(response @ weights) @ slides).reshape(dimension, count).T * signs[:, None]

@@ -49,7 +49,9 @@ def _optimum(features: Features, attacks: list[Attack], tolerance: arb) -> tuple
             require_finite(new[0])
             products, side = np.hstack([products, new[0]]), (samples[pool], signs[pool])
             square = signed(products[pool % count], side, side, penalty)
-            weights = maximise(search, middle(gains[pool]), square, side[0], weights, tolerance)
+            weights = maximise(
+                search, middle(gains[pool]), square, side[0], weights, tolerance, penalty
+            )
             fitted = products @ (weights * signs[pool])
             residuals = gains - np.concatenate([fitted, -fitted])
         # The pool only grows, so this ends.
@@ -74,7 +76,7 @@ def _guess(features: Features, attacks: Sequence[Attack], samples: Array, signs:
         columns = with_both_signs(lambda chosen: whole[:, chosen], samples, signs, penalty)
         try:
             gains = features.y.astype(float)[samples] * signs
-            weights = maximise(floats, gains, columns, samples, zeros, 0.0)
+            weights = maximise(floats, gains, columns, samples, zeros, 0.0, penalty)
         except Undecided:
             return zeros
     return weights if np.isfinite(weights).all() else zeros
