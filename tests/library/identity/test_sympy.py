@@ -7,6 +7,8 @@ import sympy as sp
 from sympy import Derivative, Integral, Limit, Product, Sum, cos, exp, oo, pi, sin
 
 import kernlemma as kl
+from kernlemma._checks.identity.decision import decide
+from kernlemma._checks.identity.statement import Relation, Statement
 
 x, y, a = sp.symbols("x y a", real=True)
 k, m = sp.symbols("k m", integer=True)
@@ -141,3 +143,9 @@ def test_a_complex_symbol_is_not_taken_for_real():
 def test_a_missing_condition_is_not_passed_over(left, right, converges):
     assert not identity(left, right)
     assert identity(left, right, assume=converges).verdict == "proved"
+
+
+def test_a_wrong_closed_form_over_an_infinite_range_proves_nothing(monkeypatch):
+    monkeypatch.setattr(Integral, "doit", lambda *_, **__: sp.S(2))
+    statement = Statement(Relation(Integral(exp(-(x**2)), (x, -oo, oo)), "=", sp.S(2)))
+    assert decide(statement, None).verdict == "inconclusive"

@@ -152,3 +152,9 @@ def test_the_time_limit():
 )
 def test_each_function_is_expanded_rightly(error, law):
     assert kl.rate(error, law, sharp=True).verdict == "proved"
+
+
+@pytest.mark.parametrize("error", ["h*log(h - 1)", "h*(h - 2)^(pi*h)", "h*sqrt(h^2 - h)"])
+def test_an_error_without_real_values_is_not_proved_small(error):
+    with pytest.raises(kl.InputError, match="real value"):
+        kl.rate(error, "sqrt(h)")
