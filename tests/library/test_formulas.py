@@ -5,7 +5,7 @@ import flint
 import mpmath
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kernlemma._base import formulas
@@ -202,6 +202,8 @@ def test_any_text_gives_a_tree_or_one_clear_error(text):
 
 @settings(max_examples=300)
 @given(well_formed)
+@example("1/x^-1")
+@example("1/x^(-1/2)")
 def test_printing_then_reading_keeps_the_value(text):
     check_printing(text)
 

@@ -147,7 +147,9 @@ class _Printer(sp.StrPrinter):
             divides = factor.is_Pow and factor.exp == -1
             if divides or (factor.is_Rational and factor.p == 1 and factor.q > 1):
                 divisor = factor.base if divides else 1 / factor
-                text += f"/{self.parenthesize(divisor, PRECEDENCE['Mul'])}"
+                # SymPy prints some negative powers as quotients.
+                level = "Pow" if divisor.is_Pow and divisor.exp.is_negative else "Mul"
+                text += f"/{self.parenthesize(divisor, PRECEDENCE[level])}"
             else:
                 shown = self.parenthesize(factor, PRECEDENCE["Add"])
                 text = f"-{shown}" if text == "-1" else f"{text}*{shown}"
