@@ -1,14 +1,11 @@
 """Theorem 1(b) of arXiv 2304.06326: the augmented estimator when λ is far below ε²."""
 
-from functools import partial
-from typing import Any
-
 from mpmath import mpf
 
 import kernlemma as kl
 
 from ._augmented_cases import INDEPENDENT, SKEWED, SQUARE, SYMMETRIC
-from ._distances import DECADES, Check
+from ._distances import DECADES, Check, distance, distance_rate
 from ._hypotheses import centred_noise, flat_interpolant, full_rank_noise, on_each, smooth_kernel
 
 PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"
@@ -20,20 +17,21 @@ ALPHAS = (2, "5/2", 3, "7/2", 4)
 HYPOTHESES = (smooth_kernel, centred_noise, full_rank_noise, flat_interpolant)
 
 
-def distance(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
-    f = kl.fit(problem, estimator="augmented", eps=eps, lam=lam)
-    g0 = kl.fit(problem, estimator="augmented-limit", mu=0, lam=0)
-    return (f.project(problem.x, order=1) - g0).norm()
+def projection(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
+    return kl.fit(problem, estimator="augmented", eps=eps, lam=lam).project(problem.x, order=1)
 
 
-def rate(bound: str, alphas: object = ALPHAS, **options: Any) -> Check:
-    return lambda problem, decades=DECADES: kl.rate(
-        partial(distance, problem), bound, alphas=alphas, decades=decades, **options
-    )
+def g0(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
+    return kl.fit(problem, estimator="augmented-limit", mu=0, lam=0)
+
+
+def rate(bound: str, alphas: object = ALPHAS, **options: object) -> Check:
+    return distance_rate(projection, g0, bound, alphas=alphas, **options)
 
 
 def ridgeless_rate(problem: kl.Problem) -> kl.Result:
-    return kl.rate(lambda eps: distance(problem, eps, 0), "eps", decades=DECADES)
+    error = distance(problem, projection, g0)
+    return kl.rate(lambda eps: error(eps, 0), "eps", decades=DECADES)
 
 
 @kl.claim("theorem-1b", expect="refuted", severity="gap", latex=LATEX, rests_on=["equation-9"])

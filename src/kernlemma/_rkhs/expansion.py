@@ -41,9 +41,16 @@ class Expansion:
 
     def values(self, atoms: Sequence[Atom]) -> Array:
         """The function's values, or derivatives, at the atoms."""
+        return self._summed(self._products(atoms))
+
+    def _products(self, atoms: Sequence[Atom]) -> Array:
         if not atoms or not self.atoms:
-            return self.arithmetic.array([0] * len(atoms))
-        products = gram(self.kernel, self.arithmetic, atoms, self.atoms)
+            return np.empty((len(atoms), 0))
+        return gram(self.kernel, self.arithmetic, atoms, self.atoms)
+
+    def _summed(self, products: Array) -> Array:
+        if not products.size:
+            return self.arithmetic.array([0] * len(products))
         return self.arithmetic.matmul(products, self.coefficients[:, None])[:, 0]
 
     def inner(self, other: "Expansion") -> Any:
@@ -54,21 +61,21 @@ class Expansion:
 
     def readings(self, atoms: Sequence[Atom]) -> list[Reading]:
         """The values, each with the share of `error` that Cauchy-Schwarz allows it."""
-        values, errors = self.values(atoms), self._rounding(atoms)
+        products = self._products(atoms)
+        values, errors = self._summed(products), self._rounding(products)
         for i, atom in enumerate(atoms if self.error else ()):
             square = gram(self.kernel, self.arithmetic, [atom], [atom])[0, 0]
             errors[i] += self.error * self._root(square)
         return list(zip(values, errors, strict=True))
 
-    def _rounding(self, atoms: Sequence[Atom]) -> list[Any]:
+    def _rounding(self, products: Array) -> list[Any]:
         """What a sum's large terms can hide on mpmath.
 
         If they cancel exactly, the small ones are left, and are the same at every precision.
         """
-        if not (isinstance(self.arithmetic, Mpmath) and atoms and self.atoms):
-            return [0] * len(atoms)
-        terms = gram(self.kernel, self.arithmetic, atoms, self.atoms) * self.coefficients
-        return [mpmath.eps * max(map(abs, row)) for row in terms]
+        if not (isinstance(self.arithmetic, Mpmath) and products.size):
+            return [0] * len(products)
+        return [mpmath.eps * max(map(abs, row)) for row in products * self.coefficients]
 
     def _root(self, square: Any) -> Any:
         return self.arithmetic.function("sqrt")(self.arithmetic.function("abs")(square))

@@ -16,7 +16,7 @@ from .cells import LIGHT, line_samples, sample_points
 from .draws import FAR, SMALL
 from .landmarks import FAMILIAR, crests, inner_parts, zeros_and_turns
 from .numbers import Crossing, Root, simplest_between
-from .points import SHALLOW, Coordinate, Point, sign_at, value_at
+from .points import SHALLOW, Coordinate, Point, is_simple, sign_at, value_at
 from .projection import is_algebraic
 from .ring import Ring
 from .search import Search
@@ -117,16 +117,12 @@ def _starts(search: Search) -> list[Point]:
     simple = [
         (margin, key)
         for key, margin in search.margins.items()
-        if margin is not None and all(_is_simple(value, 40) for value in key)
+        if margin is not None and all(is_simple(value, 40) for value in key)
     ]
     simple.sort(key=lambda pair: pair[0])
     keys = [key for _, key in simple[:1] + simple[len(simple) // 2 :][:1]]
     starts: list[Point] = [dict(zip(search.symbols, key, strict=True)) for key in keys]
     return (starts or list(search.draws.points(2, 6)))[: 1 if len(search.symbols) == 1 else None]
-
-
-def _is_simple(value: Coordinate, bits: int) -> bool:
-    return isinstance(value, fmpq) and value.height_bits() < bits
 
 
 def _along(search: Search, symbol: sp.Symbol, start: Point) -> Point:
@@ -144,11 +140,7 @@ def _along(search: Search, symbol: sp.Symbol, start: Point) -> Point:
     for values in (exact, sorted(grid, key=fmpq.height_bits), hidden, FAR):
         for value in values:
             margin = search.attempt(point := {**start, symbol: value})
-            if (
-                _is_simple(value, 120)
-                and margin is not None
-                and (lowest is None or margin < lowest)
-            ):
+            if is_simple(value, 120) and margin is not None and (lowest is None or margin < lowest):
                 best, lowest = point, margin
     return best
 

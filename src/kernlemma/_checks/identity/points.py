@@ -46,6 +46,10 @@ def value_at(tree: sp.Expr, point: Point) -> Number:
     return at(point, lambda values: values(tree), SHALLOW)
 
 
+def is_simple(value: Coordinate, bits: int) -> bool:
+    return isinstance(value, fmpq) and value.height_bits() < bits
+
+
 def formula(value: Coordinate) -> sp.Expr:
     """A coordinate as a tree."""
     tree = value.radical() if isinstance(value, Root) else value

@@ -10,7 +10,18 @@ from ..._base.errors import Undecided, Undefined
 from .cells import Effort, survey
 from .draws import FAR, Draws
 from .numbers import Unevaluable, ball, sign
-from .points import DEEP, MEDIUM, SHALLOW, Coordinate, Point, Values, at, formula, value_at
+from .points import (
+    DEEP,
+    MEDIUM,
+    SHALLOW,
+    Coordinate,
+    Point,
+    Values,
+    at,
+    formula,
+    is_simple,
+    value_at,
+)
 from .projection import is_algebraic
 from .reductions import eliminated
 from .ring import is_zero
@@ -77,7 +88,7 @@ class Search:
                     self.inside += [point] if before is None else []
             except Unevaluable as error:
                 self.unevaluable = str(error)
-                if self.untested is None and all(map(_is_small, key)):
+                if self.untested is None and all(is_simple(value, 5) for value in key):
                     self.untested = dict(zip(self.symbols, key, strict=True))
             except (Undefined, Undecided):
                 pass
@@ -142,7 +153,3 @@ class Search:
 
 def _is_modest(value: Coordinate) -> bool:
     return value.height_bits() < 20 if isinstance(value, fmpq) else value not in FAR
-
-
-def _is_small(value: Coordinate) -> bool:
-    return isinstance(value, fmpq) and value.height_bits() < 5
