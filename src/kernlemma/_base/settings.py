@@ -1,9 +1,14 @@
 """What the command line tells every check that a claim runs."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from .errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,3 +33,12 @@ def using(settings: Settings) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def checked_seconds(time_limit: Any) -> float:
+    """The caller's time limit, or else the current one."""
+    if time_limit is None:
+        return current_settings().time_limit
+    if not isinstance(time_limit, Real) or not 0 < float(time_limit) < math.inf:
+        raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
+    return min(float(time_limit), 1e6)

@@ -1,16 +1,14 @@
 """The two public checks."""
 
-import math
 from dataclasses import replace
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import sympy as sp
 
 from ..._base.errors import InputError
 from ..._base.formulas import expression, to_text
-from ..._base.settings import current_settings
+from ..._base.settings import checked_seconds
 from ..result import Result, Step, all_of
 from . import reading
 from .decision import decide
@@ -31,7 +29,7 @@ def identity(
     side is undefined are left out, and listed in the result's `conditions`. Symbolic work that
     takes more than `time_limit` seconds ends as `inconclusive`.
     """
-    return checked(statement, right, assume, _seconds(time_limit))
+    return checked(statement, right, assume, checked_seconds(time_limit))
 
 
 def checked(statement: Any, right: Any, assume: Any, seconds: float | None) -> Result:
@@ -68,7 +66,7 @@ def derivation(*steps: Any, assume: Any = (), time_limit: float | None = None) -
     formula, which is claimed to equal the one before. Each step must start where the last ended.
     `time_limit` is for each step.
     """
-    seconds = _seconds(time_limit)
+    seconds = checked_seconds(time_limit)
     links = _links(steps)
     checks = reading.statements(links, reading.assumptions(assume))
     results: dict[str, Result] = {}
@@ -129,11 +127,3 @@ def _is_relation(step: Any) -> bool:
     if isinstance(step, str):
         return any(sign in step for sign in _RELATION_SIGNS)
     return isinstance(step, bool | sp.logic.boolalg.Boolean) and not isinstance(step, sp.Symbol)
-
-
-def _seconds(time_limit: Any) -> float:
-    if time_limit is None:
-        return current_settings().time_limit
-    if not isinstance(time_limit, Real) or not 0 < float(time_limit) < math.inf:
-        raise InputError(f"the time limit must be a positive number of seconds, not {time_limit!r}")
-    return min(float(time_limit), 1e6)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from numbers import Real
 from typing import Any
 
 import sympy as sp
 
 from ..._base.errors import Inconclusive, InputError
-from ..._base.settings import current_settings
+from ..._base.settings import checked_seconds
 from ..._base.workers import call_with_deadline
 from ..._rkhs.kernel import Kernel, checked_dimension
 from ..._rkhs.smoothness import smoothness
@@ -41,14 +40,13 @@ def kernel(formula: Any, *, dim: int = 1, time_limit: float | None = None) -> Re
     `formula` is text, a SymPy expression or a `Kernel`. Points where it is undefined are left out,
     and listed in the result's `conditions`. No stage runs for more than `time_limit` seconds.
     """
-    seconds = current_settings().time_limit if time_limit is None else time_limit
-    if not isinstance(seconds, Real) or not 0 < seconds < math.inf:
-        raise InputError(f"the time limit must be a positive number of seconds, not {seconds!r}")
-    posed, seconds = (Kernel(formula), checked_dimension(dim)), min(seconds, 1e6)
+    seconds = checked_seconds(time_limit)
+    posed = Kernel(formula), checked_dimension(dim)
     try:
         result = call_with_deadline(_first_look, *posed, seconds=seconds)
         if result.verdict != "refuted":
-            proof, notes = None, ()
+            proof: Result | None = None
+            notes: tuple[str, ...] = ()
             try:
                 proof = call_with_deadline(_proved, *posed, seconds=_SHARE * seconds)
             except Inconclusive:
