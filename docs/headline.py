@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from kernlemma._claims.discovery import load
+from kernlemma._ledger.discovery import load
 from kernlemma._reports.figures import save_plots
 
 claims = load(None)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernlemma._claims.discovery import is_under, select
+from kernlemma._ledger.discovery import is_under, select
 
 ENTRIES = {entry.id: entry for entry in select([], on_request=True).entries}
 

@@ -12,11 +12,11 @@ import sympy as sp
 
 import kernlemma as kl
 from kernlemma._base.formulas import evaluated, expression
-from kernlemma._checks.identity import reading
-from kernlemma._checks.identity.api import _links
-from kernlemma._checks.identity.statement import Relation
-from kernlemma._claims.claim import Claim
-from kernlemma._claims.discovery import load
+from kernlemma._ledger.claim import Claim
+from kernlemma._ledger.discovery import load
+from kernlemma._measure.identity import reading
+from kernlemma._measure.identity.api import _links
+from kernlemma._measure.identity.statement import Relation
 
 CHECKS = ("identity", "derivation", "rate", "for_all", "probability", "expectation", "kernel")
 ROOT = Path(__file__).parents[1]

@@ -12,7 +12,7 @@ from typing import Any
 import hypothesis
 from sympy.matrices.exceptions import MatrixError
 
-from kernlemma._claims.claim import REGISTER
+from kernlemma._ledger.claim import REGISTER
 from kernlemma.matrices import symmetric
 
 from .calls import Call, recorded, true_claims

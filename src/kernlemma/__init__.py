@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._base.errors import Inconclusive as Inconclusive
     from ._base.errors import InputError as InputError
-    from ._checks.identity import derivation as derivation
-    from ._checks.identity import identity as identity
-    from ._checks.kernel import kernel as kernel
-    from ._checks.precision import precision as precision
-    from ._checks.properties import for_all as for_all
-    from ._checks.rate import rate as rate
-    from ._checks.result import Curve as Curve
-    from ._checks.result import Plot as Plot
-    from ._checks.result import Result as Result
-    from ._checks.result import Step as Step
-    from ._checks.result import Table as Table
-    from ._checks.result import all_of as all_of
-    from ._checks.result import any_of as any_of
-    from ._checks.sampling import expectation as expectation
-    from ._checks.sampling import probability as probability
-    from ._claims.claim import claim as claim
-    from ._experiments.reproduce import reproduce as reproduce
+    from ._base.result import Curve as Curve
+    from ._base.result import Plot as Plot
+    from ._base.result import Result as Result
+    from ._base.result import Step as Step
+    from ._base.result import Table as Table
+    from ._base.result import all_of as all_of
+    from ._base.result import any_of as any_of
+    from ._ledger.claim import claim as claim
+    from ._measure.identity import derivation as derivation
+    from ._measure.identity import identity as identity
+    from ._measure.kernel import kernel as kernel
+    from ._measure.precision import precision as precision
+    from ._measure.properties import for_all as for_all
+    from ._measure.rate import rate as rate
+    from ._measure.sampling import expectation as expectation
+    from ._measure.sampling import probability as probability
+    from ._paper.reproduce import reproduce as reproduce
     from ._rkhs.function import Function as Function
     from ._rkhs.kernel import Kernel as Kernel
     from ._solvers.problem import Problem as Problem
@@ -37,29 +37,29 @@ if TYPE_CHECKING:
 _HOMES = {
     "Inconclusive": "_base.errors",
     "InputError": "_base.errors",
-    "Curve": "_checks.result",
-    "Plot": "_checks.result",
-    "Result": "_checks.result",
-    "Step": "_checks.result",
-    "Table": "_checks.result",
-    "all_of": "_checks.result",
-    "any_of": "_checks.result",
-    "claim": "_claims.claim",
-    "rate": "_checks.rate",
-    "identity": "_checks.identity",
-    "derivation": "_checks.identity",
-    "for_all": "_checks.properties",
-    "expectation": "_checks.sampling",
-    "probability": "_checks.sampling",
+    "Curve": "_base.result",
+    "Plot": "_base.result",
+    "Result": "_base.result",
+    "Step": "_base.result",
+    "Table": "_base.result",
+    "all_of": "_base.result",
+    "any_of": "_base.result",
+    "claim": "_ledger.claim",
+    "rate": "_measure.rate",
+    "identity": "_measure.identity",
+    "derivation": "_measure.identity",
+    "for_all": "_measure.properties",
+    "expectation": "_measure.sampling",
+    "probability": "_measure.sampling",
     "Kernel": "_rkhs.kernel",
     "Function": "_rkhs.function",
     "Problem": "_solvers.problem",
     "Solution": "_solvers.solve",
     "fit": "_solvers.solve",
     "solve": "_solvers.solve",
-    "reproduce": "_experiments.reproduce",
-    "kernel": "_checks.kernel",
-    "precision": "_checks.precision",
+    "reproduce": "_paper.reproduce",
+    "kernel": "_measure.kernel",
+    "precision": "_measure.precision",
 }
 __all__ = sorted(_HOMES)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from ._claims.claim import Claim
+    from ._ledger.claim import Claim
 
 
 class ClaimItem(pytest.Item):
@@ -25,8 +25,8 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         from ._base.settings import Settings
-        from ._claims.claim import Outcome
-        from ._claims.runner import judge
+        from ._ledger.claim import Outcome
+        from ._ledger.runner import judge
         from ._reports.terminal import as_text, failure
 
         outcome = Outcome(self.claim.entry, judge(self.claim, Settings()))
@@ -61,7 +61,7 @@ def pytest_collect_file(
 def pytest_pycollect_makeitem(
     collector: pytest.Module | pytest.Class, name: str, obj: object
 ) -> list[pytest.Item] | None:
-    claims = sys.modules.get("kernlemma._claims.claim")
+    claims = sys.modules.get("kernlemma._ledger.claim")
     if claims and name == claims.REGISTER:
         return [
             ClaimItem.from_parent(collector, name=claim.entry.id, claim=claim)
@@ -92,6 +92,6 @@ def _holds_claims(path: Path) -> bool:
             return False
     except OSError:
         return False
-    from ._claims.importing import declares_claims
+    from ._ledger.importing import declares_claims
 
     return declares_claims(path)

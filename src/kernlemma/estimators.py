@@ -22,10 +22,10 @@ except ImportError:
     raise ImportError("kernlemma.estimators needs an extra: pip install scikit-learn") from None
 
 from ._base.errors import InputError, unknown
-from ._experiments.adversarial import adversarial, descent
-from ._experiments.augmented import augmented
-from ._experiments.fits import TOLERANCE, Fits, Samples, directions
-from ._experiments.kernels import FloatKernel
+from ._paper.adversarial import adversarial, descent
+from ._paper.augmented import augmented
+from ._paper.fits import TOLERANCE, Fits, Samples, directions
+from ._paper.kernels import FloatKernel
 
 __all__ = ["AdversarialKernelRidge", "AugmentedKernelRidge", "RoundOffWarning"]
 

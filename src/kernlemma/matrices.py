@@ -1,7 +1,7 @@
 """Matrix lemmas for `kernlemma.for_all`: exact random matrices, and certain comparisons."""
 
-from ._checks.spectra import least_singular_value, loewner, norm
-from ._checks.strategies import (
+from ._measure.spectra import least_singular_value, loewner, norm
+from ._measure.strategies import (
     orthogonal,
     orthogonal_to,
     positive_definite,
@@ -11,7 +11,7 @@ from ._checks.strategies import (
     sizes,
     symmetric,
 )
-from ._checks.witnesses import arguments
+from ._measure.witnesses import arguments
 
 __all__ = [
     "arguments",

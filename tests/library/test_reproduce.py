@@ -10,7 +10,7 @@ import pytest
 
 import kernlemma as kl
 from kernlemma._cli.app import main
-from kernlemma._experiments import mnist, reproduce, results, table_2
+from kernlemma._paper import mnist, reproduce, results, table_2
 
 DECAY = Path(__file__).parents[2] / "examples" / "decay.csv"
 SMALL = {"data": DECAY, "target": "amount", "perturbations": 4}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from kernlemma.numerics import section_5
 
-from kernlemma._experiments import figure_1, reproduce, table_1, table_2
+from kernlemma._paper import figure_1, reproduce, table_1, table_2
 
 
 @pytest.fixture

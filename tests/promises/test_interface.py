@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from kernlemma._claims.discovery import load
 from kernlemma._cli.app import app
+from kernlemma._ledger.discovery import load
 
 PINNED = Path(__file__).with_name("interface.txt").read_text(encoding="utf-8").splitlines()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 if TYPE_CHECKING:
-    from .._checks.result import Result
+    from .._base.result import Result
 
 
 class Exit(IntEnum):

@@ -10,7 +10,7 @@ from .._base.settings import current_settings
 from .common import Json, Require, TimeLimit, conclude
 
 if TYPE_CHECKING:
-    from .._checks.result import Result
+    from .._base.result import Result
 
 _LOADING_SECONDS = 300
 
@@ -28,8 +28,8 @@ def identity(
     as_json: Json = False,
 ) -> None:
     """Prove an identity or inequality, or refute it with a certified counterexample."""
+    from .._base.result import Result
     from .._base.workers import call_with_deadline
-    from .._checks.result import Result
 
     # All of it runs in the worker, so SymPy is imported once and the deadline covers every step.
     seconds = time_limit or current_settings().time_limit
@@ -43,10 +43,10 @@ def identity(
 
 
 def _load() -> None:
-    import_module("kernlemma._checks.identity")
+    import_module("kernlemma._measure.identity")
 
 
 def _check(statement: str, assume: list[str]) -> "Result":
-    from .._checks.identity.api import checked
+    from .._measure.identity.api import checked
 
     return checked(statement, None, assume, None)

@@ -17,6 +17,6 @@ def kernel(
     as_json: Json = False,
 ) -> None:
     """Decide whether a formula is a positive semidefinite kernel."""
-    from .._checks import kernel as check
+    from .._measure import kernel as check
 
     conclude(check.kernel(formula, dim=dim, time_limit=time_limit), as_json, require)

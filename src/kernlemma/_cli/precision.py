@@ -28,7 +28,7 @@ def precision(
 ) -> None:
     """Find how many digits are right, and how many to work with."""
     from .._base.files import require_writable
-    from .._checks.precision import prepare, study
+    from .._measure.precision import prepare, study
     from .._reports import precision as reports
     from .._reports.figures import require_figure_path
 

@@ -33,7 +33,7 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Check that ERROR is O(bound), and find its tightest bound."""
-    from .._checks.rate import rate as check
+    from .._measure.rate import rate as check
 
     result = check(
         error, bound, where=where, along=along, limit=limit, fixed=fixed, time_limit=time_limit

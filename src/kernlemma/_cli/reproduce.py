@@ -33,7 +33,7 @@ def reproduce(
     as_json: Json = False,
 ) -> None:
     """Rerun an experiment of the paper's Section 5, or draw Figure 1 for your own table."""
-    from .._experiments import reproduce as experiments
+    from .._paper import reproduce as experiments
     from .._reports import records, terminal
 
     if plot:

@@ -14,9 +14,9 @@ from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress, 
 
 if TYPE_CHECKING:
     from .._base.workers import Pool
-    from .._claims.baseline import Comparison
-    from .._claims.claim import Entry, Outcome
-    from .._claims.runner import Run
+    from .._ledger.baseline import Comparison
+    from .._ledger.claim import Entry, Outcome
+    from .._ledger.runner import Run
 
 CLAIM_SECONDS = 300.0
 
@@ -58,9 +58,9 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check claims, and compare each verdict with the expected one."""
-    from .._checks.result import VERDICTS
-    from .._claims import baseline as baselines
-    from .._claims.runner import plan
+    from .._base.result import VERDICTS
+    from .._ledger import baseline as baselines
+    from .._ledger.runner import plan
     from .._reports import records, terminal
 
     if only is not None and only.lower() not in VERDICTS:
@@ -96,7 +96,7 @@ def verify(
 
 def list_claims(arguments: Arguments = None, as_json: Json = False) -> None:
     """List claims and their expected verdicts, without running them."""
-    from .._claims.discovery import select
+    from .._ledger.discovery import select
     from .._reports import records, terminal
 
     with _pool(jobs=1) as pool:
@@ -113,7 +113,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Check a claim, and show its evidence, derivation or witness."""
-    from .._claims.runner import plan
+    from .._ledger.runner import plan
     from .._reports import records, terminal
 
     with _pool(thorough=thorough) as pool:
@@ -137,7 +137,7 @@ def _pool(
 def _run(
     entries: "Sequence[Entry]", pool: "Pool", settings: Settings, problem: str | None
 ) -> "Run":
-    from .._claims import runner
+    from .._ledger import runner
 
     def announce(outcome: "Outcome", done: int, total: int) -> None:
         took = f" ({outcome.seconds:.1f} s)" if outcome.finished else ""

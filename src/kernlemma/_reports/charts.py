@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .._checks.result import Curve, Plot
+from .._base.result import Curve, Plot
 from .palette import colours
 
 WIDTH, HEIGHT = 420, 250

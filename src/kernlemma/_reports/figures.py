@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._base.errors import InputError
 from .._base.files import replacing, require_writable
-from .._checks.result import Plot
+from .._base.result import Plot
 from .palette import colours
 
 _SUFFIXES = (".png", ".svg", ".pdf")

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from .._checks.result import Result
-from .._claims.claim import Outcome
-from .._claims.runner import Run
+from .._base.result import Result
+from .._ledger.claim import Outcome
+from .._ledger.runner import Run
 from . import charts, mathematics, wording
 from .overview import Overview
 

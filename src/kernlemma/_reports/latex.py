@@ -9,7 +9,7 @@ from markupsafe import Markup
 from pylatexenc.latexencode import RULE_CALLABLE, UnicodeToLatexEncoder, get_builtin_uni2latex_dict
 from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 
-from .._claims.runner import Run
+from .._ledger.runner import Run
 from . import mathematics, wording
 from .overview import Overview
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._checks.result import VERDICTS
-from .._claims.claim import SEVERITIES, Entry
-from .._claims.discovery import select, subject
+from .._base.result import VERDICTS
+from .._ledger.claim import SEVERITIES, Entry
+from .._ledger.discovery import select, subject
 from . import wording
 
 _HEAD = """\

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .._checks.result import Result
+from .._base.result import Result
 from . import records, terminal, wording
 
 if TYPE_CHECKING:

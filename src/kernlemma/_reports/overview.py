@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .._claims.claim import CORRECTED, SEVERITIES, Outcome, Severity
-from .._claims.runner import Run
+from .._ledger.claim import CORRECTED, SEVERITIES, Outcome, Severity
+from .._ledger.runner import Run
 
 
 @dataclass(frozen=True)

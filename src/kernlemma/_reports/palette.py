@@ -1,6 +1,6 @@
 """The colours of a plot's curves, the same in a page and in a figure file."""
 
-from .._checks.result import Plot
+from .._base.result import Plot
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")

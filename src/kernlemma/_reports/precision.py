@@ -11,7 +11,7 @@ from .._base.files import replacing
 from .terminal import fields, grid
 
 if TYPE_CHECKING:
-    from .._checks.precision.findings import Row, Study
+    from .._measure.precision.findings import Row, Study
 
 _BASES = {
     "enclosure": "an Arb enclosure",
@@ -62,7 +62,7 @@ def save_heat_map(study: "Study", path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    from .._checks.precision.findings import double_precision
+    from .._measure.precision.findings import double_precision
 
     def along(name: str) -> Callable[["Row"], str]:
         return lambda row: row.point.get(name, "")

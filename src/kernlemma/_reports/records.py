@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
-from .._claims.baseline import FORMAT
-from .._claims.claim import Entry, Outcome
-from .._claims.runner import Run
+from .._ledger.baseline import FORMAT
+from .._ledger.claim import Entry, Outcome
+from .._ledger.runner import Run
 
 if TYPE_CHECKING:
     from .._solvers.solve import Solution

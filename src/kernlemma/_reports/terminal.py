@@ -9,10 +9,10 @@ from rich.segment import Segment
 from rich.table import Table as Grid
 from rich.text import Text
 
-from .._checks.result import Result, Table
-from .._claims.baseline import Comparison
-from .._claims.claim import Entry, Outcome
-from .._claims.runner import Run
+from .._base.result import Result, Table
+from .._ledger.baseline import Comparison
+from .._ledger.claim import Entry, Outcome
+from .._ledger.runner import Run
 from . import wording
 
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "inconclusive": "yellow"}

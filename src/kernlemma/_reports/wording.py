@@ -9,10 +9,10 @@ from itertools import groupby
 from platform import python_version
 from typing import Any
 
-from .._checks.result import VERDICTS, Result
-from .._claims.claim import Entry, Outcome, Severity
-from .._claims.discovery import subject
-from .._claims.runner import Run
+from .._base.result import VERDICTS, Result
+from .._ledger.claim import Entry, Outcome, Severity
+from .._ledger.discovery import subject
+from .._ledger.runner import Run
 from .overview import Erratum
 
 VERDICT_MEANINGS = {

@@ -5,7 +5,7 @@ from concurrent.futures import Executor, Future
 import pytest
 
 from kernlemma._base import workers
-from kernlemma._claims import importing
+from kernlemma._ledger import importing
 
 PRELUDE = """\
 import kernlemma as kl

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 import kernlemma as kl
 from kernlemma._base.settings import Settings
-from kernlemma._claims.claim import Entry, Outcome
-from kernlemma._claims.discovery import select
-from kernlemma._claims.runner import Run
+from kernlemma._ledger.claim import Entry, Outcome
+from kernlemma._ledger.discovery import select
+from kernlemma._ledger.runner import Run
 from kernlemma._reports import charts, html, latex, mathematics
 from kernlemma._reports.figures import save_plots
 from kernlemma._reports.ledger import ledger

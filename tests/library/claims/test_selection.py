@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import kernlemma as kl
-from kernlemma._claims.claim import Entry
-from kernlemma._claims.discovery import select
-from kernlemma._claims.runner import schedule
+from kernlemma._ledger.claim import Entry
+from kernlemma._ledger.discovery import select
+from kernlemma._ledger.runner import schedule
 
 FAMILY = """
 for id in ["lemma-1", "lemma-1/corrected", "lemma-10"]:

@@ -4,8 +4,8 @@ import mpmath
 import pytest
 import sympy as sp
 
-from kernlemma._checks.identity.normal import _DEFINITIONS, Normaliser
-from kernlemma._checks.identity.trees import node
+from kernlemma._measure.identity.normal import _DEFINITIONS, Normaliser
+from kernlemma._measure.identity.trees import node
 
 x, y = sp.symbols("x y", real=True)
 GRID = [sp.Rational(k, 7) for k in (-29, -13, -9, -3, -1, 0, 2, 5, 8, 12, 31)]

@@ -7,8 +7,8 @@ import sympy as sp
 from sympy import Derivative, Integral, Limit, Product, Sum, cos, exp, oo, pi, sin
 
 import kernlemma as kl
-from kernlemma._checks.identity.decision import decide
-from kernlemma._checks.identity.statement import Relation, Statement
+from kernlemma._measure.identity.decision import decide
+from kernlemma._measure.identity.statement import Relation, Statement
 
 x, y, a = sp.symbols("x y a", real=True)
 k, m = sp.symbols("k m", integer=True)

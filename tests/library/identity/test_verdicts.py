@@ -4,9 +4,9 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._checks.identity.cells import FULL, survey
-from kernlemma._checks.identity.reading import relations
-from kernlemma._checks.identity.statement import Statement
+from kernlemma._measure.identity.cells import FULL, survey
+from kernlemma._measure.identity.reading import relations
+from kernlemma._measure.identity.statement import Statement
 
 
 def check(case):

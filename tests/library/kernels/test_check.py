@@ -6,10 +6,10 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._checks.kernel import shapes
-from kernlemma._checks.kernel.fourier import negative_value
-from kernlemma._checks.kernel.rules import Prover
-from kernlemma._checks.kernel.signs import nonnegative
+from kernlemma._measure.kernel import shapes
+from kernlemma._measure.kernel.fourier import negative_value
+from kernlemma._measure.kernel.rules import Prover
+from kernlemma._measure.kernel.signs import nonnegative
 from kernlemma._rkhs.variables import with_distances
 
 R, S = "dist(x, z)", "dist2(x, z)"

@@ -6,9 +6,9 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._checks.rate import proof
-from kernlemma._checks.rate.exact.argument import Argument, Witness
 from kernlemma._cli.app import main
+from kernlemma._measure.rate import proof
+from kernlemma._measure.rate.exact.argument import Argument, Witness
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from math import exp, log10, sin
 
 import pytest
 
-from kernlemma._checks.rate.trend import trend
+from kernlemma._measure.rate.trend import trend
 
 DEPTHS = [2, 3, 5, 8, 12, 18, 27, 40]
 

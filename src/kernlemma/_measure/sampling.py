@@ -14,8 +14,8 @@ from scipy import optimize, special
 
 from .._base.errors import InputError
 from .._base.formulas import exact
+from .._base.result import Result, Verdict, inconclusive
 from .._base.settings import current_settings
-from .result import Result, Verdict, inconclusive
 
 Sampler: TypeAlias = Callable[[np.random.Generator, int], Any]
 

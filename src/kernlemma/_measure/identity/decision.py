@@ -7,8 +7,8 @@ import sympy as sp
 from flint import arb
 
 from ..._base.errors import Inconclusive, InputError, Undefined
+from ..._base.result import Result
 from ..._base.workers import call_with_deadline
-from ..result import Result
 from . import wording
 from .cells import FULL, LIGHT, survey
 from .closed_forms import OPERATIONS, carried_out, written_out

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import mpmath
 
-from ..result import Curve, Plot, Result, Table, Verdict
+from ..._base.result import Curve, Plot, Result, Table, Verdict
 from .gauges import log10
 from .monomials import monomial, monomial_text
 from .statement import Parameter, Point, Statement

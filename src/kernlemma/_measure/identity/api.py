@@ -8,8 +8,8 @@ import sympy as sp
 
 from ..._base.errors import InputError
 from ..._base.formulas import expression, to_text
+from ..._base.result import Result, Step, all_of
 from ..._base.settings import checked_seconds
-from ..result import Result, Step, all_of
 from . import reading
 from .decision import decide
 from .statement import Relation, Statement

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 from sympy.logic.boolalg import BooleanAtom
 
 from .._base.errors import Inconclusive, InputError
+from .._base.result import BASES, Basis, Result, Table, inconclusive
 from .._base.settings import current_settings
 from .climb import BACKEND, Climb, climbing
 from .reals import Comparison
-from .result import BASES, Basis, Result, Table, inconclusive
 from .witnesses import written
 
 THOROUGH_FACTOR = 10

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from .._base.errors import Inconclusive, InputError
+from .._base.result import Result, inconclusive
 from .._base.settings import Settings, using
-from .._checks.result import Result, inconclusive
 from .claim import Claim, Entry, Outcome
 from .discovery import Selection, load, select
 from .importing import describe_error

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from .._base.display import Displayed
-from .._base.errors import InputError, unknown
+from .display import Displayed
+from .errors import InputError, unknown
 
 Verdict = Literal["proved", "supported", "refuted", "inconclusive"]
 Basis = Literal["exact", "enclosure", "measured"]

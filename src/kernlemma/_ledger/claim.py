@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, Literal, get_args
 
 from .._base.errors import InputError, unknown
-from .._checks.result import VERDICTS, Result, Verdict
+from .._base.result import VERDICTS, Result, Verdict
 
 Severity = Literal["false", "gap", "misprint"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)

@@ -10,12 +10,12 @@ from typing import Any
 import sympy as sp
 
 from ..._base.errors import Inconclusive, InputError
+from ..._base.result import Result, Step, Table, inconclusive
 from ..._base.settings import checked_seconds
 from ..._base.workers import call_with_deadline
 from ..._rkhs.kernel import Kernel, checked_dimension
 from ..._rkhs.smoothness import smoothness
 from ..._rkhs.variables import DIST2, distances, point, with_distances
-from ..result import Result, Step, Table, inconclusive
 from . import fourier
 from .rules import Prover
 from .search import Search

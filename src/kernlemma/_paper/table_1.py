@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.arithmetic import Array
 from .._base.errors import InputError
-from .._checks.result import Result, inconclusive
+from .._base.result import Result, inconclusive
 from .experiment import Draw, Experiment, Labelled, paths
 from .mnist import load
 from .results import (

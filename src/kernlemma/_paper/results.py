@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from .._base.arithmetic import Array
-from .._checks.result import Curve, Plot, Result, Table
+from .._base.result import Curve, Plot, Result, Table
 from .fits import TOLERANCE
 
 MSE, LIP, ROUND_OFF = "MSE", "Lip", "round-off"

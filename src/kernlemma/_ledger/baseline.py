@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import Inconclusive, InputError
 from .._base.files import read_text
+from .._base.result import VERDICTS, Result
 from .._base.settings import Settings, using
-from .._checks.result import VERDICTS, Result
 from .discovery import Selection, is_under
 from .runner import Run
 
@@ -171,7 +171,7 @@ def _equivalent(each: _Rewriting) -> bool:
 
 
 def _same_closed_form(before: str, after: str, conditions: Sequence[str]) -> list[Result]:
-    from .._checks.identity import identity
+    from .._measure.identity import identity
 
     olds, news = _items(before), _items(after)
     if len(olds) != len(news):
@@ -190,7 +190,7 @@ def _same_closed_form(before: str, after: str, conditions: Sequence[str]) -> lis
 def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result]:
     """Each is O of the other, towards the limit that the claim's conditions name."""
     from .._base.formulas import expression
-    from .._checks.rate import rate
+    from .._measure.rate import rate
 
     def names(*trees: Any) -> set[str]:
         return {str(symbol) for tree in trees for symbol in tree.free_symbols}
@@ -210,7 +210,7 @@ def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result
 
 def _relations(conditions: Sequence[str]) -> list[str]:
     """The conditions that are formulas, and not words."""
-    from .._checks.identity.reading import relations
+    from .._measure.identity.reading import relations
 
     found = []
     for text in conditions:

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from ..._base.errors import Inconclusive, InputError
+from ..._base.result import Result
 from ..._base.settings import current_settings
-from ..result import Result
 from .constants import rounded_constant
 from .functions import error_gauge
 from .statement import Statement

@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 
 from ..._base.errors import Inconclusive, InputError
+from ..._base.result import Result, inconclusive
 from ..._base.settings import current_settings
-from ..result import Result, inconclusive
 from .proof import decide
 from .search import search
 from .statement import positive_numbers, read

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from ..._base.errors import Inconclusive, Undecided, Undefined
 from ..._base.formulas import evaluated, to_text
-from ..result import Result
+from ..._base.result import Result
 from .numbers import ball
 from .points import DEEPEST, Coordinate, Point, Values, at, formula
 from .projection import is_algebraic

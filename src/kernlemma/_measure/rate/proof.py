@@ -7,8 +7,8 @@ import sympy as sp
 
 from ..._base.errors import Inconclusive, InputError
 from ..._base.formulas import symbol, to_text
+from ..._base.result import Result
 from ..._base.workers import call_with_deadline
-from ..result import Result
 from .exact.argument import Argument, Witness, argue, problem_of
 from .gauges import FormulaGauge
 from .search import search

@@ -20,7 +20,7 @@ from flint import arb, fmpz_poly
 from .._base.arithmetic import Balls
 from .._base.errors import InputError, Undecided, Undefined
 from .._base.formulas import exact
-from .result import Basis
+from .._base.result import Basis
 
 PRECISIONS = tuple(2**k for k in range(7, 19))  # bits
 

@@ -14,10 +14,10 @@ from flint import arb
 from ..._base.arithmetic import Arithmetic, Array, Balls, Float64
 from ..._base.errors import Undecided, Undefined
 from ..._base.evaluator import Program
+from ..._base.result import Result
 from ..._rkhs.gram import Atom, Point, Rationals, gram
 from ..._rkhs.kernel import Kernel, derivative, in_dimension
 from ..._rkhs.variables import ATOMS, DIST2, index_of, on_diagonal, value_of
-from ..result import Result
 from .designs import Design, Designs
 
 # Round-off in float64 can suggest a witness on every large set; only so many are followed up.

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from ..._base.errors import InputError
 from ..._base.formulas import parse, to_text
+from ..._base.result import Result
 from ..._base.settings import current_settings
-from ..result import Result
 from . import crests
 from .constants import rounded_constant
 from .functions import FloatGauge, error_gauge
