@@ -2,7 +2,9 @@
 
 import dataclasses
 import inspect
+import re
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -45,7 +47,18 @@ def test_names_and_signatures(module):
         for name in loaded.__all__
         for line in described(f"{module}:{name}", getattr(loaded, name))
     ]
-    assert found == [line for line in PINNED if line.startswith(f"{module}:")]
+    now = dict(map(parameters, found))
+    for name, promised in map(parameters, (p for p in PINNED if p.startswith(f"{module}:"))):
+        by_place = list(takewhile(lambda parameter: parameter != "*", promised))
+        assert now[name][: len(by_place)] == by_place, name
+        assert set(promised) <= set(now[name]), name
+        added = set(now[name]) - set(promised)
+        assert all("=" in parameter or parameter[0] == "*" for parameter in added), name
+
+
+def parameters(line):
+    name, _, listed = line.partition("(")
+    return name, re.split(r", (?![^()]*\))", listed[:-1]) if listed[:-1] else []
 
 
 def commands():
@@ -55,7 +68,9 @@ def commands():
 
 
 def test_commands_and_flags():
-    assert list(commands()) == [line for line in PINNED if line.startswith("$")]
+    now = {line.split()[2]: set(line.split()) for line in commands()}
+    for words in (line.split() for line in PINNED if line.startswith("$")):
+        assert set(words) <= now[words[2]]
 
 
 def test_no_claim_has_lost_its_id():

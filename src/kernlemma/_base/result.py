@@ -1,6 +1,6 @@
 """What a check returns: plain, frozen data that only the report layer formats."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -89,6 +89,13 @@ class Result(Displayed):
     steps: tuple[Step, ...] = ()
     tables: tuple[Table, ...] = ()
     plots: tuple[Plot, ...] = ()
+    order_interval: tuple[float, float] | None = None
+    reading: str | None = None  # the statement as it was understood, in the input syntax
+    repair: str | None = None  # a change that makes a refuted statement provable
+    step: int | None = None  # the first false step of a chain, from 1
+    line: int | None = None  # where that step stands in its file
+    trusts: tuple[str, ...] = ()  # the procedures that the certificate has the checker run again
+    certificate: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.verdict not in VERDICTS:
@@ -98,6 +105,7 @@ class Result(Displayed):
         if self.basis is not None and self.basis not in BASES:
             raise unknown("basis", str(self.basis), BASES)
         _store(self, evidence=_texts(self.evidence), conditions=_texts(self.conditions))
+        _store(self, trusts=_texts(self.trusts))
         if self.witness is not None:
             if not isinstance(self.witness, Mapping):
                 raise InputError('a witness names its values, as in {"x": "1/2"}')
@@ -138,6 +146,8 @@ def all_of(parts: Mapping[str, Result]) -> Result:
         law=laws.pop() if len(laws) == 1 else None,
         # A bound is sharp for a family as soon as one member attains it.
         sharp=max((part.sharp for part in holding if part.sharp is not None), default=None),
+        repair=weakest.repair,
+        **_certified(list(parts.values()) if weakest else [weakest], weakest.verdict),
     )
 
 
@@ -156,7 +166,23 @@ def any_of(parts: Mapping[str, Result]) -> Result:
         for label, part in ranked.items()
         for name, value in (part.witness or {}).items()
     }
-    return replace(whole, verdict="refuted", basis=_weakest_basis(parts.values()), witness=witness)
+    return replace(
+        whole,
+        verdict="refuted",
+        basis=_weakest_basis(parts.values()),
+        witness=witness,
+        **_certified(list(parts.values()), "refuted"),
+    )
+
+
+def _certified(parts: Sequence[Result], verdict: Verdict) -> dict[str, Any]:
+    """The certificate of a verdict that needs all of these parts, if each has one."""
+    certificates = [part.certificate for part in parts if part.certificate]
+    if verdict not in ("proved", "refuted") or len(certificates) < len(parts):
+        return {}
+    whole = {"verdict": verdict, "parts": certificates}
+    trusts = sorted({name for part in parts for name in part.trusts})
+    return {"certificate": whole if certificates[1:] else certificates[0], "trusts": trusts}
 
 
 def _ranked(parts: Mapping[str, Result], order: tuple[Verdict, ...]) -> dict[str, Result]:

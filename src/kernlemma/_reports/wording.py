@@ -99,10 +99,14 @@ def findings(result: Result) -> dict[str, list[str]]:
     """The lines of a result between its verdict and its evidence, by label."""
     return labelled_lines(
         {
+            "reading": result.reading,
             "witness": _witness_lines(result.witness or {}),
+            "repair": result.repair,
+            "trusts": ", ".join(result.trusts) or None,
             "closed form": result.closed_form,
             "law": result.law,
             "order": None if result.order is None else f"{result.order:g}",
+            "interval": result.order_interval and "{:g} to {:g}".format(*result.order_interval),
             "sharp": None if result.sharp is None else "yes" if result.sharp else "no",
             "smoothness": result.smoothness,
         }
