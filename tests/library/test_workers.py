@@ -38,11 +38,12 @@ def test_on_another_executor_each_pool_starts_afresh_in_the_callers_folder(tmp_p
         assert old != pool.call(os.getpid) == pool.call(os.getpid)
 
 
-def test_leaving_a_pool_drops_the_tasks_that_wait():
-    with ThreadPoolExecutor(1) as threads:
-        with Pool(executor=threads) as pool:
-            next(pool.each(time.sleep, [0, 1, 1, 1]))
-        assert pool._futures[-1].cancelled()
+def test_leaving_a_pool_drops_the_tasks_that_wait(tmp_path):
+    paths = [tmp_path / str(k) for k in range(200)]
+    with ThreadPoolExecutor(1) as threads, Pool(executor=threads) as pool:
+        next(pool.each(lambda path: path.touch() or time.sleep(0.1), paths))
+    assert paths[0].exists()
+    assert not paths[-1].exists()
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):

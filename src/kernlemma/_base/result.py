@@ -1,6 +1,6 @@
 """What a check returns: plain, frozen data that only the report layer formats."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -12,6 +12,17 @@ Basis = Literal["exact", "enclosure", "measured"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 BASES: tuple[Basis, ...] = get_args(Basis)
 Style = Literal["line", "dashed", "points"]
+
+
+def _pair(ends: Any) -> tuple[float, float]:
+    low, high = ends
+    return float(low), float(high)
+
+
+_PLAIN: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("closed_form", "law", "smoothness", "reading", "repair"), str),
+    **{"order": float, "order_interval": _pair, "sharp": bool, "step": int, "line": int},
+}
 
 
 def _store(frozen: object, **values: Any) -> None:
@@ -31,6 +42,11 @@ class Step:
     text: str
     latex: str | None = None
 
+    def __post_init__(self) -> None:
+        _store(self, text=str(self.text))
+        if not isinstance(self.latex, str | None):
+            raise InputError("a step's latex must be text, such as sympy.latex(expression) gives")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -39,7 +55,8 @@ class Table:
     rows: tuple[tuple[str, ...], ...]
 
     def __post_init__(self) -> None:
-        _store(self, header=_texts(self.header), rows=tuple(map(_texts, self.rows)))
+        _store(self, title=str(self.title), header=_texts(self.header))
+        _store(self, rows=tuple(map(_texts, self.rows)))
 
 
 @dataclass(frozen=True)
@@ -70,6 +87,12 @@ class Plot:
     x_label: str
     y_label: str
     curves: tuple[Curve, ...]
+
+    def __post_init__(self) -> None:
+        _store(self, title=str(self.title), x_label=str(self.x_label), y_label=str(self.y_label))
+        _store(self, curves=tuple(self.curves))
+        if not all(isinstance(curve, Curve) for curve in self.curves):
+            raise InputError("each of a plot's curves must be a kl.Curve")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -110,7 +133,7 @@ class Result(Displayed):
             if not isinstance(self.witness, Mapping):
                 raise InputError('a witness names its values, as in {"x": "1/2"}')
             _store(self, witness={str(name): str(v) for name, v in self.witness.items()})
-        for name, plain in (("closed_form", str), ("law", str), ("order", float), ("sharp", bool)):
+        for name, plain in _PLAIN.items():
             if getattr(self, name) is not None:
                 _store(self, **{name: plain(getattr(self, name))})
         for name, kind in (("steps", Step), ("tables", Table), ("plots", Plot)):

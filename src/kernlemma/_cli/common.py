@@ -17,6 +17,7 @@ class Exit(IntEnum):
     REFUTED = 1
     BAD_INPUT = 2
     INCONCLUSIVE = 3
+    TERMINATED = 143  # as a shell reports SIGTERM
 
 
 class Requirement(StrEnum):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from .._base.files import reserving
 from .common import Jobs, Json, Seed, emit, progress
 
 _WORDS = {"supported": "holds", "refuted": "fails", "inconclusive": "undecided"}
@@ -22,7 +23,7 @@ def reproduce(
     plot: Annotated[Path | None, _option("FILE", "Draw the curves: .png, .svg or .pdf.")] = None,
     mnist: Annotated[Path | None, _option("DIR", "table-1: MNIST's IDX files.")] = None,
     pixel_scale: Annotated[float | None, _option("S", "table-1: divides pixels; 255.")] = None,
-    data: Annotated[Path | None, _option("FILE", "figure-1: your own CSV table.")] = None,
+    data: Annotated[Path | None, _option("FILE", "figure-1: your own table.")] = None,
     target: Annotated[str | None, _option("NAME", "With --data: the column to predict.")] = None,
     kernel: Annotated[str | None, _option("K(x,z)", "With --data: by default a Gaussian.")] = None,
     perturbations: Annotated[int | None, _option("K", "With --data: copies of a row.")] = None,
@@ -40,7 +41,7 @@ def reproduce(
         from .._reports import figures
 
         figures.require_figure_path(plot)
-    with progress() as report:
+    with reserving(plot), progress() as report:
         run = experiments.reproduce(
             experiment,
             repeats=repeats,

@@ -1,14 +1,17 @@
 """`kernlemma verify`, `list` and `show`."""
 
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._base.errors import InputError, unknown
-from .._base.files import replacing, require_writable
+from .._base.errors import unknown
+from .._base.files import replacing, reserving
 from .._base.settings import Settings
 from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress, seconds_option
 
@@ -65,13 +68,15 @@ def verify(
 
     if only is not None and only.lower() not in VERDICTS:
         raise unknown("verdict", only, VERDICTS)
-    _require_outputs([path for path in (html, latex) if path], [baseline, problem])
-    earlier = baselines.read(baseline, problem) if baseline else None
+    outputs = [path for path in (html, latex) if path]
+    with reserving(*outputs):
+        earlier = baselines.read(baseline, problem) if baseline else None
     settings = Settings(seed=seed, thorough=thorough, time_limit=time_limit or Settings.time_limit)
     with _pool(jobs, thorough, timeout, scheduler) as pool:
-        selection = pool.call(plan, arguments or [], problem)
+        selection = pool.call(plan, arguments or [], problem, outputs)
         run = _run(selection.entries, pool, settings, problem)
-        comparison = baselines.compare(earlier, run, selection, pool) if earlier else None
+        compares = earlier and not run.stopped
+        comparison = baselines.compare(earlier or (), run, selection, pool) if compares else None
 
     kept = [o for o in run.outcomes if not only or o.result.verdict == only.lower()]
     shown = replace(run, outcomes=tuple(kept))
@@ -143,18 +148,28 @@ def _run(
         took = f" ({outcome.seconds:.1f} s)" if outcome.finished else ""
         report(f"{outcome.entry.id}: {outcome.result.verdict}{took}", done, total)
 
-    with progress() as report:
+    with progress() as report, _stopping_on_sigterm():
         return runner.verify(entries, pool, settings, problem, announce)
 
 
-def _require_outputs(outputs: Sequence[Path], inputs: Sequence[Path | str | None]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in outputs:
-        require_writable(path)
-        # `verify --html mine.py` has left out the report's name, and must not cost the claims.
-        if path.suffix.lower() == ".py" or path.resolve() in taken:
-            raise InputError(f"cannot write {path}: a report needs a file of its own")
-        taken.add(path.resolve())
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """So that a run which CI or a batch queue cuts short still reports. A second signal kills."""
+    from .._ledger.runner import Stopped
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise Stopped
+
+    is_ours = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if not is_ours or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _write(path: Path, text: str) -> None:
@@ -163,6 +178,8 @@ def _write(path: Path, text: str) -> None:
 
 
 def _exit_code(run: "Run", comparison: "Comparison | None" = None, unproved: bool = False) -> Exit:
+    if run.stopped:
+        return Exit.TERMINATED
     decided = [o.result.verdict != "inconclusive" for o in run.outcomes if not o.as_expected]
     decided += [each.decided for each in comparison.differences] if comparison else []
     if any(decided):

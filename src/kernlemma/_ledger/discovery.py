@@ -9,6 +9,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from types import ModuleType
 
 from .._base.errors import InputError, unknown
 from .claim import CORRECTED, Claim, Entry, claims_in
@@ -29,8 +30,12 @@ def load(file: str | None) -> dict[str, Claim]:
     """The claims of a user's file by id, or for None those that ship."""
     if file is None:
         return _shipped_claims()
-    found = claims_in(import_file(file))
-    return _by_id([replace(claim, entry=replace(claim.entry, file=file)) for claim in found])
+    return _file_claims(import_file(file), file)
+
+
+@cache
+def _file_claims(module: ModuleType, file: str) -> dict[str, Claim]:
+    return _by_id([replace(c, entry=replace(c.entry, file=file)) for c in claims_in(module)])
 
 
 def select(arguments: Sequence[str], on_request: bool = False) -> Selection:

@@ -1,8 +1,12 @@
 """Importing a user's file of claims, wherever it lies."""
 
 import ast
+import os
+import re
 import sys
 import traceback
+from codecs import BOM_UTF8
+from contextlib import chdir
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
@@ -13,11 +17,15 @@ from .._base.errors import InputError
 
 PACKAGES = ("kernlemma.proofs", "kernlemma.numerics")
 
+_CLAIM, _PACKAGE = ("claim", "*"), ("kernlemma", "kl")
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)\b[^#\n]*\bkernlemma\b", re.MULTILINE)
+
 _folders: set[Path] = set()
+_working_folders: dict[str, str] = {}  # of the files that change theirs as they are imported
 
 
 def declares_claims(path: Path) -> bool:
-    """Whether a file calls `claim`, found without running it: a folder holds other scripts too."""
+    """Whether a file calls our `claim`, found without running it: a folder holds other scripts."""
     try:
         source = path.read_bytes()
     except OSError as error:
@@ -27,13 +35,28 @@ def declares_claims(path: Path) -> bool:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
-        return True  # Importing it will name the fault.
-    aliases = {n.asname for n in nodes if isinstance(n, ast.alias) and n.name == "claim"}
-    called = [node.func for node in nodes if isinstance(node, ast.Call)]
-    called += [
-        d for node in nodes if isinstance(node, ast.FunctionDef) for d in node.decorator_list
-    ]
-    return any(getattr(f, "attr", getattr(f, "id", "")) in {"claim", *aliases} for f in called)
+        # Importing it will name the fault.
+        return bool(_IMPORT.search(source.removeprefix(BOM_UTF8))) and b"claim(" in source
+    ours = set()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                if alias.name.partition(".")[0] == "kernlemma":
+                    ours |= {f"{alias.asname or 'kernlemma'}.claim"}
+        elif isinstance(node, ast.ImportFrom) and node.module == "kernlemma":
+            ours |= {alias.asname or "claim" for alias in node.names if alias.name in _CLAIM}
+        elif isinstance(node, ast.ImportFrom):  # A helper may hand the package on.
+            ours |= {f"{a.asname or a.name}.claim" for a in node.names if a.name in _PACKAGE}
+    return any(
+        ast.unparse(node) in ours
+        for node in nodes
+        if isinstance(node, ast.Name) or (isinstance(node, ast.Attribute) and node.attr == "claim")
+    )
+
+
+def working_folder(file: str | None) -> str:
+    """Where a file's claims run: here, unless importing it moved elsewhere."""
+    return _working_folders.get(file or "", os.curdir)
 
 
 def import_file(file: str) -> ModuleType:
@@ -58,9 +81,11 @@ def import_file(file: str) -> ModuleType:
         spec.has_location = True
         module = sys.modules[name] = module_from_spec(spec)
         try:
-            # A precision that the file sets is for its own claims.
-            with mpmath.workprec(mpmath.mp.prec):
+            # A precision or a working folder that the file sets is for its own claims.
+            start = os.getcwd()
+            with mpmath.workprec(mpmath.mp.prec), chdir(start):
                 loader.exec_module(module)
+                _working_folders[file] = os.curdir if os.getcwd() == start else os.getcwd()
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise InputError(f"cannot load {file}: {describe_error(error, file)}") from None

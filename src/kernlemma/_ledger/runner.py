@@ -3,15 +3,18 @@
 import inspect
 import time
 from collections.abc import Callable, Sequence
+from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._base.errors import Inconclusive, InputError
+from .._base.files import reserving
 from .._base.result import Result, inconclusive
 from .._base.settings import Settings, using
 from .claim import Claim, Entry, Outcome
 from .discovery import Selection, load, select
-from .importing import describe_error
+from .importing import describe_error, working_folder
 
 if TYPE_CHECKING:
     from .._base.workers import Pool
@@ -24,6 +27,11 @@ class Run:
     outcomes: tuple[Outcome, ...]
     settings: Settings
     problem: str | None = None
+    stopped: bool = False  # whether some claims were cut off
+
+
+class Stopped(BaseException):
+    """Raised into `verify`, which then returns the outcomes that it has."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +41,13 @@ class _Task:
     problem: str | None
 
 
-def plan(arguments: Sequence[str], problem: str | None) -> Selection:
-    """The claims to run. It imports them, so call it in a worker."""
-    selection = select(arguments)
-    if problem is None:
-        return selection
-    _read_problem(problem)
+def plan(arguments: Sequence[str], problem: str | None, outputs: Sequence[Path] = ()) -> Selection:
+    """The claims to run, whose files are not the `outputs`. It imports them: call it in a worker."""
+    with reserving(*outputs):
+        selection = select(arguments)
+        if problem is None:
+            return selection
+        _read_problem(problem)
     # What is known of the statement in general says nothing of the user's own case.
     entries = [
         replace(e, expected=None, severity=None) for e in selection.entries if e.takes_problem
@@ -58,12 +67,15 @@ def verify(
     progress: Callable[[Outcome, int, int], None] = lambda outcome, done, total: None,
 ) -> Run:
     outcomes: dict[Entry, Outcome] = {}
-    tasks = [_Task(entry, settings, problem) for entry in schedule(entries)]
-    for task, value in pool.each(_perform, tasks):
-        outcome = _unfinished(value, task.entry) if isinstance(value, BaseException) else value
-        outcomes[task.entry] = outcome
-        progress(outcome, len(outcomes), len(entries))
-    return Run(tuple(outcomes[entry] for entry in entries), settings, problem)
+    tasks = (_Task(entry, settings, problem) for entry in schedule(entries))
+    with suppress(Stopped):
+        for task, value in pool.each(_perform, tasks):
+            outcome = _unfinished(value, task.entry) if isinstance(value, BaseException) else value
+            outcomes[task.entry] = outcome
+            progress(outcome, len(outcomes), len(entries))
+    cut_off = Inconclusive("the run was stopped")
+    every = tuple(outcomes.get(entry) or _unfinished(cut_off, entry) for entry in entries)
+    return Run(every, settings, problem, stopped=len(outcomes) < len(entries))
 
 
 def schedule(entries: Sequence[Entry]) -> list[Entry]:
@@ -81,14 +93,19 @@ def schedule(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def judge(claim: Claim, settings: Settings, problem: object = None) -> Result:
-    """Run one claim in this process, and leave the global precision as it was for the next."""
+    """Run one claim in this process, and leave the precision and the folder as they were."""
     import flint
     import mpmath
 
     offered = {"seed": settings.seed, "thorough": settings.thorough, "problem": problem}
     wanted = offered.keys() & inspect.signature(claim.function).parameters.keys()
     try:
-        with using(settings), mpmath.workprec(claim.precision), flint.ctx.workprec(flint.ctx.prec):
+        with (
+            using(settings),
+            mpmath.workprec(claim.precision),
+            flint.ctx.workprec(flint.ctx.prec),
+            chdir(working_folder(claim.entry.file)),
+        ):
             result = claim(**{name: offered[name] for name in wanted})
     except Inconclusive as reason:
         return inconclusive(str(reason))
@@ -102,7 +119,7 @@ def _perform(task: _Task) -> Outcome:
     start = time.perf_counter()
     try:
         result = judge(claim, task.settings, task.problem and _read_problem(task.problem))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # such as a call of sys.exit or pytest.skip
         return _unfinished(error, task.entry)
     return Outcome(task.entry, result, time.perf_counter() - start)
 
