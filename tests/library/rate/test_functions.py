@@ -1,6 +1,8 @@
 """Rates of functions, from values alone."""
 
+import itertools
 import math
+import time
 
 import flint
 import mpmath
@@ -216,3 +218,45 @@ def test_a_thorough_sweep_is_twice_as_long():
 def test_paths_need_positive_powers(alphas):
     with pytest.raises(kl.InputError, match="alphas"):
         kl.rate(lambda eps, lam: eps + lam, "eps", alphas=alphas)
+
+
+def test_a_slow_machine_gets_the_same_verdict(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(time, "process_time", lambda: next(ticks) / 10)
+    assert kl.rate(lambda h: h**2 + h / 10**60, "h^2").verdict == "refuted"
+    assert kl.rate(lambda h: math.exp(h) - 1 - h, "h^2", decades=(1, 4)).order == 2
+
+
+def test_work_that_only_a_clock_sees_is_inconclusive(monkeypatch):
+    steps = [0.0]
+    monkeypatch.setattr(time, "process_time", lambda: steps[0] / 1e6)
+
+    def error(h):
+        steps[0] += float(1 / h)
+        return h
+
+    result = kl.rate(error, "h")
+    assert result.verdict == "inconclusive"
+    assert "decades" in result.evidence[0]
+
+
+def test_a_growing_array_ends_the_descent():
+    def left_sum(h):
+        return np.linspace(0, 1, round(1 / h), endpoint=False).mean() - 0.5
+
+    assert kl.rate(left_sum, "h").verdict == "supported"
+
+
+def test_a_bound_that_is_slack_on_a_wedge_is_not_sharp():
+    def error(h, k):
+        return max(0, 3 * h - k) + max(0, k - 4 * h) + h**3
+
+    result = kl.rate(error, "h + k", sharp=True)
+    assert (result.verdict, result.sharp) == ("refuted", False)
+    assert 3 < float(result.witness["path"].removeprefix("k = ").removesuffix("*h")) < 4
+    assert kl.rate(lambda h, k: 3 * h - k, "h + k", sharp=True).verdict == "supported"
+
+
+def test_a_refutation_says_which_limits_it_assumed():
+    assert '--fixed "c = 1"' in kl.rate(lambda h, c: h / c, "h").evidence[-1]
+    assert "No limit" not in kl.rate(lambda h: h, "h^2", limit="h -> 0").evidence[-1]

@@ -11,7 +11,7 @@ from ..._base.result import Result, inconclusive
 from ..._base.settings import current_settings
 from .proof import decide
 from .search import search
-from .statement import positive_numbers, read
+from .statement import Statement, positive_numbers, read
 from .sweep import sweep
 
 _MOST_DECADES = 10**4
@@ -68,7 +68,24 @@ def rate(
             return sweep(statement, alphas, decades, attained=sharp)
         if isinstance(statement.error, sp.Expr):
             seconds = time_limit or current_settings().time_limit
-            return decide(statement, attained=sharp, seconds=seconds)
-        return search(statement, attained=sharp, seconds=time_limit or math.inf)
+            result = decide(statement, attained=sharp, seconds=seconds)
+        else:
+            result = search(statement, attained=sharp, seconds=time_limit or math.inf)
     except Inconclusive as reason:
         return replace(inconclusive(f"No verdict: {reason}."), conditions=statement.conditions())
+    return _noting_unasked(result, statement)
+
+
+def _noting_unasked(result: Result, statement: Statement) -> Result:
+    """A refutation may come from taking a constant for a parameter."""
+    unasked = [str(p) for p in statement.parameters if not p.asked]
+    if result.verdict != "refuted" or not unasked:
+        return result
+    name = unasked[-1]
+    remedy = (
+        f'If {name} is a constant, fix it, as in --fixed "{name} = 1".'
+        if len(statement.parameters) > 1
+        else f'If it grows, say so with --limit "{name} -> oo".'
+    )
+    note = f"No limit was given for {' and '.join(unasked)}, so the default of 0 was used. {remedy}"
+    return replace(result, evidence=(*result.evidence, note))

@@ -1,4 +1,4 @@
-"""Gauges for a user's function, which may compute on mpmath, in float64, or in a mix of both."""
+"""A user's function, which may compute on mpmath, in float64, or in a mix of both."""
 
 import math
 from collections.abc import Callable
@@ -14,14 +14,14 @@ from mpmath import mpf
 
 from ..._base.arithmetic import Balls
 from ..._base.errors import Inconclusive, InputError, Undecided
-from .gauges import MAX_DIGITS, UNREADABLE, FormulaGauge, Gauge, Reading, fineness, log10
+from .evaluable import MAX_DIGITS, UNREADABLE, Evaluable, Formula, Reading, fineness, log10
 from .statement import Point, Statement
 
 _AGREED_DIGITS = 12
 _NO_VALUE = (ZeroDivisionError, OverflowError, FloatingPointError, np.linalg.LinAlgError, Undecided)
 
 
-class FunctionGauge(Gauge):
+class MpmathFunction(Evaluable):
     """A function on mpmath's numbers, called at rising precision until two answers agree.
 
     Agreement alone can mislead: `exp(h) - 1 - h` is `-h` at every precision too low for `1 + h`.
@@ -35,14 +35,17 @@ class FunctionGauge(Gauge):
         self.integers = integers
         self.frugal = False  # spend few calls, at low precision
         self._checked: dict[Fraction, Fraction] = {}  # by direction, to what depth
+        self._answers: dict[tuple[Point, int], Any] = {}
 
     def call(self, point: Point, digits: int) -> Any:
+        if (point, digits) in self._answers:
+            return self._answers[point, digits]
         balls = Balls(digits + 5)
         values = self._statement.values(point, balls)
         with mpmath.workdps(digits):
-            return self._timed(
-                lambda: _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
-            )
+            answer = _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
+        self._answers[point, digits] = answer
+        return answer
 
     def size(self, point: Point, digits: int) -> mpf:
         self.digits = max(self.digits, digits)
@@ -50,19 +53,19 @@ class FunctionGauge(Gauge):
         with mpmath.workdps(digits):
             return _size(answer)
 
-    def _enough_digits(self, point: Point) -> int:
+    def enough_digits(self, point: Point) -> int:
         pairs = zip(self._statement.parameters, point, strict=True)
         whole = max(depth if parameter.whole else 0 for parameter, depth in pairs)
         return 20 + fineness(point) + int(whole + 1.3 * self.loss_rate * float(max(point)))
 
     def _glance(self, point: Point) -> Reading:
-        digits = self._enough_digits(point) + 2 * fineness(point)
+        digits = self.enough_digits(point) + 2 * fineness(point)
         size = self.size(point, digits) if digits <= MAX_DIGITS else mpmath.inf
         return Reading(size, resolved=0 < size < math.inf)
 
     def _read(self, point: Point) -> Reading:
         depth = float(max(point))
-        digits = self._enough_digits(point)
+        digits = self.enough_digits(point)
         if digits > MAX_DIGITS:
             return UNREADABLE
         low = self.size(point, digits)
@@ -90,7 +93,7 @@ class FunctionGauge(Gauge):
         return Reading(max(10 * low, mpf(10) ** (-digits // 2)), resolved=False)
 
 
-class FloatGauge(Gauge):
+class FloatFunction(Evaluable):
     """A function that rounds to float64 somewhere. Its noise shows in high-order differences."""
 
     rounds = True
@@ -102,8 +105,7 @@ class FloatGauge(Gauge):
         if not all(1e-300 < abs(float(value)) < 1e300 for value in varying):
             return mpmath.inf
         with mpmath.workprec(53), np.errstate(all="ignore"):
-            counts = self._statement.counts
-            return _size(self._timed(lambda: _call(self._statement, values, counts, float)))
+            return _size(_call(self._statement, values, self._statement.counts, float))
 
     def _glance(self, point: Point) -> Reading:
         size = self.size(point)
@@ -164,38 +166,36 @@ def _size(answer: Any) -> mpf:
     return abs(value) if mpmath.isfinite(value) and not value.imag else mpmath.inf
 
 
-def error_gauge(statement: Statement, shallow: Point, *, frugal: bool = False) -> Gauge:
-    """The gauge that suits the error, found by trying a function at a shallow point."""
+def evaluable_error(statement: Statement, shallow: Point, *, frugal: bool = False) -> Evaluable:
+    """The evaluable that suits the error, found by trying a function at a shallow point."""
     if isinstance(statement.error, sp.Expr):
-        return FormulaGauge(statement, statement.error)
+        return Formula(statement, statement.error)
     for integers in dict.fromkeys([statement.wholes, statement.counts]):
-        gauge = FunctionGauge(statement, integers)
-        gauge.frugal = frugal
+        evaluable = MpmathFunction(statement, integers)
+        evaluable.frugal = frugal
         try:
-            answer = gauge.call(shallow, 20)
+            answer = evaluable.call(shallow, evaluable.enough_digits(shallow))
         except (InputError, Inconclusive):
-            return gauge  # it may still have values at the depths that matter
+            return evaluable  # it may still have values at the depths that matter
         except Exception:  # it wants integers or floats; a real fault will be raised again
             continue
         if isinstance(answer, float | complex | np.inexact | np.ndarray) and answer != 0:
             break
         try:
-            if not (gauge(shallow).resolved and _rounds_inside(gauge, shallow)):
-                return gauge
+            if not (evaluable(shallow).resolved and _rounds_inside(evaluable, shallow)):
+                return evaluable
         except (InputError, Inconclusive):
-            return gauge
-    return FloatGauge(statement)
+            return evaluable
+    return FloatFunction(statement)
 
 
-def _rounds_inside(gauge: FunctionGauge, point: Point) -> bool:
+def _rounds_inside(evaluable: MpmathFunction, point: Point) -> bool:
     """Whether part of the function, such as `math.exp(h)`, ignores a step too small for floats."""
-    if gauge.seconds > 0.015 and not gauge.loss_rate:
-        return False
-    digits = 60 + int(gauge.loss_rate * 4)
-    start = gauge.size(point, digits)
+    digits = evaluable.digits  # the point has been read at this many, 40 or more
+    start = evaluable.size(point, digits)
     slopes = []
-    for step in (Fraction(1, 10**25), Fraction(1, 10**7)):
-        moved = gauge.size(tuple(u + step * (2 + i) for i, u in enumerate(point)), digits)
+    for step, needed in ((Fraction(1, 10**20), digits), (Fraction(1, 10**7), digits - 13)):
+        moved = evaluable.size(tuple(u + step * (2 + i) for i, u in enumerate(point)), needed)
         if not (0 < start < math.inf and moved < math.inf):
             return False
         with mpmath.workdps(digits):

@@ -13,13 +13,13 @@ from itertools import pairwise
 
 import mpmath
 
-from .gauges import Gauge, log10
+from .evaluable import Evaluable, log10
 from .monomials import from_plane, law_text
+from .paths import Sides, Trace, farthest, follow, ray
+from .reach import Reach
 from .statement import Point, Statement
 from .summary import size_text
-from .tracks import Meter, Track, ray
 from .trend import simplest
-from .walk import Reach, farthest, walk
 
 _ROUNDS = 8
 _OFF_THE_RAY = Fraction(23, 64)  # terms may cancel exactly on a power path itself
@@ -42,10 +42,10 @@ class Shape:
     law: str | None
 
 
-def line_law(statement: Statement, track: Track) -> str | None:
-    """The law that one track shows, in the parameter that leads it."""
+def line_law(statement: Statement, trace: Trace) -> str | None:
+    """The law that one trace shows, in the parameter that leads it."""
     return (
-        "0" if track.vanishes else size_text(track.error, statement.parameters[track.path.leader])
+        "0" if trace.vanishes else size_text(trace.error, statement.parameters[trace.path.leader])
     )
 
 
@@ -54,10 +54,10 @@ def simple_fractions(size: int) -> list[Fraction]:
 
 
 class Survey:
-    """The pieces of one gauge's values, as far as they have been probed."""
+    """The pieces of one evaluable's values, as far as they have been probed."""
 
-    def __init__(self, statement: Statement, gauge: Gauge, reach: Reach) -> None:
-        self._statement, self._gauge, self._reach = statement, gauge, reach
+    def __init__(self, statement: Statement, evaluable: Evaluable, reach: Reach) -> None:
+        self._statement, self._evaluable, self._reach = statement, evaluable, reach
         self._pieces: dict[Fraction, Piece | None] = {}
 
     def shape(self, hints: Sequence[Fraction] = ()) -> Shape:
@@ -68,7 +68,7 @@ class Survey:
         for alpha in sorted(starts):
             self._probe(alpha)
         cheap = not self._reach.costly
-        tests = [*hints, *simple_fractions(0 if not cheap else 9 if self._gauge.rounds else 24)]
+        tests = [*hints, *simple_fractions(0 if not cheap else 9 if self._evaluable.rounds else 24)]
         misses: list[Fraction] = []
         for _ in range(_ROUNDS):
             runs = self._runs()
@@ -120,7 +120,7 @@ class Survey:
         misses = []
         for alpha in alphas:
             point = self._deepest(alpha)
-            if point is None or not (reading := self._gauge.glance(point)).resolved:
+            if point is None or not (reading := self._evaluable.glance(point)).resolved:
                 continue
             piece = runs[sum(kink < alpha for kink in kinks)][2]
             constant = log10(reading.size) - piece.log_at(point)
@@ -132,9 +132,9 @@ class Survey:
     def _deepest(self, alpha: Fraction) -> Point | None:
         path = ray(self._statement, alpha)
         depth = farthest(self._reach, path)
-        if self._gauge.rounds:
-            track = walk(Meter(self._statement, self._gauge), self._reach, path)
-            depth = track.depth(track.read[-1]) if track.read else 0
+        if self._evaluable.rounds:
+            trace = follow(Sides(self._statement, self._evaluable), self._reach, path)
+            depth = trace.depth(trace.read[-1]) if trace.read else 0
         first = Fraction(math.floor(15 * depth), 16)
         point = self._statement.point(
             first, alpha * first - _OFF_THE_RAY * min(Fraction(1), first / 16)
@@ -155,20 +155,20 @@ class Survey:
 
     def _piece(self, deepest: Point) -> Piece | None:
         """The monomial whose gradient the error has, at three depths on the way to this point."""
-        if not self._gauge(deepest).resolved:
+        if not self._evaluable(deepest).resolved:
             return None
         shares = (1, Fraction(7, 8), Fraction(3, 4))
         points = [self._statement.point(*(u * share for u in deepest)) for share in shares]
         powers, logs = [], []
         for index in (0, 1):
             slopes = [self._slope(point, index) for point in points]
-            found = _exponents([s for s in slopes if s], self._gauge(deepest).noise)
+            found = _exponents([s for s in slopes if s], self._evaluable(deepest).noise)
             if found is None:
                 return None
             powers.append(found[0])
             logs.append(found[1])
         piece = Piece((*powers, *logs), 0.0)
-        return Piece(piece.exponents, log10(self._gauge(deepest).size) - piece.log_at(deepest))
+        return Piece(piece.exponents, log10(self._evaluable(deepest).size) - piece.log_at(deepest))
 
     def _slope(self, point: Point, index: int) -> tuple[float, float] | None:
         """The slope of the logarithm in one depth, and what a factor log(X) would add to it."""
@@ -176,7 +176,7 @@ class Survey:
         nearby = self._statement.point(*(u - step * (i == index) for i, u in enumerate(point)))
         if not self._statement.allows(nearby):
             nearby = self._statement.point(*(u + step * (i == index) for i, u in enumerate(point)))
-        here, there = self._gauge.glance(point), self._gauge.glance(nearby)
+        here, there = self._evaluable.glance(point), self._evaluable.glance(nearby)
         run = float(point[index] - nearby[index])
         if not (run and here.resolved and there.resolved and here.size and there.size):
             return None

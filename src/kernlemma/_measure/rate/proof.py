@@ -9,13 +9,13 @@ from ..._base.errors import Inconclusive, InputError
 from ..._base.formulas import symbol, to_text
 from ..._base.result import Result
 from ..._base.workers import call_with_deadline
+from .evaluable import Formula
 from .exact.argument import Argument, Witness, argue, problem_of
-from .gauges import FormulaGauge
+from .paths import Sides, Trace, follow, only_path, ray, ray_label
+from .reach import reach_of
 from .search import search
 from .statement import Statement
 from .summary import conclude, ratios
-from .tracks import Meter, Track, only_path, ray, ray_label
-from .walk import reach_of, walk
 
 _MOST_PATHS_CHECKED = 12
 
@@ -39,7 +39,7 @@ def decide(statement: Statement, *, attained: bool, seconds: float) -> Result:
             measured, evidence=(*measured.evidence, note), law=argument.law or measured.law
         )
 
-    tracks, shown = _values(statement, argument.alphas)
+    traces, shown = _values(statement, argument.alphas)
     result = replace(
         shown,
         verdict="proved",
@@ -56,7 +56,7 @@ def decide(statement: Statement, *, attained: bool, seconds: float) -> Result:
         return _refuted(result, statement, argument.violation, "grows")
     if attained and argument.slack:
         return _refuted(result, statement, argument.slack, "falls")
-    against = [t for t in tracks if statement.bound is not None and _surely(t, "grows")]
+    against = [t for t in traces if statement.bound is not None and _surely(t, "grows")]
     if against:
         return _disputed(result, against[0])
     result = replace(result, evidence=(*_proof(statement, argument), shown.evidence[1]))
@@ -94,29 +94,29 @@ def _proof(statement: Statement, argument: Argument) -> tuple[str, str]:
     return headline, f"An expansion with a bounded remainder shows it in {regimes}."
 
 
-def _values(statement: Statement, alphas: tuple[Fraction, ...] = ()) -> tuple[list[Track], Result]:
+def _values(statement: Statement, alphas: tuple[Fraction, ...] = ()) -> tuple[list[Trace], Result]:
     """Arb's values along a path in each regime, and their tables and plots."""
     assert isinstance(statement.error, sp.Expr)
-    meter = Meter(statement, FormulaGauge(statement, statement.error))
-    reach = reach_of(statement, meter.error)
+    sides = Sides(statement, Formula(statement, statement.error))
+    reach = reach_of(statement, sides.error)
     if len(statement.parameters) == 1:
         paths = [only_path(statement)]
     else:
         simplest = sorted(alphas, key=lambda a: a.numerator + a.denominator)[:_MOST_PATHS_CHECKED]
         paths = [ray(statement, alpha) for alpha in sorted(simplest or [Fraction(1)])]
-    tracks = [walk(meter, reach, path) for path in paths]
-    tracks = [track for track in tracks if track.samples] or tracks
-    return tracks, conclude(meter, tracks)
+    traces = [follow(sides, reach, path) for path in paths]
+    traces = [trace for trace in traces if trace.samples] or traces
+    return traces, conclude(sides, traces)
 
 
-def _surely(track: Track, *courses: str) -> bool:
+def _surely(trace: Trace, *courses: str) -> bool:
     """Whether the values show one of these courses, at a depth past any constant one can type."""
-    deep = bool(track.read) and track.depth(track.read[-1]) > 10**5
-    return deep and track.ratio.slope is not None and track.ratio.course in courses
+    deep = bool(trace.read) and trace.depth(trace.read[-1]) > 10**5
+    return deep and trace.ratio.slope is not None and trace.ratio.course in courses
 
 
-def _disputed(result: Result, track: Track) -> Result:
-    reason = f"The exact argument and Arb's values disagree along {track.path.label}."
+def _disputed(result: Result, trace: Trace) -> Result:
+    reason = f"The exact argument and Arb's values disagree along {trace.path.label}."
     return Result(verdict="inconclusive", evidence=(reason,), conditions=result.conditions)
 
 
@@ -132,11 +132,11 @@ def _refuted(result: Result, statement: Statement, found: Witness, course: str) 
         along = {follower.symbol: curve, **statement.along}
         statement = replace(statement, parameters=(leader,), along=along)
     try:
-        (track,), _ = _values(statement)
+        (trace,), _ = _values(statement)
     except InputError:  # the path has a constant that Arb cannot evaluate
         return Result(verdict="inconclusive", evidence=("The witness could not be checked.",))
-    if _surely(track, *({"grows", "level", "falls"} - {course})):
-        return _disputed(result, track)
+    if _surely(trace, *({"grows", "level", "falls"} - {course})):
+        return _disputed(result, trace)
     if found.size is None:
         growth = "is infinite: the bound is 0" if course == "grows" else "is 0"
     else:
@@ -145,7 +145,7 @@ def _refuted(result: Result, statement: Statement, found: Witness, course: str) 
     if course == "falls":
         headline = f"The bound is not attained. {headline}"
     evidence = [headline, "An expansion with a bounded remainder shows it."]
-    if track.ratio.course == course:
+    if trace.ratio.course == course:
         evidence.append("Arb's values on that path agree.")
-    witness = {**witness, "ratio": growth, **ratios(statement, track)}
+    witness = {**witness, "ratio": growth, **ratios(statement, trace)}
     return replace(result, verdict="refuted", evidence=tuple(evidence), witness=witness)

@@ -11,15 +11,15 @@ from ..._base.errors import InputError
 from ..._base.formulas import parse, to_text
 from ..._base.result import Result
 from ..._base.settings import current_settings
-from . import crests
+from . import worst_paths
 from .constants import rounded_constant
-from .functions import FloatGauge, error_gauge
-from .gauges import FormulaGauge, Gauge
+from .evaluable import Evaluable, Formula
+from .functions import FloatFunction, evaluable_error
 from .law import Shape, Survey, line_law, simple_fractions
+from .paths import Path, Sides, Trace, farthest, follow, only_path, ray
+from .reach import DEEPEST, Reach, reach_of
 from .statement import Statement
 from .summary import conclude
-from .tracks import Meter, Path, Track, only_path, ray
-from .walk import DEEPEST, Reach, farthest, reach_of, walk
 
 _USUAL_ALPHAS = tuple(map(Fraction, ("1/3", "1/2", "2/3", "1", "3/2", "2", "3")))
 
@@ -29,13 +29,13 @@ def search(
 ) -> Result:
     expires = time.monotonic() + seconds
     shallow = statement.point(*[Fraction(77, 64), Fraction(85, 64)][: len(statement.parameters)])
-    gauge = error_gauge(statement, shallow)
-    result = _search(statement, gauge, attained, expires, hints)
-    constant = rounded_constant(statement.error) if gauge.loss_rate else None
+    evaluable = evaluable_error(statement, shallow)
+    result = _search(statement, evaluable, attained, expires, hints)
+    constant = rounded_constant(statement.error) if evaluable.loss_rate else None
     if constant is None or (result and statement.bound is not None and result.sharp):
         return result
     # Past 16 digits of cancellation, what is left may be the constant's own rounding error.
-    in_floats = _search(statement, FloatGauge(statement), attained, expires, hints)
+    in_floats = _search(statement, FloatFunction(statement), attained, expires, hints)
     if not in_floats.law or in_floats.law == result.law:
         return result
     note = f"The function holds {constant}, so it was taken to be right to 16 digits."
@@ -43,38 +43,42 @@ def search(
 
 
 def _search(
-    statement: Statement, gauge: Gauge, attained: bool, expires: float, hints: Iterable[Fraction]
+    statement: Statement,
+    evaluable: Evaluable,
+    attained: bool,
+    expires: float,
+    hints: Iterable[Fraction],
 ) -> Result:
-    reach = reach_of(statement, gauge)
-    gauge.expires = expires
-    meter = Meter(statement, gauge)
+    reach = reach_of(statement, evaluable)
+    evaluable.expires = expires
+    sides = Sides(statement, evaluable)
     if len(statement.parameters) == 1:
-        tracks = [_followed(meter, reach, only_path(statement))]
-        _require_points(meter, tracks)
-        law = line_law(statement, _of_error(meter, reach, tracks[0]))
-        result = conclude(meter, tracks, attained=attained)
+        traces = [_followed(sides, reach, only_path(statement))]
+        _require_points(sides, traces)
+        law = line_law(statement, _of_error(sides, reach, traces[0]))
+        result = conclude(sides, traces, attained=attained)
         return _with_law(result, statement, law)
 
-    shape = _shape_of_error(meter, reach)
+    shape = _shape_of_error(sides, reach)
     kinks = {*shape.kinks, *hints}
     if statement.bound is not None:
         kinks |= set(_shape_of_bound(statement).kinks)
-    tracks = _everywhere(meter, reach, kinks) if statement.bound is not None else []
-    law, of_law = _checked_law(meter, reach, shape)
+    traces = _everywhere(sides, reach, kinks) if statement.bound is not None else []
+    law, of_law = _checked_law(sides, reach, shape)
     if statement.bound is None:
-        tracks = of_law or _everywhere(meter, reach, kinks)
-    _require_points(meter, tracks)
-    if all(track.vanishes for track in tracks):
+        traces = of_law or _everywhere(sides, reach, kinks)
+    _require_points(sides, traces)
+    if all(trace.vanishes for trace in traces):
         law = "0"
     elif (
         law is None
         and statement.where
-        and not any(t.path.alpha and not t.path.on_kink for t in tracks)
+        and not any(t.path.alpha and not t.path.on_kink for t in traces)
     ):
         # The constraints leave only a thin band, across which the error may keep one size.
-        laws = {line_law(statement, track) for track in tracks if track.path.leader == 0}
+        laws = {line_law(statement, trace) for trace in traces if trace.path.leader == 0}
         law = laws.pop() if len(laws) == 1 else None
-    result = replace(conclude(meter, tracks, attained=attained), order=None)
+    result = replace(conclude(sides, traces, attained=attained), order=None)
     return _with_law(result, statement, law)
 
 
@@ -91,70 +95,70 @@ def _with_law(result: Result, statement: Statement, law: str | None) -> Result:
     return replace(result, verdict="supported", basis="measured", evidence=evidence, law=law)
 
 
-def _require_points(meter: Meter, tracks: Sequence[Track]) -> None:
-    samples = [sample for track in tracks for sample in track.samples]
-    if not samples and meter.statement.where:
+def _require_points(sides: Sides, traces: Sequence[Trace]) -> None:
+    samples = [sample for trace in traces for sample in trace.samples]
+    if not samples and sides.statement.where:
         raise InputError("no point near the limit meets the constraints")
     if samples and all(sample.error.size == math.inf for sample in samples):
         raise InputError("the error has no finite real value at any point tried")
 
 
-def _of_error(meter: Meter, reach: Reach, track: Track) -> Track:
-    """The track itself, unless it follows peaks, which may be the bound's and not the error's."""
-    if not track.path.peaks or meter.bound is None:
-        return track
-    alone = Meter(replace(meter.statement, bound=None), meter.error)
-    return _followed(alone, reach, only_path(meter.statement))
+def _of_error(sides: Sides, reach: Reach, trace: Trace) -> Trace:
+    """The trace itself, unless it follows peaks, which may be the bound's and not the error's."""
+    if not trace.path.peaks or sides.bound is None:
+        return trace
+    alone = Sides(replace(sides.statement, bound=None), sides.error)
+    return _followed(alone, reach, only_path(sides.statement))
 
 
-def _against(meter: Meter, law: str) -> Meter:
-    return Meter(replace(meter.statement, bound=parse(law)), meter.error)
+def _against(sides: Sides, law: str) -> Sides:
+    return Sides(replace(sides.statement, bound=parse(law)), sides.error)
 
 
-def _shape_of_error(meter: Meter, reach: Reach) -> Shape:
-    survey = Survey(meter.statement, meter.error, reach)
+def _shape_of_error(sides: Sides, reach: Reach) -> Shape:
+    survey = Survey(sides.statement, sides.error, reach)
     shape = survey.shape()
     if shape.law is None or reach.costly:
         return shape
-    humps = set(crests.humps(_against(meter, shape.law), reach)) - set(shape.kinks)
+    humps = set(worst_paths.humps(_against(sides, shape.law), reach)) - set(shape.kinks)
     return survey.shape(sorted(humps)) if humps else shape
 
 
 def _shape_of_bound(statement: Statement) -> Shape:
     assert statement.bound is not None
-    gauge = FormulaGauge(statement, statement.bound)
-    return Survey(statement, gauge, reach_of(statement, gauge)).shape()
+    evaluable = Formula(statement, statement.bound)
+    return Survey(statement, evaluable, reach_of(statement, evaluable)).shape()
 
 
-def _checked_law(meter: Meter, reach: Reach, shape: Shape) -> tuple[str | None, list[Track]]:
+def _checked_law(sides: Sides, reach: Reach, shape: Shape) -> tuple[str | None, list[Trace]]:
     """The law, if it is itself a sharp bound: a pole or a missed piece would spoil it."""
     if shape.law is None:
         return None, []
-    tracks = _everywhere(_against(meter, shape.law), reach, set(shape.kinks))
-    courses = [track.ratio.course for track in tracks]
-    wide = [t.ratio.course for t in tracks if t.path.alpha and not t.path.on_kink]
+    traces = _everywhere(_against(sides, shape.law), reach, set(shape.kinks))
+    courses = [trace.ratio.course for trace in traces]
+    wide = [t.ratio.course for t in traces if t.path.alpha and not t.path.on_kink]
     rising = any(
         t.ratio.course == "unsettled"
         and len(t.read) > 1
         and t.read[-1].ratio > t.read[-2].ratio + 0.05
-        for t in tracks
+        for t in traces
     )
     fits = not rising and "grows" not in courses and "falls" not in wide and "level" in courses
-    return (shape.law if fits else None), tracks
+    return (shape.law if fits else None), traces
 
 
-def _followed(meter: Meter, reach: Reach, path: Path) -> Track:
-    """The track along a path, or along its peaks if error/bound oscillates there."""
-    track = walk(meter, reach, path)
-    if reach.costly or not crests.oscillates(meter, reach, track):
-        return track
-    peaks = walk(meter, reach, crests.envelope(meter, reach, path))
-    return peaks if len(peaks.read) >= 4 else track
+def _followed(sides: Sides, reach: Reach, path: Path) -> Trace:
+    """The trace along a path, or along its peaks if error/bound oscillates there."""
+    trace = follow(sides, reach, path)
+    if reach.costly or not worst_paths.oscillates(sides, reach, trace):
+        return trace
+    peaks = follow(sides, reach, worst_paths.envelope(sides, reach, path))
+    return peaks if len(peaks.read) >= 4 else trace
 
 
-def _everywhere(meter: Meter, reach: Reach, kinks: set[Fraction]) -> list[Track]:
+def _everywhere(sides: Sides, reach: Reach, kinks: set[Fraction]) -> list[Trace]:
     """A piecewise linear function is highest at a kink, at an edge, or at an end."""
-    statement = meter.statement
+    statement = sides.statement
     marks = sorted(kinks | {Fraction(1)})
     between = {
         (a.numerator + b.numerator) / Fraction(a.denominator + b.denominator)
@@ -164,69 +168,80 @@ def _everywhere(meter: Meter, reach: Reach, kinks: set[Fraction]) -> list[Track]
     if current_settings().thorough:
         alphas |= set(simple_fractions(12))
     rays = [replace(ray(statement, a), on_kink=a in marks) for a in sorted(alphas)]
-    tracks = [_followed(meter, reach, path) for path in rays if _open(meter, reach, path)]
+    traces = [_followed(sides, reach, path) for path in rays if _open(sides, reach, path)]
     # Terms may cancel exactly on a kink; its neighbours and its ridge speak for it.
-    tracks = [t for t in tracks if _informative(t) and not (t.path.on_kink and t.vanishes)]
-    wavy = {track.path.alpha for track in tracks if track.path.peaks}
-    for path in _other_paths(meter, reach, [p for p in rays if p.alpha not in wavy]):
-        if any(track.ratio.course == "grows" and track.ratio.slope for track in tracks):
+    traces = [t for t in traces if _informative(t) and not (t.path.on_kink and t.vanishes)]
+    wavy = {trace.path.alpha for trace in traces if trace.path.peaks}
+    for path in _other_paths(sides, reach, [p for p in rays if p.alpha not in wavy]):
+        if any(trace.ratio.course == "grows" and trace.ratio.slope for trace in traces):
             break
-        if _informative(track := walk(meter, reach, path)) and len(track.samples) >= 4:
-            tracks.append(track)
+        if _informative(trace := follow(sides, reach, path)) and len(trace.samples) >= 4:
+            traces.append(trace)
     else:
-        tracks += _ends(meter, reach, tracks)
-    levels = [track.read[-1].ratio for track in tracks if track.ratio.course == "level"]
-    for track in tracks:
-        track.plateau = max(levels, default=-math.inf)
-    return tracks
+        traces += _ends(sides, reach, traces)
+    if all(t.ratio.course == "level" for t in traces if t.path.alpha and not t.path.on_kink):
+        usual = [p for p in rays if p.on_kink or (p.alpha in _USUAL_ALPHAS and not reach.costly)]
+        for path in usual:
+            if path.alpha not in wavy and _roomy(reach, path):
+                traces += _slack_wedge(sides, reach, path)
+    levels = [trace.read[-1].ratio for trace in traces if trace.ratio.course == "level"]
+    for trace in traces:
+        trace.plateau = max(levels, default=-math.inf)
+    return traces
+
+
+def _slack_wedge(sides: Sides, reach: Reach, path: Path) -> list[Trace]:
+    """A path beside a power path on which error/bound tends to 0, as it does on its neighbour."""
+    edges = [follow(sides, reach, edge) for edge in worst_paths.trough(sides, reach, path)]
+    return edges[:1] if all(edge.ratio.course == "falls" for edge in edges) else []
 
 
 def _roomy(reach: Reach, path: Path) -> bool:
     return farthest(reach, path) * min(1, float(path.alpha or 1)) >= 1.5
 
 
-def _open(meter: Meter, reach: Reach, path: Path) -> bool:
+def _open(sides: Sides, reach: Reach, path: Path) -> bool:
     """Whether the path ends inside the constraints, and is long enough to show anything."""
     end = path.point(Fraction(math.floor(16 * farthest(reach, path)), 16))
-    return _roomy(reach, path) and end is not None and meter.statement.allows(end)
+    return _roomy(reach, path) and end is not None and sides.statement.allows(end)
 
 
-def _informative(track: Track) -> bool:
+def _informative(trace: Trace) -> bool:
     """Whether the path has points that are allowed, and at which both sides have values."""
-    return any(math.inf not in (s.error.size, s.bound.size) for s in track.samples)
+    return any(math.inf not in (s.error.size, s.bound.size) for s in trace.samples)
 
 
-def _other_paths(meter: Meter, reach: Reach, rays: Sequence[Path]) -> Iterator[Path]:
-    yield from crests.edges(meter, reach)
+def _other_paths(sides: Sides, reach: Reach, rays: Sequence[Path]) -> Iterator[Path]:
+    yield from worst_paths.edges(sides, reach)
     for path in rays:
         wanted = path.on_kink or (path.alpha in _USUAL_ALPHAS and not reach.costly)
-        if wanted and _roomy(reach, path) and (found := crests.ridge(meter, reach, path)):
+        if wanted and _roomy(reach, path) and (found := worst_paths.ridge(sides, reach, path)):
             yield found
 
 
-def _ends(meter: Meter, reach: Reach, others: Sequence[Track]) -> list[Track]:
+def _ends(sides: Sides, reach: Reach, others: Sequence[Trace]) -> list[Trace]:
     """Paths on which one parameter outruns every power of the other."""
-    statement = meter.statement
-    usual = max((sample.ratio for track in others for sample in track.read), default=-math.inf)
-    tracks = []
+    statement = sides.statement
+    usual = max((sample.ratio for trace in others for sample in trace.read), default=-math.inf)
+    traces = []
     for fast in (1, 0):
         slow = 1 - fast
         shallow = min(4, reach.of(slow) / 2, max(1, reach.of(fast) / 32))
         paths = [_alone(statement, fast, k * shallow) for k in (1, 2)]
-        if not _open(meter, reach, paths[0]):
+        if not _open(sides, reach, paths[0]):
             continue
-        near, far = (_followed(meter, reach, path) for path in paths)
+        near, far = (_followed(sides, reach, path) for path in paths)
         if len(near.samples) < 4 or not _informative(near):
             continue
         # Growth that stays below the other paths' ratios may only be the way up to a plateau.
         tall = bool(near.read) and near.read[-1].ratio > usual + 1
         near.doubted = far.ratio.course != "grows" or not (tall or reach.of(fast) == DEEPEST)
-        tracks.append(near)
+        traces.append(near)
         if reach.of(fast) == DEEPEST:
-            track = walk(meter, reach, _exponential(statement, slow))
-            track.doubted = not track.read or track.read[-1].ratio < usual + 1
-            tracks += [track] if track.ratio.course == "grows" else []
-    return tracks
+            trace = follow(sides, reach, _exponential(statement, slow))
+            trace.doubted = not trace.read or trace.read[-1].ratio < usual + 1
+            traces += [trace] if trace.ratio.course == "grows" else []
+    return traces
 
 
 def _alone(statement: Statement, fast: int, held: float) -> Path:

@@ -34,6 +34,7 @@ class Parameter:
     grows: bool = False
     whole: bool = False
     cap: int | None = None
+    asked: bool = True  # whether a limit names it
 
     def __str__(self) -> str:
         return str(self.symbol)
@@ -132,6 +133,8 @@ def read(
     error: Any, bound: Any, *, where: Any, along: Any, limit: Any, fixed: Any, cap: Any
 ) -> Statement:
     """Check the arguments of `rate`, and work out which symbols are free and where they tend."""
+    given = [item for item in (error, bound, *_items(where)) if isinstance(item, sp.Basic)]
+    originals = {original for item in given for original in item.free_symbols}
     if isinstance(error, sp.Basic) or not callable(error):
         error = _formula(error)
     bound = None if bound is None else _formula(bound)
@@ -165,6 +168,10 @@ def read(
     if cap is not None and (isinstance(cap, bool) or not 16 <= _number(cap, "cap") < 10**100):
         raise InputError("cap must be at least 16 and below 1e100")
     declared = {name for name, a in arguments.items() if a.annotation in (int, "int")}
+    declared |= {symbol(str(original)) for original in originals if original.is_integer}
+    for original in sorted(originals, key=str):
+        if original.is_nonpositive and symbol(str(original)) not in {*constants, *path}:
+            raise InputError(f"the parameters of a rate are positive, but {original} is not")
     parameters = tuple(
         _parameter(name, limits, name in declared, None if cap is None else int(exact(cap)))
         for name in names
@@ -189,7 +196,7 @@ def _parameter(
     if not limits.get(name):
         if declared:
             raise InputError(f"{name} is an integer, so it cannot tend to 0")
-        return Parameter(name)
+        return Parameter(name, asked=name in limits)
     whole = declared or cap is not None or str(name) in _COUNTS
     return Parameter(name, grows=True, whole=whole, cap=cap)
 

@@ -1,4 +1,4 @@
-"""What the tracks together establish, with its witness, table and plots."""
+"""What the traces together establish, with its witness, table and plots."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,10 +7,10 @@ from fractions import Fraction
 import mpmath
 
 from ..._base.result import Curve, Plot, Result, Table, Verdict
-from .gauges import log10
+from .evaluable import log10
 from .monomials import monomial, monomial_text
+from .paths import Sides, Trace
 from .statement import Parameter, Point, Statement
-from .tracks import Meter, Track
 from .trend import Trend, simplest
 
 _NEAR_THE_LIMIT = 2  # decades; a bound such as log(n) may well be 0 before that
@@ -56,16 +56,16 @@ def _value_text(statement: Statement, index: int, depth: Fraction) -> str:
     return _scientific(float(depth if statement.parameters[index].grows else -depth))
 
 
-def _witness(statement: Statement, track: Track, growth: str) -> Mapping[str, str]:
-    witness = {"path": track.path.label}
-    if track.path.alpha is not None:
-        witness["alpha"] = str(track.path.alpha)
-    return {**witness, "ratio": growth, **ratios(statement, track)}
+def _witness(statement: Statement, trace: Trace, growth: str) -> Mapping[str, str]:
+    witness = {"path": trace.path.label}
+    if trace.path.alpha is not None:
+        witness["alpha"] = str(trace.path.alpha)
+    return {**witness, "ratio": growth, **ratios(statement, trace)}
 
 
-def ratios(statement: Statement, track: Track) -> dict[str, str]:
+def ratios(statement: Statement, trace: Trace) -> dict[str, str]:
     """error/bound at three points: the shallowest from which it moves as it does in the end."""
-    read = track.read
+    read = trace.read
     start = len(read) - 2
     rising = start >= 0 and read[-1].ratio > read[-2].ratio
     while start > 0 and (read[start].ratio - read[start - 1].ratio) * (2 * rising - 1) > 0.1:
@@ -82,9 +82,9 @@ def _place(statement: Statement, point: Point) -> str:
     )
 
 
-def _depth_sentence(meter: Meter, tracks: Sequence[Track]) -> str:
-    statement, gauge = meter.statement, meter.error
-    samples = [s for track in tracks for s in (track.samples if track.vanishes else track.read)]
+def _depth_sentence(sides: Sides, traces: Sequence[Trace]) -> str:
+    statement, evaluable = sides.statement, sides.error
+    samples = [s for trace in traces for s in (trace.samples if trace.vanishes else trace.read)]
     if not samples:
         return "No value of the error could be told from round-off."
     ranges = []
@@ -92,27 +92,27 @@ def _depth_sentence(meter: Meter, tracks: Sequence[Track]) -> str:
         depths = [sample.point[index] for sample in samples]
         ends = [_value_text(statement, index, depth) for depth in (min(depths), max(depths))]
         ranges.append(f"{parameter} from {ends[0]} to {ends[1]}")
-    paths = f" on {len(tracks)} paths" if len(tracks) > 1 else ""
+    paths = f" on {len(traces)} paths" if len(traces) > 1 else ""
     how = (
         "in float64, above its round-off floor"
-        if gauge.rounds
-        else f"on {gauge.method} at up to {gauge.digits} digits"
+        if evaluable.rounds
+        else f"on {evaluable.method} at up to {evaluable.digits} digits"
     )
     return f"Looked at {' and '.join(ranges)}{paths}, {how}."
 
 
-def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -> Result:
-    """The verdict that the tracks give. With `attained`, the bound must be sharp on each."""
-    statement = meter.statement
-    by_course: dict[str, list[Track]] = {}
-    for track in tracks:
-        by_course.setdefault(track.ratio.course, []).append(track)
-    wide = [t for t in tracks if t.path.alpha and not t.path.on_kink] or tracks
-    slack = [track for track in wide if track.ratio.course == "falls"]
+def conclude(sides: Sides, traces: Sequence[Trace], *, attained: bool = False) -> Result:
+    """The verdict that the traces give. With `attained`, the bound must be sharp on each."""
+    statement = sides.statement
+    by_course: dict[str, list[Trace]] = {}
+    for trace in traces:
+        by_course.setdefault(trace.ratio.course, []).append(trace)
+    wide = [t for t in traces if t.path.alpha and not t.path.on_kink] or traces
+    slack = [trace for trace in wide if trace.ratio.course == "falls"]
     verdict: Verdict = "supported"
     witness, sharp = None, None
     if statement.bound is None:
-        unknown = [t for t in tracks if t.error.slope is None and not t.vanishes]
+        unknown = [t for t in traces if t.error.slope is None and not t.vanishes]
         verdict = "inconclusive" if unknown else verdict
         headline = (
             f"No order has settled along {unknown[0].path.label}."
@@ -120,69 +120,69 @@ def conclude(meter: Meter, tracks: Sequence[Track], *, attained: bool = False) -
             else "The order of the error has settled on every path tried."
         )
     elif "grows" in by_course or (attained and slack):
-        track = max(by_course["grows"], key=_plainness) if "grows" in by_course else slack[0]
-        size = size_text(track.ratio, statement.parameters[track.path.leader])
+        trace = max(by_course["grows"], key=_plainness) if "grows" in by_course else slack[0]
+        size = size_text(trace.ratio, statement.parameters[trace.path.leader])
         if "grows" in by_course:
             growth = f"grows like {size}" if size else "keeps growing"
-            if track.bound_vanishes:
+            if trace.bound_vanishes:
                 growth = "is infinite: the bound cannot be told from 0"
-            headline = f"Along {track.path.label}, error/bound {growth}."
+            headline = f"Along {trace.path.label}, error/bound {growth}."
         else:
             growth = f"tends to 0 like {size}" if size else "tends to 0"
-            headline = f"The bound is not attained along {track.path.label}: error/bound {growth}."
+            headline = f"The bound is not attained along {trace.path.label}: error/bound {growth}."
             sharp = False
-        verdict, witness = "refuted", _witness(statement, track, growth)
+        verdict, witness = "refuted", _witness(statement, trace, growth)
     elif "unsettled" in by_course or (attained and "bounded" in by_course):
-        track = (by_course.get("unsettled") or by_course["bounded"])[0]
+        trace = (by_course.get("unsettled") or by_course["bounded"])[0]
         verdict = "inconclusive"
-        headline = f"Along {track.path.label}, error/bound has not settled at the depth reached."
-    elif zeros := [point for point in meter.zeros if min(point) > _NEAR_THE_LIMIT]:
+        headline = f"Along {trace.path.label}, error/bound has not settled at the depth reached."
+    elif zeros := [point for point in sides.zeros if min(point) > _NEAR_THE_LIMIT]:
         verdict = "inconclusive"
         place = _place(statement, max(zeros))
         headline = f"The bound cannot be told from 0 near {place}, though the error can."
     else:
-        level = [track for track in wide if track.ratio.course == "level"]
+        level = [trace for trace in wide if trace.ratio.course == "level"]
         sharp = False if slack else len(level) == len(wide) or None
-        headline = "error/bound stays bounded" + (" on every path tried" * (len(tracks) > 1))
+        headline = "error/bound stays bounded" + (" on every path tried" * (len(traces) > 1))
         if sharp:
             headline += ", and the bound is attained."
         elif level:
             headline += f"; the bound is attained on {len(level)} of {len(wide)} power paths."
         else:
             headline += "." if "bounded" in by_course else ", and tends to 0."
-    if all(track.vanishes for track in tracks):
+    if all(trace.vanishes for trace in traces):
         headline = "The error cannot be told from 0 at any point tried."
-    shown = [track for track in tracks if track.path.alpha is not None] or tracks
+    shown = [trace for trace in traces if trace.path.alpha is not None] or traces
     return Result(
         verdict=verdict,
         basis=None if verdict == "inconclusive" else "measured",
-        evidence=(headline, _depth_sentence(meter, tracks)),
+        evidence=(headline, _depth_sentence(sides, traces)),
         conditions=statement.conditions(),
         witness=witness,
         sharp=sharp,
-        order=order(tracks[0].error) if len(tracks) == 1 else None,
+        order=order(traces[0].error) if len(traces) == 1 else None,
         tables=(_table(statement, shown),),
         plots=_plots(statement, shown),
     )
 
 
-def _plainness(track: Track) -> tuple[bool, bool, float]:
-    """How good a witness a track is: a power path, with a settled and fast growth."""
-    alpha, slope = track.path.alpha, track.ratio.slope
+def _plainness(trace: Trace) -> tuple[bool, bool, float]:
+    """How good a witness a trace is: a power path, with a settled and fast growth."""
+    alpha, slope = trace.path.alpha, trace.ratio.slope
     return alpha is not None, slope is not None, round((slope or 0) / float(1 + (alpha or 0)), 6)
 
 
-def _table(statement: Statement, tracks: Sequence[Track]) -> Table:
-    rays = tracks[0].path.alpha is not None
+def _table(statement: Statement, traces: Sequence[Trace]) -> Table:
+    rays = traces[0].path.alpha is not None
     words = {"level": "yes", "falls": "no", "grows": "violated"}
     rows = [
         (
-            str(track.path.alpha) if rays else track.path.label,
-            "error is 0" if track.vanishes else _order_text(track.error),
-            _order_text(track.bound),
-            words.get(track.ratio.course, "not settled"),
+            str(trace.path.alpha) if rays else trace.path.label,
+            "error is 0" if trace.vanishes else _order_text(trace.error),
+            _order_text(trace.bound),
+            words.get(trace.ratio.course, "not settled"),
         )
-        for track in tracks
+        for trace in traces
     ]
     header = ("alpha" if rays else "path", "measured order", "bound's order", "sharp")
     columns = 2 if statement.bound is None else 4
@@ -193,18 +193,18 @@ def _table(statement: Statement, tracks: Sequence[Track]) -> Table:
     return Table(title, header[:columns], tuple(row[:columns] for row in rows))
 
 
-def _plots(statement: Statement, tracks: Sequence[Track]) -> tuple[Plot, ...]:
+def _plots(statement: Statement, traces: Sequence[Trace]) -> tuple[Plot, ...]:
     first = statement.parameters[0]
     sides = ("error",) if statement.bound is None else ("error", "bound")
     curves = []
-    for track in tracks[:: math.ceil(len(tracks) / 6)]:
+    for trace in traces[:: math.ceil(len(traces) / 6)]:
         for side in sides:
             pairs = [
                 (float(s.point[0] if first.grows else -s.point[0]), log)
-                for s in track.read
+                for s in trace.read
                 if s.point[0] < 200 and abs(log := log10(getattr(s, side).size)) < 1e6
             ]
-            label = side if len(tracks) == 1 else f"{side}, {track.path.label}"
+            label = side if len(traces) == 1 else f"{side}, {trace.path.label}"
             if pairs:
                 x, y = zip(*pairs, strict=True)
                 curves.append(Curve(label, x, y, "line" if side == "error" else "dashed"))
@@ -212,9 +212,9 @@ def _plots(statement: Statement, tracks: Sequence[Track]) -> tuple[Plot, ...]:
     curves = []
     for side in sides:
         pairs = [
-            (float(track.path.alpha), value)
-            for track in tracks
-            if track.path.alpha and (value := order(getattr(track, side))) is not None
+            (float(trace.path.alpha), value)
+            for trace in traces
+            if trace.path.alpha and (value := order(getattr(trace, side))) is not None
         ]
         if len(pairs) > 1:
             x, y = zip(*sorted(pairs), strict=True)

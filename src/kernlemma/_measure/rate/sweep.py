@@ -1,4 +1,4 @@
-"""Walk given paths over given decades, with as few calls as a costly function allows."""
+"""Follow given paths over given decades, with as few calls as a costly function allows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +9,10 @@ from ..._base.errors import Inconclusive, InputError
 from ..._base.result import Result
 from ..._base.settings import current_settings
 from .constants import rounded_constant
-from .functions import error_gauge
+from .functions import evaluable_error
+from .paths import Path, Sides, Trace, only_path, ray
 from .statement import Statement
 from .summary import conclude
-from .tracks import Meter, Path, Track, only_path, ray
 
 ALPHAS = tuple(map(Fraction, ("1/4", "1/2", "1", "3/2", "2", "3", "4")))
 DECADES = (Fraction(6), Fraction(14))
@@ -45,12 +45,12 @@ def sweep(
         raise InputError("no path of the sweep meets the constraints")
     shallow = allowed[0].point(min(start, Fraction(2)))
     assert shallow is not None
-    meter = Meter(statement, error_gauge(statement, shallow, frugal=True))
+    sides = Sides(statement, evaluable_error(statement, shallow, frugal=True))
     depths = [start + step * i for i in range(points)]
-    tracks = [_walk(meter, path, depths) for path in allowed]
-    result = conclude(meter, tracks, attained=attained)
-    deepest = max((max(sample.point) for track in tracks for sample in track.samples), default=0)
-    lost = meter.error.loss_rate * float(deepest)
+    traces = [_follow(sides, path, depths) for path in allowed]
+    result = conclude(sides, traces, attained=attained)
+    deepest = max((max(sample.point) for trace in traces for sample in trace.samples), default=0)
+    lost = sides.error.loss_rate * float(deepest)
     if result.witness and lost > _FLOAT_DIGITS and (constant := rounded_constant(statement.error)):
         raise Inconclusive(f"the function holds {constant}, whose rounding may be what is left")
     notes = [
@@ -66,31 +66,31 @@ def _allowed(statement: Statement, path: Path, depth: Fraction) -> bool:
     return point is not None and statement.allows(point)
 
 
-def _walk(meter: Meter, path: Path, depths: Sequence[Fraction]) -> Track:
-    track = Track(path)
+def _follow(sides: Sides, path: Path, depths: Sequence[Fraction]) -> Trace:
+    trace = Trace(path)
 
     def visit(depth: Fraction) -> None:
         point = path.point(depth)
-        if point is not None and meter.statement.allows(point):
-            track.samples.append(meter(point))
+        if point is not None and sides.statement.allows(point):
+            trace.samples.append(sides(point))
 
-    if not meter.error.rounds:
+    if not sides.error.rounds:
         # The deepest point goes first: if it loses no digits, the others need only one call.
         visit(depths[-1])
-        track.samples.clear()
+        trace.samples.clear()
     for depth in depths:
         visit(depth)
-    if meter.error.rounds and track.vanishes:
+    if sides.error.rounds and trace.vanishes:
         # Zeros in float64 may be lost digits, which a value at a shallow point gives away.
         visit(min(depths[0] / 2, Fraction(1)))
-        track.samples.insert(0, track.samples.pop())
+        trace.samples.insert(0, trace.samples.pop())
     step = depths[-1] - depths[-2]
     for extra in range(1, _EXTRA_POINTS + 1):
-        if _settled(meter, track) or not all(s.resolved for s in track.samples[-1:]):
+        if _settled(sides, trace) or not all(s.resolved for s in trace.samples[-1:]):
             break
         visit(depths[-1] + extra * step)
-    return track
+    return trace
 
 
-def _settled(meter: Meter, track: Track) -> bool:
-    return track.vanishes or None not in (track.error.slope, track.ratio.slope)
+def _settled(sides: Sides, trace: Trace) -> bool:
+    return trace.vanishes or None not in (trace.error.slope, trace.ratio.slope)

@@ -1,14 +1,15 @@
 """The error and the bound along one path to the limit."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 import mpmath
 
-from .gauges import FormulaGauge, Gauge, Reading, log10
+from .evaluable import Evaluable, Formula, Reading, log10
 from .monomials import power_text
+from .reach import Reach, irregular
 from .statement import Point, Statement
 from .trend import Trend, trend
 
@@ -79,13 +80,13 @@ class Sample:
             return log10(self.error.size / self.bound.size)
 
 
-class Meter:
+class Sides:
     """Both sides of a statement. Without a bound, the error is compared with 1."""
 
-    def __init__(self, statement: Statement, error: Gauge) -> None:
+    def __init__(self, statement: Statement, error: Evaluable) -> None:
         self.statement = statement
         self.error = error
-        self.bound = None if statement.bound is None else FormulaGauge(statement, statement.bound)
+        self.bound = None if statement.bound is None else Formula(statement, statement.bound)
         self.zeros: set[Point] = set()  # of the bound alone, which no trend takes in
 
     def __call__(self, point: Point) -> Sample:
@@ -106,7 +107,7 @@ class Meter:
 
 
 @dataclass
-class Track:
+class Trace:
     path: Path
     samples: list[Sample] = field(default_factory=list)  # by increasing depth
     plateau: float = -math.inf  # a level at which error/bound has settled on another path
@@ -169,3 +170,70 @@ class Track:
         # A fit may promise growth further down, but a witness must show it.
         unseen = len(self.read) >= 4 and self.read[-1].ratio <= self.read[-4].ratio
         return Trend("unsettled") if (self.doubted or unseen) and found.course == "grows" else found
+
+
+def _descent(small_steps: bool, start: float) -> Iterator[float]:
+    depth = start
+    while True:
+        yield depth
+        depth = (
+            max(depth + start / 2, 1.2 * depth) if small_steps else depth * (2 if depth < 16 else 4)
+        )
+
+
+def sample_at(sides: Sides, reach: Reach, path: Path, depth: float) -> Sample | None:
+    point = path.point(irregular(depth))
+    if point is None or point not in reach or not sides.statement.allows(point):
+        return None
+    return sides(point)
+
+
+def farthest(reach: Reach, path: Path) -> float:
+    """The greatest depth of the path's leader that is within reach."""
+    depth = reach.of(path.leader)
+    if path.alpha is not None:
+        depth = min(depth, reach.of(1) / float(path.alpha))
+    return min(depth, path.limit)
+
+
+def follow(sides: Sides, reach: Reach, path: Path) -> Trace:
+    """Descend until the reach or round-off ends the path, then sample its last stretch evenly."""
+    trace = Trace(path)
+    start = 1 / min(1.0, float(path.alpha or 1))
+    last_read = None
+    stops = [] if reach.costly and not sides.error.rounds else _descent(sides.error.rounds, start)
+    passed: list[Sample] = []
+    for depth in stops:
+        depth = min(depth, farthest(reach, path))
+        sample = sample_at(sides, reach, path, depth) if depth >= 0.25 else None
+        if sample is not None and sample.resolved:
+            last_read = depth
+        elif last_read is not None:
+            last_read = _last_readable(sides, reach, path, last_read, depth)
+            passed += [sample] if sample else []
+            break
+        passed += [sample] if sample else []
+        if depth >= farthest(reach, path):
+            break
+    end = last_read or farthest(reach, path)
+    shrink = 2 if end > 40 * start else 1.4 if end > 8 * start else 1.25
+    depths = [end / shrink**k for k in reversed(range(5 if reach.costly else 6))]
+    closing = [s for d in depths if d >= 0.25 and (s := sample_at(sides, reach, path, d))]
+    if closing:
+        first, last = trace.depth(closing[0]), trace.depth(closing[-1])
+        earlier = [sample for sample in passed if trace.depth(sample) < first / 1.15]
+        later = [s for s in passed if trace.depth(s) > last and not s.resolved]
+        if later and (beyond := sample_at(sides, reach, path, 1.1 * trace.depth(later[-1]))):
+            later += [] if beyond.resolved else [beyond]
+        passed = [*earlier, *closing, *later]
+    by_depth = {trace.depth(sample): sample for sample in passed}
+    trace.samples = [by_depth[depth] for depth in sorted(by_depth)]
+    return trace
+
+
+def _last_readable(sides: Sides, reach: Reach, path: Path, good: float, bad: float) -> float:
+    for _ in range(0 if sides.error.rounds else 3):
+        middle = math.sqrt(good * bad)
+        sample = sample_at(sides, reach, path, middle)
+        good, bad = (middle, bad) if sample and sample.resolved else (good, middle)
+    return good

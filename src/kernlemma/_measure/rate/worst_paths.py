@@ -12,10 +12,10 @@ from functools import cache, partial
 from itertools import pairwise
 
 from ..._base.formulas import to_text
+from .paths import Path, Sides, Trace, farthest, ray_label
+from .reach import Reach, irregular
 from .statement import Point
-from .tracks import Meter, Path, Track, ray_label
 from .trend import simplest
-from .walk import Reach, farthest
 
 Height = Callable[[Fraction], float]
 
@@ -25,9 +25,9 @@ _NEAR = tuple(Fraction(k, 4) + Fraction(1, 32) for k in range(-8, 9))
 _FAR = tuple(Fraction(k) for k in (3, 4, 6, 9, 14, 22, 34))
 
 
-def _halvings(meter: Meter, depth: Fraction) -> int:
+def _halvings(sides: Sides, depth: Fraction) -> int:
     """How far to zoom in. At a pole this alone stops the climb, so it grows with the depth."""
-    return 24 if meter.error.rounds else min(40 + int(10 * depth), _MOST_HALVINGS)
+    return 24 if sides.error.rounds else min(40 + int(10 * depth), _MOST_HALVINGS)
 
 
 def _climb(
@@ -75,23 +75,23 @@ def _peak(height: Height, grid: Sequence[Fraction], halvings: int) -> Fraction |
     return max(filter(None, found), key=height)
 
 
-def _across(meter: Meter, reach: Reach, depth: Fraction, side: int = 1) -> Height:
+def _across(sides: Sides, reach: Reach, depth: Fraction, side: int = 1) -> Height:
     """error/bound against the second depth, with the first held; with side -1, the reverse."""
 
     @cache
     def height(other: Fraction) -> float:
-        point = meter.statement.point(*(depth, other)[::side])
-        return meter.glance(point) if point in reach else -math.inf
+        point = sides.statement.point(*(depth, other)[::side])
+        return sides.glance(point) if point in reach else -math.inf
 
     return height
 
 
-def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
-    """The crest that runs beside a power path, if there is one."""
-    statement, alpha = meter.statement, path.alpha
+def ridge(sides: Sides, reach: Reach, path: Path) -> Path | None:
+    """The ridge that runs beside a power path, if there is one."""
+    statement, alpha = sides.statement, path.alpha
     assert alpha is not None
 
-    heights = partial(_across, meter, reach)
+    heights = partial(_across, sides, reach)
 
     def grid(depth: Fraction) -> list[Fraction]:
         offsets = sorted([*_NEAR, *_FAR, *(-offset for offset in _FAR)])
@@ -99,7 +99,7 @@ def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
 
     @cache
     def point(depth: Fraction) -> Point | None:
-        second = _peak(heights(depth), grid(depth), _halvings(meter, depth))
+        second = _peak(heights(depth), grid(depth), _halvings(sides, depth))
         return None if second is None else statement.point(depth, second)
 
     end = farthest(reach, path) * 0.8
@@ -109,14 +109,37 @@ def ridge(meter: Meter, reach: Reach, path: Path) -> Path | None:
     return Path(f"a ridge near {ray_label(statement, alpha)}", point, limit=end, noise=10 * _FLAT)
 
 
-def humps(meter: Meter, reach: Reach) -> list[Fraction]:
+def trough(sides: Sides, reach: Reach, path: Path) -> list[Path]:
+    """Two multiples of a power path, side by side, on which error/bound is far below the rest."""
+    statement, alpha = sides.statement, path.alpha
+    assert alpha is not None
+    depth = irregular(0.8 * farthest(reach, path))
+    height = _across(sides, reach, depth)
+    steps = 2 if reach.costly else 16
+    shifts = [Fraction(k, steps) + Fraction(1, 64) for k in range(-2 * steps, 2 * steps)]
+    points = {shift: statement.point(depth, alpha * depth + shift) for shift in shifts}
+    shifts = [s for s in shifts if points[s] in reach and statement.allows(points[s])]
+    heights = {shift: height(alpha * depth + shift) for shift in shifts}
+    low = max(heights.values(), default=0) - 2
+
+    def multiple(shift: Fraction) -> Path:
+        second, power = ray_label(statement, alpha).split(" = ")
+        factor = 10 ** float(shift if statement.parameters[1].grows else -shift)
+        label = f"{second} = {factor:.3g}*{power}"
+        return Path(label, lambda u: statement.point(u, alpha * u + shift), alpha)
+
+    deep = {(a, b): top for a, b in pairwise(shifts) if (top := max(heights[a], heights[b])) < low}
+    return [multiple(shift) for shift in min(deep, key=deep.__getitem__, default=())]
+
+
+def humps(sides: Sides, reach: Reach) -> list[Fraction]:
     """The alphas of local maxima of error/bound that last to the end of the reach.
 
     A band too narrow for any grid to meet at depth is still a broad hump in the shallows.
     """
     found = []
     for side in (1, -1):
-        heights = partial(_across, meter, reach, side=side)
+        heights = partial(_across, sides, reach, side=side)
         start = Fraction(12)
         grid = [start + Fraction(k, 2) - Fraction(67, 64) for k in range(100)]
         for top in _summits(heights(start), grid)[:3]:
@@ -151,15 +174,15 @@ def _summits(height: Height, grid: Sequence[Fraction]) -> list[Fraction]:
     return sorted(tops, key=height, reverse=True)
 
 
-def oscillates(meter: Meter, reach: Reach, track: Track) -> bool:
+def oscillates(sides: Sides, reach: Reach, trace: Trace) -> bool:
     """Whether error/bound bends to and fro on the path, on a short stretch or a long one."""
-    end = min(farthest(reach, track.path), 5 if meter.error.rounds else 40)
-    if track.read and not track.samples[-1].resolved:
-        end = min(end, track.depth(track.read[-1]))
+    end = min(farthest(reach, trace.path), 5 if sides.error.rounds else 40)
+    if trace.read and not trace.samples[-1].resolved:
+        end = min(end, trace.depth(trace.read[-1]))
     for step in (Fraction(1, 128), Fraction(math.floor(end * 4), 64) + Fraction(1, 128)):
         depths = [Fraction(math.floor(16 * end), 16) - k * step for k in range(1, 13)]
-        points = sorted({p for depth in depths if depth > 0 and (p := track.path.point(depth))})
-        heights = [(float(point[track.path.leader]), meter.glance(point)) for point in points]
+        points = sorted({p for depth in depths if depth > 0 and (p := trace.path.point(depth))})
+        heights = [(float(point[trace.path.leader]), sides.glance(point)) for point in points]
         if sum(a != b for a, b in pairwise(math.isfinite(h) for _, h in heights)) >= 3:
             return True
         known = [pair for pair in heights if math.isfinite(pair[1])]
@@ -170,13 +193,13 @@ def oscillates(meter: Meter, reach: Reach, track: Track) -> bool:
     return False
 
 
-def envelope(meter: Meter, reach: Reach, path: Path) -> Path:
+def envelope(sides: Sides, reach: Reach, path: Path) -> Path:
     """The path's points at which an oscillating error/bound peaks."""
 
     @cache
     def height(depth: Fraction) -> float:
         point = path.point(depth)
-        return meter.glance(point) if point and point in reach else -math.inf
+        return sides.glance(point) if point and point in reach else -math.inf
 
     @cache
     def point(depth: Fraction) -> Point | None:
@@ -186,7 +209,7 @@ def envelope(meter: Meter, reach: Reach, path: Path) -> Path:
         # Heights are compared with their neighbours', since the envelope itself may slope.
         summits = [t for t in triples if height(t[1]) >= max(height(t[0]), height(t[2]))]
         best = max(summits or triples, key=lambda t: height(t[1]))
-        top = _climb(height, *best, _halvings(meter, depth))
+        top = _climb(height, *best, _halvings(sides, depth))
         return None if top is None else path.point(top)
 
     limit = min(farthest(reach, path), 64 if len(reach.depths) == 1 else 8)
@@ -194,24 +217,24 @@ def envelope(meter: Meter, reach: Reach, path: Path) -> Path:
     return replace(path, peaks=True, label=label, point=point, limit=limit, noise=10 * _FLAT)
 
 
-def edges(meter: Meter, reach: Reach) -> Iterator[Path]:
+def edges(sides: Sides, reach: Reach) -> Iterator[Path]:
     """For each constraint, the points just inside it."""
-    for relation in meter.statement.where:
+    for relation in sides.statement.where:
         for leader in (0, 1):
-            alone = replace(meter.statement, where=(relation,))
+            alone = replace(sides.statement, where=(relation,))
             label = f"the edge of {to_text(relation)}"
-            path = Path(label, _edge(meter, reach, alone.allows, leader), None, leader, noise=1e-5)
+            path = Path(label, _edge(sides, reach, alone.allows, leader), None, leader, noise=1e-5)
             if sum(path.point(Fraction(depth)) is not None for depth in (2, 3, 8, 64)) >= 2:
                 yield path
 
 
 def _edge(
-    meter: Meter, reach: Reach, allows: Callable[[Point], bool], leader: int
+    sides: Sides, reach: Reach, allows: Callable[[Point], bool], leader: int
 ) -> Callable[[Fraction], Point | None]:
     @cache
     def point(depth: Fraction) -> Point | None:
         def at(other: Fraction) -> Point:
-            return meter.statement.point(*((other, depth) if leader else (depth, other)))
+            return sides.statement.point(*((other, depth) if leader else (depth, other)))
 
         # The parameter that leads is the shallower one, give or take a constant factor.
         most = Fraction(math.floor(16 * reach.of(1 - leader)), 16)
@@ -222,13 +245,13 @@ def _edge(
             return None
         inner, outer = crossing if allows(at(crossing[0])) else crossing[::-1]
         seen = -math.inf
-        for halving in range(_halvings(meter, depth) + 24):
+        for halving in range(_halvings(sides, depth) + 24):
             middle = (inner + outer) / 2
             inner, outer = (middle, outer) if allows(at(middle)) else (inner, middle)
             if halving % 6 == 0 and abs(inner - outer) < 1e-3:
-                seen, before = meter.glance(at(inner)), seen
+                seen, before = sides.glance(at(inner)), seen
                 if seen > -math.inf and seen - before < _FLAT:
                     return at(inner)
-        return at(inner) if _halvings(meter, depth) < _MOST_HALVINGS else None
+        return at(inner) if _halvings(sides, depth) < _MOST_HALVINGS else None
 
     return point

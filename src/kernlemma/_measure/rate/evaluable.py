@@ -2,10 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import mpmath
 import numpy as np
@@ -45,12 +43,11 @@ def fineness(point: Point) -> int:
     return max(u.numerator.bit_length() for u in point) // 3
 
 
-class Gauge:
+class Evaluable:
     rounds = False  # whether more precision cannot lift its round-off floor
     method = ""
     digits = 0  # the most that were used
     loss_rate = 0.0  # digits lost for each decade of depth
-    seconds = 0.0  # of the quickest call
     expires = math.inf  # on the monotonic clock
 
     def __init__(self, statement: Statement) -> None:
@@ -126,15 +123,8 @@ class Gauge:
         sizes = (reading.size for reading in self._readings.values() if reading.resolved)
         return log10(max(sizes, default=mpf(0)))
 
-    def _timed(self, call: Callable[[], Any]) -> Any:
-        started = time.process_time()
-        answer = call()
-        spent = time.process_time() - started
-        self.seconds = min(self.seconds or spent, spent)
-        return answer
 
-
-class FormulaGauge(Gauge):
+class Formula(Evaluable):
     method = "Arb"
 
     def __init__(self, statement: Statement, tree: sp.Expr) -> None:
