@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
-from .._ledger.baseline import FORMAT
-from .._ledger.claim import Entry, Outcome
-from .._ledger.runner import Run
+from .._ledger.claim import FORMAT, Entry, Outcome
 
 if TYPE_CHECKING:
+    from .._ledger.runner import Run
     from .._solvers.solve import Solution
 
 
@@ -30,16 +29,22 @@ def plain(value: Any) -> Any:
 
 
 def entry_record(entry: Entry) -> dict[str, Any]:
-    return _applicable(plain(entry), "expected")
+    return _entry_record(entry, entry.expected)
+
+
+def _entry_record(entry: Entry, verdict: str | None) -> dict[str, Any]:
+    """Whatever is refuted has a cause: the error that it inherits, or else itself."""
+    cause = (entry.cause or entry.id) if verdict == "refuted" else None
+    return _applicable(plain(entry) | {"cause": cause}, "expected")
 
 
 def outcome_record(outcome: Outcome) -> dict[str, Any]:
     result = _applicable(plain(outcome.result), "basis", "evidence")
     result.pop("plots", None)
-    return entry_record(outcome.entry) | result
+    return _entry_record(outcome.entry, outcome.result.verdict) | result
 
 
-def run_record(run: Run) -> dict[str, Any]:
+def run_record(run: "Run") -> dict[str, Any]:
     return {
         "seed": run.settings.seed,
         "thorough": run.settings.thorough,

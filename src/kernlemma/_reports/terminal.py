@@ -1,7 +1,7 @@
 """Results for a terminal. Users' text is never read as markup."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -10,25 +10,32 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from .._base.result import Result, Table
-from .._ledger.baseline import Comparison
-from .._ledger.claim import Entry, Outcome
-from .._ledger.runner import Run
+from .._ledger.claim import CONTROLS, Entry, Outcome
 from . import wording
+
+if TYPE_CHECKING:
+    from .._ledger.baseline import Comparison
+    from .._ledger.runner import Run
 
 _COLOURS = {"proved": "green", "supported": "cyan", "refuted": "red", "inconclusive": "yellow"}
 _LABEL_WIDTH = 12
 _STATEMENT_WIDTH = 44  # the least in which sentences read well
 
 
+def printable(text: str) -> str:
+    """Text without the characters that a terminal would obey."""
+    return CONTROLS.sub("", text)
+
+
 class Trimmed:
-    """A renderable without the blanks with which a grid pads its lines."""
+    """A renderable without control characters, or the blanks with which a grid pads its lines."""
 
     def __init__(self, renderable: RenderableType) -> None:
         self._renderable = renderable
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for line in console.render_lines(self._renderable, options, pad=False):
-            text = Text.assemble(*((part.text, part.style or "") for part in line))
+            text = Text.assemble(*((printable(part.text), part.style or "") for part in line))
             text.rstrip()
             yield from text.render(console)
             yield Segment.line()
@@ -60,7 +67,9 @@ def console(stderr: bool = False) -> Console:
 def as_text(renderable: RenderableType, width: int = 80) -> str:
     plain = Console(width=width, markup=False, highlight=False, emoji=False, color_system=None)
     lines = plain.render_lines(renderable, pad=False)
-    return "\n".join("".join(part.text for part in line).rstrip() for line in lines).rstrip()
+    text = "\n".join("".join(part.text for part in line).rstrip() for line in lines).rstrip()
+    # It is bound for standard output, which may lack Greek letters.
+    return printable(text).encode(plain.encoding, "backslashreplace").decode(plain.encoding)
 
 
 def verdict_text(verdict: str) -> Text:
@@ -103,7 +112,7 @@ def result(found: Result) -> Group:
     return Group(fields(lines), *map(table, found.tables))
 
 
-def claim(outcome: Outcome, run: Run) -> Group:
+def claim(outcome: Outcome, run: "Run") -> Group:
     """All that is known of one claim."""
     entry = outcome.entry
     about = {
@@ -147,10 +156,10 @@ def verdicts(outcomes: Sequence[Outcome]) -> RenderableType:
     return _Ledger("verdict", rows) if rows else "No claim has that verdict."
 
 
-def summary(run: Run, unproved: Sequence[Outcome] = ()) -> Group:
+def summary(run: "Run", unproved: Sequence[Outcome] = ()) -> Group:
     """The claims that need attention in full, and then the count."""
     surprises = [outcome for outcome in run.outcomes if not outcome.as_expected]
-    lines = [wording.tally(run.outcomes)]
+    lines = [*wording.notices(run.outcomes), wording.tally(run.outcomes)]
     if surprises:
         label = "Not established on this problem" if run.problem else "Not as expected"
         lines.append(f"{label}: {', '.join(outcome.entry.id for outcome in surprises)}.")
@@ -161,7 +170,7 @@ def summary(run: Run, unproved: Sequence[Outcome] = ()) -> Group:
     return Group("", *(claim(outcome, run) for outcome in surprises), *lines)
 
 
-def comparison(found: Comparison) -> Group:
+def comparison(found: "Comparison") -> Group:
     parts: list[RenderableType] = [""]
     for each in found.differences:
         change = f"{each.field.replace('_', ' ')} changed" if each.field != "claim" else "missing"

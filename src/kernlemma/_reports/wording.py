@@ -4,16 +4,15 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from importlib import metadata
 from itertools import groupby
-from platform import python_version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.result import VERDICTS, Result
 from .._ledger.claim import Entry, Outcome, Severity
-from .._ledger.discovery import subject
-from .._ledger.runner import Run
-from .overview import Erratum
+
+if TYPE_CHECKING:
+    from .._ledger.runner import Run
+    from .overview import Erratum
 
 VERDICT_MEANINGS = {
     "proved": "an exact argument covers the whole statement as scoped",
@@ -36,6 +35,7 @@ SEVERITY_MEANINGS = {
     ),
     None: ("Refuted", "No severity is declared for these."),
 }
+_UNCERTIFIED = "none, so `kernlemma recheck` cannot replay this proof"
 _LIBRARIES = ("kernlemma", "sympy", "mpmath", "python-flint", "numpy", "scipy", "hypothesis")
 
 
@@ -55,7 +55,7 @@ def tally(outcomes: Sequence[Outcome]) -> str:
     return f"{counted(len(outcomes), 'claim')}: {parts}." if outcomes else "No claims."
 
 
-def errata_tally(errata: Mapping[Severity | None, Sequence[Erratum]]) -> str:
+def errata_tally(errata: Mapping[Severity | None, Sequence["Erratum"]]) -> str:
     """Empty where no erratum has a severity or a correction."""
     nouns = {"false": "false result", "gap": "gap", "misprint": "misprint"}
     kinds = [counted(len(group), nouns[severity]) for severity, group in errata.items() if severity]
@@ -68,21 +68,26 @@ def with_severity(verdict: str, entry: Entry) -> str:
     return f"{verdict}: {entry.severity}" if verdict == "refuted" and entry.severity else verdict
 
 
-def rerun_command(entry: Entry, run: Run) -> str:
+def rerun_command(entry: Entry, run: "Run") -> str:
     words = ["kernlemma", "show", *([entry.file] if entry.file else []), entry.id]
     words += ["--problem", run.problem] if run.problem else []
     words += ["--seed", str(run.settings.seed)] if run.settings.seed else []
     return shlex.join(words + ["--thorough"] * run.settings.thorough)
 
 
-def about(run: Run) -> str:
+def about(run: "Run") -> str:
     """What was checked: the subject of the claims that ship, or the user's files."""
+    from .._ledger.discovery import subject
+
     sources = dict.fromkeys(outcome.entry.file or subject() for outcome in run.outcomes)
     return "; ".join(sources) + (f", on the problem in {run.problem}" if run.problem else "")
 
 
-def provenance(run: Run) -> dict[str, str]:
+def provenance(run: "Run") -> dict[str, str]:
     """What it takes to repeat a run."""
+    from importlib import metadata
+    from platform import python_version
+
     versions = [f"{name} {metadata.version(name)}" for name in _LIBRARIES]
     return {
         "versions": ", ".join([*versions, f"Python {python_version()}"]),
@@ -95,6 +100,23 @@ def provenance(run: Run) -> dict[str, str]:
     }
 
 
+def lacks_certificate(result: Result) -> bool:
+    return result.verdict == "proved" and not result.certificate
+
+
+def notices(outcomes: Sequence[Outcome]) -> list[str]:
+    """What a reader of the verdicts alone would miss."""
+    kinds = {
+        "Proved, though only support was expected": [o for o in outcomes if o.surpasses],
+        "Proved with no certificate": [o for o in outcomes if lacks_certificate(o.result)],
+    }
+    return [
+        f"{kind}: {', '.join(outcome.entry.id for outcome in found)}."
+        for kind, found in kinds.items()
+        if found
+    ]
+
+
 def findings(result: Result) -> dict[str, list[str]]:
     """The lines of a result between its verdict and its evidence, by label."""
     return labelled_lines(
@@ -102,6 +124,7 @@ def findings(result: Result) -> dict[str, list[str]]:
             "reading": result.reading,
             "witness": _witness_lines(result.witness or {}),
             "repair": result.repair,
+            "certificate": _UNCERTIFIED if lacks_certificate(result) else None,
             "trusts": ", ".join(result.trusts) or None,
             "closed form": result.closed_form,
             "law": result.law,
