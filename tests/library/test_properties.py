@@ -1,7 +1,10 @@
 import subprocess
 import sys
 from fractions import Fraction
+from importlib import import_module
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import assume
@@ -128,3 +131,18 @@ def test_nothing_is_written_to_the_working_directory(tmp_path):
     run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == "{'k': '1234'}\n"
     assert list(tmp_path.iterdir()) == [script]
+
+
+def test_the_cases_depend_on_the_property_and_on_no_other_file(monkeypatch):
+    def cases():
+        seen = []
+        kl.for_all(lambda n: seen.append(n) is None, n=st.integers())
+        return seen
+
+    alone = cases()
+    with TemporaryDirectory() as folder:  # Hypothesis skips a path that has "tests" in it.
+        Path(folder, "unrelated_sizes.py").write_text(f"SIZES = {list(range(7000, 7100))}")
+        monkeypatch.syspath_prepend(folder)
+        import_module("unrelated_sizes")
+        assert cases() == alone
+    assert kl.for_all(lambda n: n != 739_001, n=st.integers(), examples=1000).verdict == "refuted"

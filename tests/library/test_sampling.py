@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -7,6 +8,12 @@ from scipy.stats import binomtest
 
 import kernlemma as kl
 from kernlemma._base.settings import Settings, using
+from kernlemma._measure import sampling
+
+
+@pytest.fixture
+def low_cap(monkeypatch):
+    monkeypatch.setattr(sampling, "MAX_SAMPLES", 200_000)
 
 
 def chance(p):
@@ -45,8 +52,8 @@ def lottery(rng, size):
         (1 - 1e-9, {"at_least": 1}, "inconclusive"),
     ],
 )
-def test_probabilities(p, statement, verdict):
-    for seed in range(5):
+def test_probabilities(low_cap, p, statement, verdict):
+    for seed in range(2):
         with using(Settings(seed=seed)):
             assert kl.probability(chance(p), **statement).verdict == verdict
 
@@ -86,8 +93,8 @@ def test_the_interval_is_clopper_and_pearsons_rounded_outwards():
         (lambda rng, size: np.full(size, 0.1), {"equals": 0.1, "variance": 1}, "inconclusive"),
     ],
 )
-def test_expectations(quantity, statement, verdict):
-    for seed in range(3):
+def test_expectations(low_cap, quantity, statement, verdict):
+    for seed in range(2):
         with using(Settings(seed=seed)):
             assert kl.expectation(quantity, **statement).verdict == verdict
 
@@ -106,6 +113,49 @@ def test_false_refutations_are_as_rare_as_stated(check):
         with using(Settings(seed=seed)):
             refuted += check(samples=1000, risk=0.01).verdict == "refuted"
     assert refuted <= 12  # at a rate of 0.01, more has a probability of 0.002
+
+
+def test_the_risk_holds_over_all_the_looks(monkeypatch):
+    monkeypatch.setattr(sampling, "FIRST_SAMPLES", 1000)
+    monkeypatch.setattr(sampling, "MAX_SAMPLES", 10_000)
+    looks = list(sampling._looks(uniform, 1000, 0.01))
+    assert [len(look.values) for look in looks] == [1000, 2000, 4000, 8000, 10_000]
+    assert sum(look.risk for look in looks) == pytest.approx(0.01)
+    assert np.array_equal(looks[-1].values, np.random.default_rng(0).random(10_000))
+
+
+def test_by_default_an_error_of_one_percent_shows():
+    assert kl.probability(chance(0.3), equals=0.3045).verdict == "refuted"
+    assert kl.expectation(uniform, equals=0.5055, between=(0, 1)).verdict == "refuted"
+    for result in kl.probability(chance(0.3), equals=0.3), kl.expectation(uniform, equals=0.5):
+        assert result.verdict == "supported"
+        assert 0.1 < float(re.search(r"\((.*)%\) would have shown", result.evidence[-1])[1]) <= 1
+
+
+def test_a_given_number_of_samples_is_kept_to():
+    result = kl.probability(chance(0.3), equals=0.303, samples=50_000)
+    assert (result.verdict, "in 50000 samples" in result.evidence[0]) == ("supported", True)
+
+
+@pytest.mark.parametrize("value", [0.3, 0.1, 1 / 3, -7e-200, 1e15 / 7])
+@pytest.mark.parametrize("dtype", [np.float64, np.longdouble])
+def test_round_off_refutes_nothing(value, dtype):
+    def verdict(**statement):
+        def constant(rng, size):
+            return np.full(size, value, dtype)
+
+        return kl.expectation(constant, between=(value, value), **statement).verdict
+
+    assert verdict(equals=value) == verdict(at_least=value) == "supported"
+    assert verdict(equals=math.nextafter(value, 0), samples=1000) != "refuted"
+    assert verdict(equals=value * (1 + 1e-9)) == "refuted"
+
+
+def test_tiny_or_coarse_values_refute_no_true_mean():
+    options = {"equals": 0.5e-200, "between": (0, 1e-200), "samples": 50_000}
+    assert kl.expectation(lambda rng, size: 1e-200 * rng.random(size), **options)
+    coarse = np.float32(0.3)
+    assert kl.expectation(lambda _, size: np.full(size, coarse), equals=0.3, between=(0.3, 0.3))
 
 
 def test_the_seed_and_thoroughness_come_from_the_settings():

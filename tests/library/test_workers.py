@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +16,7 @@ from kernlemma._base.workers import Pool
 @pytest.fixture(params=["local", "threads"])
 def pool(request):
     guest = request.param == "threads"
-    with ThreadPoolExecutor(1) as threads, Pool(1, 2, threads if guest else None) as pool:
+    with ThreadPoolExecutor(1) as threads, Pool(1, 1, threads if guest else None) as pool:
         yield pool
 
 
@@ -23,7 +25,7 @@ def test_a_task_that_raises_dies_or_hangs_spoils_no_other(pool):
     assert (found["1"], type(found["one"]), found["3"]) == (1, ValueError, 3)
     with pytest.raises(Inconclusive, match="died"):
         pool.call(os._exit, 1)
-    with pytest.raises(Inconclusive, match="time limit of 2 s"):
+    with pytest.raises(Inconclusive, match="time limit of 1 s"):
         pool.call(time.sleep, 600)
     assert pool.call(os.getpid) != os.getpid()
 
@@ -44,6 +46,43 @@ def test_leaving_a_pool_drops_the_tasks_that_wait(tmp_path):
         next(pool.each(lambda path: path.touch() or time.sleep(0.1), paths))
     assert paths[0].exists()
     assert not paths[-1].exists()
+
+
+def test_each_task_starts_in_the_callers_folder(pool, tmp_path):
+    pool.call(os.chdir, tmp_path)
+    assert pool.call(os.getcwd) == os.getcwd()
+
+
+def test_tasks_are_taken_only_as_workers_come_free():
+    items = iter(range(1000))
+    with Pool(1) as pool:
+        next(pool.each(abs, items))
+    assert next(items) < 10
+
+
+def run(source):
+    prelude = "import os, time\nfrom kernlemma._base.workers import call_with_deadline as call\n"
+    # Its pipes close only once every worker has ended too.
+    command = [sys.executable, "-c", prelude + source]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="forks")
+def test_a_forked_daemon_has_a_worker_of_its_own():
+    finished = run("""
+import multiprocessing
+def worker(): return call(os.getpid, seconds=60)
+first = worker()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(worker) != first == worker())
+""")
+    assert (finished.stdout, finished.stderr) == ("True\n", "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the call to C must return first")
+def test_a_worker_ends_with_its_parent_even_inside_a_call_to_c():
+    finished = run("call(lambda: os.kill(os.getppid(), 9) or sum(range(10**11)), seconds=600)")
+    assert finished.returncode == -9
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):

@@ -1,4 +1,4 @@
-"""Tables of numbers, from CSV files as people and spreadsheets save them."""
+"""Tables of numbers, as people, spreadsheets, NumPy and pandas save them, and LIBSVM files."""
 
 import csv
 import io
@@ -6,14 +6,21 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import islice
 from math import isfinite
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 from .errors import InputError, unknown
 from .files import read_text
 
+MAX_CELLS = 5_000_000  # of a LIBSVM file, once its zeros are written out
 _DELIMITERS = ",;\t|"
+_TITLE_ROWS = 100
+_LIBSVM = (".libsvm", ".svm", ".svmlight")
+_MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "inf", "-inf"}
+_COMMENT = re.compile(r"^#+\s+")  # as numpy.savetxt writes it; a spreadsheet's #N/A is none
 _SPACES = " '’\u00a0\u202f"
 # For each decimal mark, a number whose thousands may be set apart by the other mark or a space.
 _NUMBERS = {
@@ -34,6 +41,7 @@ class Data(NamedTuple):
 class _Row(NamedTuple):
     number: int
     cells: list[str]
+    is_comment: bool = False
 
 
 class _Cell(NamedTuple):
@@ -45,74 +53,196 @@ class _Cell(NamedTuple):
         return f"row {self.row}, column {self.column!r}"
 
 
-def read_data(path: str | PathLike[str], target: str) -> Data:
-    """The column named `target`, and all the others as features. Numbers are read exactly."""
+def read_data(
+    path: str | PathLike[str], target: str | int | None, most_rows: int | None = None
+) -> Data:
+    """The column named `target`, and all the others as features. Numbers are read exactly.
+
+    Where there is no header, `target` is a column's number, from 1. A LIBSVM file needs none.
+    """
     text = read_text(path)
     try:
-        delimiter, header, rows = _layout(text, target.strip())
-        columns = _columns(header, rows)
-        names = list(columns.values())
-        label = _position(target.strip(), names)
-        cells = [
-            _Cell(row.cells[k] if k < len(row.cells) else "", row.number, name)
-            for row in rows
-            for k, name in columns.items()
-        ]
-        numbers = _numbers(cells, delimiter)
+        if target is None or Path(path).suffix.lower() in _LIBSVM:
+            return _libsvm(text, most_rows)
+        name = f"column {target}" if isinstance(target, int) else _COMMENT.sub("", target.strip())
+        return _delimited(text, name, most_rows)
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _libsvm(text: str, most_rows: int | None) -> Data:
+    if not re.search(r"^\s*[-+.\deE]+\s+(qid:\d+\s+)?\d+:", text[:100_000], re.MULTILINE):
+        raise InputError("only a LIBSVM file needs no target: name the column to predict")
+    try:
+        from sklearn.datasets import load_svmlight_file
+    except ImportError:
+        raise InputError("a LIBSVM file needs scikit-learn: pip install scikit-learn") from None
+    try:
+        x, y = load_svmlight_file(io.BytesIO(text.encode()))
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"it is not a LIBSVM file: {error}") from None
+    rows, columns = x.shape
+    _require_few(rows, most_rows)
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{rows} rows of {columns} features pass the limit of {MAX_CELLS} cells")
+    if not all(map(isfinite, [*x.data, *y])):
+        raise InputError("it holds a number that is not finite")
+    # The shortest decimal of a float is the one that was written, up to 15 digits.
+    labels, *points = (
+        [Decimal(repr(v)) for v in row] for row in [y.tolist(), *x.toarray().tolist()]
+    )
+    return Data(tuple(f"feature {k + 1}" for k in range(columns)), points, labels)
+
+
+def _delimited(text: str, target: str, most_rows: int | None) -> Data:
+    delimiter, header, target = _headerless(text, target) or (*_layout(text, target), target)
+    rows = list(islice(_body(text, delimiter, header), most_rows and most_rows + 1))
+    _require_few(len(rows), most_rows)
+    if not rows:
+        raise InputError("there are no rows below the header")
+    columns = _columns(header, rows)
+    names = list(columns.values())
+    label = _position(target, names)
+    if len(names) < 2:
+        raise InputError(f"there is no named column beside {target!r}")
+    cells = [
+        _Cell(row.cells[k] if k < len(row.cells) else "", row.number, name)
+        for row in rows
+        for k, name in columns.items()
+    ]
+    cells[label :: len(names)] = _classes(cells[label :: len(names)])
+    numbers = _numbers(cells, delimiter)
     x = [numbers[start : start + len(names)] for start in range(0, len(numbers), len(names))]
     y = [point.pop(label) for point in x]
     return Data((*names[:label], *names[label + 1 :]), x, y)
 
 
+def _require_few(rows: int, most_rows: int | None) -> None:
+    if most_rows and rows > most_rows:
+        raise InputError(f"it has more rows than the limit of {most_rows}")
+
+
 def _rows(text: str, delimiter: str) -> Iterator[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for number, cells in enumerate(reader, start=1):
-        if any(cells := [cell.strip() for cell in cells]):
-            yield _Row(number, cells)
+        cells = [cell.strip() for cell in cells]
+        if delimiter == " " and cells[:1] == ["#"]:
+            cells[:2] = [" ".join(cells[:2])]
+        if is_comment := bool(cells and _COMMENT.match(cells[0])):
+            cells[0] = _COMMENT.sub("", cells[0])
+        if any(cells):
+            yield _Row(number, cells, is_comment)
 
 
-def _layout(text: str, target: str) -> tuple[str, _Row, list[_Row]]:
-    """The delimiter, the header, and the rows below it.
+def _top(text: str, delimiter: str) -> list[_Row]:
+    """The first rows that this delimiter splits."""
+    rows = []
+    with suppress(csv.Error):  # A wrong delimiter can leave a quotation open.
+        for row in islice(_rows(text, delimiter), _TITLE_ROWS):
+            rows += [row] * (len(_filled(row)) > 1)
+    return rows
+
+
+def _filled(row: _Row) -> list[str]:
+    return [cell.casefold() for cell in row.cells if cell]
+
+
+def _headerless(text: str, target: str) -> tuple[str, _Row, str] | None:
+    """Where the target is a column's number and the first row is data: a header made up for it."""
+    if not (asked := re.fullmatch(r"(column )?(\d{1,9})", target, re.IGNORECASE)):
+        return None
+    place = int(asked[2])
+    for delimiter in ";\t|, ":  # A comma may be a decimal mark.
+        top = _top(text, delimiter)
+        if not (first := next((row for row in top if not row.is_comment), None)):
+            continue
+        others = [cell for k, cell in enumerate(first.cells, start=1) if cell and k != place]
+        if not first.cells[0] or not all(map(_is_number, others)):
+            continue
+        width = len(_filled(first))
+        if any(target.casefold() in _filled(row) for row in top if row.number <= first.number):
+            if asked[1] or place > width or top[0].is_comment:
+                return None  # The columns are named by numbers, such as years.
+            raise InputError(
+                f"row {first.number} could be a header or data: if it is data, give the target as "
+                '"column N", counting from 1; otherwise name the columns in words'
+            )
+        if not 1 <= place <= width:
+            raise InputError(f"there is no header, and the columns count from 1 to {width}")
+        return delimiter, _Row(0, [f"column {k + 1}" for k in range(width)]), f"column {place}"
+    return None
+
+
+def _layout(text: str, target: str) -> tuple[str, _Row]:
+    """The delimiter and the header.
 
     The header is the row above the numbers that names the target and the most other columns.
+    A title has spaces too, so where they are the delimiter it is the last such row.
     """
-    candidates = []
-    for delimiter in _DELIMITERS:
-        with suppress(csv.Error):  # A wrong delimiter can leave a quotation open.
-            for row in _rows(text, delimiter):
-                filled = [cell for cell in row.cells if cell]
-                named = target.casefold() in map(str.casefold, filled)
-                if len(filled) > 1 and not named and all(map(_is_number, filled)):
-                    break
-                if len(filled) > 1:
-                    candidates.append((named, len(filled), delimiter, row))
-                if row.number > 100:
-                    break
+
+    def names(row: _Row) -> bool:
+        return target.casefold() in _filled(row)
+
+    found = [(delimiter, row) for delimiter in _DELIMITERS + " " for row in _top(text, delimiter)]
+    # Numbers may name the columns, but only in their first row.
+    data = [
+        (row.number + names(row), delimiter == " ")
+        for delimiter, row in found
+        if not row.is_comment and all(map(_is_number, _filled(row)))
+    ]
+    start, is_spaced = min(data, default=(len(text), True))
+    candidates = [(d, row) for d, row in found if row.number < start and (d != " " or is_spaced)]
     if not candidates:
         raise InputError(
-            "no row names the columns: at least two names, set apart by commas, semicolons or tabs"
+            "no row names the columns: add a header, with the same separator as the numbers, or "
+            'give the target as "column N", counting from 1'
         )
-    named, _, delimiter, header = max(candidates, key=lambda candidate: candidate[:2])
-    if not named and any(map(_is_number, header.cells)):
+
+    def rank(candidate: tuple[str, _Row]) -> tuple[bool, bool, int, int]:
+        delimiter, row = candidate
+        if delimiter == " ":
+            return names(row), False, 0, row.number
+        return names(row), True, len(_filled(row)), -row.number
+
+    delimiter, header = max(candidates, key=rank)
+    if not names(header) and any(map(_is_number, header.cells)):
         raise InputError(f"no row names the columns, with {target!r} among them")
-    rows = [row for row in _rows(text, delimiter) if row.number > header.number]
-    if not rows:
-        raise InputError("there are no rows below the header")
-    return delimiter, header, rows
+    return delimiter, header
+
+
+def _body(text: str, delimiter: str, header: _Row) -> Iterator[_Row]:
+    names = sorted(_filled(header))
+    # Columns that pandas has numbered from 0 have names that a row of data may well repeat.
+    is_told_apart = "0" not in names
+    for row in _rows(text, delimiter):
+        if row.number > header.number:
+            if is_told_apart and sorted(_filled(row)) == names:
+                raise InputError(f"row {row.number} is a second header: keep one table in a file")
+            if not row.is_comment:
+                yield row
 
 
 def _columns(header: _Row, rows: list[_Row]) -> dict[int, str]:
-    columns = {k: name for k, name in enumerate(header.cells) if name}
+    """The named columns. A first one with no name is the index that pandas and R write."""
+    has_index = header.cells[0] in ("", "Unnamed: 0")
+    columns = {k: name for k, name in enumerate(header.cells) if name and k >= has_index}
     for row in rows:
         for k, cell in enumerate(row.cells):
-            if cell and k not in columns:
+            if cell and k and k not in columns:
+                where = f"in the header (row {header.number})" if header.number else "or first row"
                 raise InputError(
-                    f"row {row.number} has {cell!r} in column {k + 1}, which has no name in the "
-                    f"header (row {header.number}): name or remove it, or quote a decimal comma"
+                    f"row {row.number} has {cell!r} in column {k + 1}, which has no name {where}: "
+                    "name or remove it, or quote a decimal comma"
                 )
     return columns
+
+
+def _classes(cells: list[_Cell]) -> list[_Cell]:
+    """Two words become -1 and 1, in alphabetical order."""
+    words = sorted({cell.text.casefold() for cell in cells})
+    if len(words) != 2 or any(w in _MISSING or not w[0].isalpha() for w in words):
+        return cells
+    return [cell._replace(text="1" if cell.text.casefold() == words[1] else "-1") for cell in cells]
 
 
 def _position(target: str, names: list[str]) -> int:

@@ -86,7 +86,7 @@ def verify(
         records.run_record(shown) | ({"baseline": comparison} if comparison else {}),
         terminal.verdicts(kept),
         terminal.summary(run, unproved),
-        *([terminal.comparison(comparison)] if comparison else []),
+        *([terminal.comparison(comparison), *_notices(comparison)] if comparison else []),
     )
     if html:
         from .._reports.html import page
@@ -170,6 +170,11 @@ def _stopping_on_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _notices(comparison: "Comparison") -> list[str]:
+    ids = ", ".join(comparison.strengthened)
+    return [f"Supported in the baseline, and now proved: {ids}."] if ids else []
 
 
 def _write(path: Path, text: str) -> None:

@@ -24,7 +24,7 @@ FORMAT = 1  # of all the JSON that the commands print
 
 @dataclass(frozen=True, kw_only=True)
 class Earlier:
-    """What a baseline holds of one claim. Witnesses depend on the seed, and are left out."""
+    """What a baseline holds of one claim. Witnesses and certificates vary, and are left out."""
 
     id: str
     verdict: str
@@ -48,6 +48,7 @@ class Comparison:
     compared: int
     differences: tuple[Difference, ...]
     new: tuple[str, ...]  # the ids that the baseline lacks
+    strengthened: tuple[str, ...] = ()  # those that were supported, and are now proved
 
 
 @dataclass(frozen=True)
@@ -95,11 +96,13 @@ def compare(
 ) -> Comparison:
     now = {outcome.entry.id: outcome.result for outcome in run.outcomes}
     earlier = [old for old in baseline if old.id in now or _selected(old, baseline, selection)]
-    differences, rewritings = [], []
+    differences, rewritings, strengthened = [], [], []
     for old in earlier:
         if old.id not in now:
             differences.append(Difference(old.id, "claim", old.verdict, None))
-        elif (new := now[old.id]).verdict != old.verdict:
+        elif (old.verdict, (new := now[old.id]).verdict) == ("supported", "proved"):
+            strengthened.append(old.id)
+        elif new.verdict != old.verdict:
             decided = new.verdict != "inconclusive"
             differences.append(Difference(old.id, "verdict", old.verdict, new.verdict, decided))
         if old.id not in now or now[old.id].verdict == "inconclusive":
@@ -119,7 +122,8 @@ def compare(
             )
     order = {old.id: number for number, old in enumerate(baseline)}
     differences.sort(key=lambda found: (order[found.id], found.field != "verdict", found.field))
-    return Comparison(len(earlier), tuple(differences), tuple(id for id in now if id not in order))
+    added = tuple(id for id in now if id not in order)
+    return Comparison(len(earlier), tuple(differences), added, tuple(strengthened))
 
 
 def _fault(record: Any) -> str | None:

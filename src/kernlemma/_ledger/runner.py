@@ -42,7 +42,7 @@ class _Task:
 
 
 def plan(arguments: Sequence[str], problem: str | None, outputs: Sequence[Path] = ()) -> Selection:
-    """The claims to run, whose files are not the `outputs`. It imports them: call it in a worker."""
+    """The claims to run, if no input is among the `outputs`. It imports them: use a worker."""
     with reserving(*outputs):
         selection = select(arguments)
         if problem is None:

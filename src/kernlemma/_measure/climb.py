@@ -8,15 +8,20 @@ Other bounds fail only where terms nearly cancel, which takes numbers of one siz
 fresh cases are tame: their numbers stay near the simplest ones.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from random import Random
+from types import CodeType
 from typing import Any, NoReturn
 
 from hypothesis.errors import BackendCannotProceed
-from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
+
+# Hypothesis has no stable interface for these, so pyproject.toml bounds its version.
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 
 BACKEND = "kernlemma-climb"
 _FIRST, _FRESH = 40, 0.25  # the first cases, and this share of the rest, are drawn afresh
@@ -97,7 +102,7 @@ def climbing(climb: Climb) -> Iterator[None]:
         _climb.reset(token)
 
 
-class _Provider(PrimitiveProvider):
+class _Provider(providers.PrimitiveProvider):
     @contextmanager
     def per_test_case_context_manager(self) -> Iterator[None]:
         _climb.get().start_case()
@@ -119,4 +124,42 @@ class _Provider(PrimitiveProvider):
     draw_float = draw_string = draw_bytes = _decline
 
 
-AVAILABLE_PROVIDERS[BACKEND] = f"{__name__}._Provider"
+providers.AVAILABLE_PROVIDERS[BACKEND] = f"{__name__}._Provider"
+
+
+@contextmanager
+def own_constants(property: Any) -> Iterator[None]:
+    """Have Hypothesis try the literals of this property alone.
+
+    It would take those of every local file that happens to be imported, and a verdict would then
+    depend on which other claims share the process.
+    """
+    found = list(_literals(getattr(getattr(property, "func", property), "__code__", None)))
+    kinds = {"integers": int, "floats": float, "bytes": bytes, "strings": str}
+    # The keys of a dictionary are a set that keeps its order from run to run.
+    sets: dict[str, Any] = {
+        name: dict.fromkeys(value for value in found if type(value) is kind).keys()
+        for name, kind in kinds.items()
+    }
+    constants, usual = Constants(**sets), providers._get_local_constants
+    providers._get_local_constants = lambda: constants
+    providers.CONSTANTS_CACHE.cache.clear()
+    try:
+        yield
+    finally:
+        providers._get_local_constants = usual
+        providers.CONSTANTS_CACHE.cache.clear()
+
+
+def _literals(value: Any) -> Iterator[Any]:
+    """Those that Hypothesis would keep: it draws small integers anyway, and long text is prose."""
+    match value:
+        case CodeType() | tuple():
+            for inner in value.co_consts if isinstance(value, CodeType) else value:
+                yield from _literals(inner)
+        case int() if abs(value) >= 100:
+            yield value
+        case float() if math.isfinite(value):
+            yield value
+        case str() | bytes() if 0 < len(value) <= 20:
+            yield value

@@ -18,7 +18,7 @@ from sympy.logic.boolalg import BooleanAtom
 from .._base.errors import Inconclusive, InputError
 from .._base.result import BASES, Basis, Result, Table, inconclusive
 from .._base.settings import current_settings
-from .climb import BACKEND, Climb, climbing
+from .climb import BACKEND, Climb, climbing, own_constants
 from .reals import Comparison
 from .witnesses import written
 
@@ -38,6 +38,11 @@ def for_all(
     Arguments that depend on each other come from a `joint` strategy, which draws a dictionary.
     The property returns a comparison of `kernlemma.matrices`, a check's result or a truth value,
     or a dictionary of several. The verdict is `supported` at best, and a witness is shrunk.
+    `examples` is the number of cases drawn before the search climbs from the closest ones.
+
+    >>> from hypothesis import strategies as st
+    >>> for_all(lambda n: n * n < 2**n, n=st.integers(1, 50)).witness
+    {'n': '2'}
     """
     if not joint and not strategies:
         raise InputError("for_all needs a strategy for each argument, as in A=rectangular(2, 2)")
@@ -58,7 +63,7 @@ def for_all(
     )
     cases = st.tuples(*joint, st.fixed_dictionaries(strategies))
     try:
-        with _scratch_storage():
+        with _scratch_storage(), own_constants(property):
             return search.run(cases, options, settings.seed)
     except errors.Unsatisfiable:
         return inconclusive("No case that was drawn met the assumptions.")

@@ -111,9 +111,8 @@ class UsersFigure1(Figure1):
         raw: bool = False,
     ) -> None:
         super().__init__(eps=eps, lams=lams)
-        if target is None:
-            raise InputError("data needs a target: the name of the column to predict")
         table = read_data(data, target)
+        target = str(target or "the label")
         self._x, self._y = np.array(table.x, dtype=float), np.array(table.y, dtype=float)
         rows, dimension = self._x.shape
         if rows < self.MIN_ROWS:

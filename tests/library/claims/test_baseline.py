@@ -88,6 +88,18 @@ def test_a_changed_verdict_fails_even_where_it_is_declared(write, record, compar
     assert compare(file) == (code, [("a", "verdict")])
 
 
+def test_a_proof_meets_a_supported_baseline_with_a_notice(write, record, here):
+    record(write("kl.claim('a')(lambda: got('supported'))"))
+    code, out, _ = here("verify", write(ONE.format("a")), "--baseline", "b.json")
+    assert (code, "now proved: a." in out) == (0, True)
+
+
+def test_another_certificate_is_no_difference(write, record, compare):
+    source = "kl.claim('a')(lambda: got('proved', certificate={{'proof': {}}}))"
+    record(write(source.format(1)))
+    assert compare(write(source.format(2))) == (0, [])
+
+
 def test_witnesses_and_new_claims_are_no_difference(write, record, compare):
     source = "kl.claim('a', expect='refuted')(lambda seed: got('refuted', witness={'x': seed}))\n"
     record(write(source))

@@ -38,6 +38,8 @@ def test_claims_are_tests_and_fail_with_their_evidence(write):
         "test_more.py",
     )
     write("raise SystemExit('not a claim')", "script.py")
+    write("def claim(job): raise SystemExit\nclaim('the next job')", "nightly.py")
+    Path("old.py").write_text("# Make this a kernlemma claim(...).\nprint 'hello'")
     out = run_pytest()
     assert "3 failed, 4 passed, 1 deselected in" in out
     assert "mine.py::lemma/corrected PASSED" in out

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -144,11 +145,11 @@ def test_a_crash_or_a_hang_costs_no_other_result(write, command):
         kl.claim("talks")(lambda: print("chatter") or got("proved"))
         """
     )
-    finished = command("verify", file, "--timeout", "5", "--jobs", "2", "--json")
+    finished = command("verify", file, "--timeout", "2", "--jobs", "2", "--json")
     dies, hangs, talks = finished.json["claims"]
     assert (finished.code, talks["verdict"]) == (3, "proved")
     assert "died" in dies["evidence"][0]
-    assert "time limit of 5 s" in hangs["evidence"][0]
+    assert "time limit of 2 s" in hangs["evidence"][0]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
@@ -196,3 +197,79 @@ def test_a_bad_output_path_is_refused_before_the_run(write, here, options):
     assert finished.code == 2
     assert "cannot write" in finished.err
     assert os.listdir() == ["mine.py"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "verify mine.py --problem p.toml --html p.toml",
+        "verify mine.py --problem p.toml --latex t.svg",
+        "reproduce figure-1 --data t.svg --target y --plot ./t.svg",
+    ],
+)
+def test_no_output_takes_the_place_of_an_input(write, here, words):
+    write("kl.claim('a')(lambda problem: got('proved'))")
+    inputs = {"t.svg": "x,y\n0,1\n", "p.toml": 'kernel = "linear()"\ndata = "t.svg"\ntarget = "y"'}
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    code, _, err = here(*words.split())
+    assert (code, "it is an input" in err) == (2, True)
+    assert {name: Path(name).read_text() for name in inputs} == inputs
+
+
+def test_a_change_of_folder_stays_with_the_file_or_claim_that_makes_it(write, here):
+    where = "kl.claim({!r})(lambda: got('proved', evidence=os.path.basename(os.getcwd())))\n"
+    write("import os\nos.chdir('sub')\n" + where.format("a"), "sub/a.py")
+    moves = "import os\nkl.claim('moves')(lambda: os.chdir('sub') or got('proved'))\n"
+    write(moves + where.format("b"), "b.py")
+    claims = here("verify", "sub/a.py", "b.py", "--json").json["claims"]
+    assert [claim["evidence"] for claim in claims] == [["sub"], [], [Path.cwd().name]]
+
+
+@pytest.mark.parametrize(
+    ("part", "code"),
+    [
+        ("tables=[kl.Table(1, [2], [[3, 4], []])]", 0),
+        ("plots=[kl.Plot(1, 2, 3, [kl.Curve(4, [5], [6])])]", 0),
+        ("steps=[kl.Step(1)], smoothness=2, reading=3, repair=4", 0),
+        ("steps=[kl.Step('square it', 2)]", 3),
+        ("plots=[kl.Plot('', '', '', [1])]", 3),
+    ],
+)
+def test_a_malformed_part_is_mended_or_fails_its_own_claim(write, here, part, code):
+    file = write(MIXED + f"kl.claim('odd')(lambda: got('proved', {part}))")
+    finished = here("verify", file, "--html", "r.html", "--latex", "r.tex")
+    assert (finished.code, "internal error" in finished.err) == (code, False)
+    assert "measured" in Path("r.html").read_text(encoding="utf-8")
+    assert here("show", file, "odd").code == code
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGTERM")
+def test_sigterm_reports_what_is_finished_though_no_one_reads_the_progress(write):
+    file = write(
+        """
+        import os, time
+        kl.claim("quick")(lambda: print("chatter") or got("proved"))
+        kl.claim("slow")(lambda: time.sleep(1) or os.kill(os.getppid(), 15) or time.sleep(600))
+        """
+    )
+    reader, closed = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "kernlemma", "verify", file, "--jobs", "1", "--json"]
+    finished = subprocess.run(command, stdout=subprocess.PIPE, stderr=closed, timeout=120)
+    os.close(closed)
+    verdicts = [claim["verdict"] for claim in json.loads(finished.stdout)["claims"]]
+    assert (finished.returncode, verdicts) == (143, ["proved", "inconclusive"])
+
+
+def test_h_is_help_except_in_a_formula(command):
+    for words in [], ["verify"], ["solve", "p.toml"], ["rate"]:
+        assert "Usage" in command(*words, "-h").out
+    assert command("rate", "-sinh(h").code == 2
+
+
+@pytest.mark.parametrize("words", ["verify mine.py", "solve p.toml"])
+def test_json_takes_no_file(write, here, words):
+    write(MIXED)
+    code, _, err = here(*words.split(), "--json", "out.json")
+    assert (code, "--json > out.json" in err) == (2, True)
