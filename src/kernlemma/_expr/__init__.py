@@ -1,0 +1,8 @@
+"""The statement language: trees, their operators, and how they are read, printed and evaluated.
+
+Only `bridge.py` knows of SymPy. Importing the package fills the table of operators.
+"""
+
+from . import arithmetic, calculus, functions, logic, matrices, probability, sequences
+
+__all__ = ["arithmetic", "calculus", "functions", "logic", "matrices", "probability", "sequences"]

@@ -1,0 +1,205 @@
+"""A statement, read from its text: declarations, facts, a goal, and the limits of an order."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .._base.errors import InputError
+from .arithmetic import infinite
+from .conditions import defined
+from .logic import conjuncts
+from .reader import Definition, Scope, wanted_whole, well_formed
+from .sequences import Recurrence, recurrences
+from .syntax import NAME, Node, parse, spelling
+from .traps import constants, refuse_an_undeclared_transpose
+from .tree import INTEGER, Expr, Type, subtrees, symbol
+
+_NAMES = rf"(?:{NAME}|`[^`]+`)(?:\s*,\s*(?:{NAME}|`[^`]+`))*"
+_TYPED = re.compile(rf"\s*({_NAMES})\s*([:~∼])(?!=)(.*)", re.DOTALL)
+_IS_WHOLE = re.compile(rf"\s*({_NAMES})\s+(?:is\s+(?:an?\s+)?)?(?:integer|whole)\s*")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A statement as text, which is what a certificate holds."""
+
+    statement: str
+    let: tuple[str, ...] = ()
+    assume: tuple[str, ...] = ()
+    limit: tuple[str, ...] = ()
+    uniform: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The goal holds wherever the facts do and every formula is defined."""
+
+    source: Source
+    symbols: Mapping[str, Expr]  # the free ones, declared or not
+    declared: tuple[Expr, ...]  # the facts that declarations imply
+    assumed: tuple[Expr, ...]
+    goal: Expr
+    recurrences: Mapping[str, Recurrence] = field(default_factory=dict)
+    limits: Mapping[str, Expr] = field(default_factory=dict)  # where each moving symbol tends
+    uniform: tuple[str, ...] = ()
+
+    @property
+    def hypotheses(self) -> tuple[Expr, ...]:
+        """The facts and the domain, each after what it needs in order to be defined."""
+        facts = (c for fact in self.declared + self.assumed for c in (*defined(fact), fact))
+        return tuple(dict.fromkeys([*facts, *defined(self.goal)]))
+
+
+def pieces(texts: Sequence[str]) -> list[str]:
+    """Several declarations or facts may share a line, with `;` between them."""
+    found = (piece for text in texts for piece in re.findall(r"(?:`[^`]*`|[^;])+", text))
+    return [piece.strip() for piece in found if piece.strip()]
+
+
+def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
+    """Without `formula`, the goal may be a term. Without `typed`, the limits on size are wider."""
+    facts = pieces(source.assume)
+    whole = [f"{found[1]}: integer" for fact in facts if (found := _IS_WHOLE.fullmatch(fact))]
+    syntax = _Syntax(
+        goal=parse(source.statement, typed, relation=formula),
+        facts=[parse(f, typed, relation=True) for f in facts if not _IS_WHOLE.fullmatch(f)],
+        limits=[parse(text, typed) for limit in source.limit for text in re.split("[,;]", limit)],
+    )
+    for text in [*pieces(source.let), *whole]:
+        syntax.declare(text, typed)
+    # An undeclared name is whole if it stands for a size, an index or a bound of a sum.
+    wanted = syntax.statement(source, {}, formula)[1]
+    statement = syntax.statement(source, dict.fromkeys(wanted, INTEGER), formula)[0]
+    for each in (*statement.declared, *statement.assumed, statement.goal):
+        well_formed(each)
+    _check_orders(statement)
+    return statement
+
+
+@dataclass
+class _Syntax:
+    goal: Node
+    facts: list[Node]
+    limits: list[Node]
+    types: dict[str, Node] = field(default_factory=dict)
+    also: list[tuple[str, Node]] = field(default_factory=list)  # a second type for a number
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    rules: list[Node] = field(default_factory=list)  # of recurrences
+
+    def declare(self, text: str, typed: bool) -> None:
+        if found := _TYPED.fullmatch(text):
+            type = parse(re.sub(r"(?i)positive\s+integer", "positive_integer", found[3]), typed)
+            for name in re.findall(rf"`[^`]+`|{NAME}", found[1]):
+                if self.types.get(spelling(name), type) != type:
+                    self.also.append((spelling(name), type))
+                elif spelling(name) not in self.types:
+                    self.types[self._new(spelling(name))] = type
+            return
+        equation = parse(text.replace(":=", "="), typed)
+        left, body = equation.parts if equation.text == "=" else (equation, equation)
+        head, *args = left.parts if left.kind in ("call", "index") else (left,)
+        names = tuple(arg.text for arg in args if arg.kind == "name")
+        is_function = len(set(names)) == len(args)
+        if equation.text != "=" or head.kind != "name" or not (is_function or left.kind == "index"):
+            raise InputError(
+                f'{text!r} is not a declaration such as "x: positive" or "y = x^2"; '
+                "a fact goes in --assume"
+            )
+        if left.kind == "index":
+            self.rules.append(equation)
+        else:
+            self.definitions[self._new(head.text)] = Definition(names if left.parts else None, body)
+
+    def _new(self, name: str) -> str:
+        if name in self.types or name in self.definitions:
+            raise InputError(f"{name} is declared twice")
+        if name in ("pi", "oo"):
+            raise InputError(f"{name} is a constant, and cannot be declared")
+        return name
+
+    def statement(
+        self, source: Source, undeclared: dict[str, Type], formula: bool
+    ) -> tuple[Statement, set[str]]:
+        """The statement, and the names in it that stand for whole numbers."""
+        bodies = [definition.body for definition in self.definitions.values()]
+        used = [self.goal, *bodies, *self.rules, *self.types.values()]
+        named = {*self.types, *self.definitions}.union(*map(Node.names, self.limits))
+        refuse_an_undeclared_transpose(
+            [self.goal, *bodies], named.union(*map(Node.names, self.facts))
+        )
+        symbols: dict[str, Expr] = {}
+        definitions = constants(used, self.facts, named) | self.definitions
+        scope = Scope(symbols, definitions, undeclared=undeclared)
+        declared = list(self._declared(scope, symbols))
+        rules = recurrences(self.rules, scope, symbols)
+        declared += [fact for rule in rules.values() for fact in rule.facts]
+        assumed = [part for fact in self.facts for part in conjuncts(scope.formula(fact))]
+        goal = scope.formula(self.goal) if formula else scope(self.goal)
+        limits = dict(_limit(node, scope) for node in self.limits)
+        if len(limits) < len(self.limits):
+            raise InputError("a symbol is given two limits")
+        trees = [*symbols.values(), goal, *declared, *assumed, *limits, *limits.values()]
+        sizes = [size for s in symbols.values() for size in (s.type.entry or s.type).shape]
+        free = frozenset().union(*(tree.free for tree in trees))
+        for part in subtrees(*trees, *sizes):
+            if part.name in free and part.name not in symbols and part.name != "?":
+                symbols[part.name] = scope(Node("name", part.name))
+        statement = Statement(
+            source,
+            symbols,
+            tuple(dict.fromkeys([*(size >= 1 for size in sizes if size.free), *declared])),
+            tuple(dict.fromkeys(assumed)),
+            goal,
+            rules,
+            {moving.name: end for moving, end in limits.items()},
+            tuple(spelling(name) for text in source.uniform for name in re.findall(NAME, text)),
+        )
+        return statement, wanted_whole(*trees)
+
+    def _declared(self, scope: Scope, symbols: dict[str, Expr]) -> Iterator[Expr]:
+        """Fill in the symbols, each after those that its type names, and give their facts."""
+        waiting = dict(self.types)
+        while waiting:
+            ready = [n for n, type in waiting.items() if not self._uses(type) & waiting.keys()]
+            if not ready:
+                raise InputError(f"the type of {next(iter(waiting))} depends on itself")
+            for name in ready:
+                declarations = [scope.declaration(waiting.pop(name))]
+                declarations += [scope.declaration(type) for n, type in self.also if n == name]
+                types = {type for type, _ in declarations}
+                if len(types) > 1 and not all(t.is_scalar and not t.random for t in types):
+                    raise InputError(f"{name} is declared twice")
+                symbols[name] = symbol(name, INTEGER if INTEGER in types else types.pop())
+                yield from (fact for _, facts in declarations for fact in facts(symbols[name]))
+
+    def _uses(self, node: Node) -> set[str]:
+        """The names in a type's arguments, and in the definitions behind them."""
+        names = node.names() if node.kind == "call" else set()
+        for _ in self.definitions:
+            names = names.union(
+                *(d.body.names() for n, d in self.definitions.items() if n in names)
+            )
+        return names
+
+
+def _limit(node: Node, scope: Scope) -> tuple[Expr, Expr]:
+    if node.kind != "->" or scope(node.parts[0]).op != "symbol":
+        raise InputError('a limit is written as in --limit "n -> oo" or --limit "h -> 0"')
+    moving, end = map(scope, node.parts)
+    if not (moving.type.is_scalar and end.type.is_scalar) or moving.name in end.free:
+        raise InputError(f"{moving} cannot tend to {end}")
+    return moving, end if infinite(end) else well_formed(end)
+
+
+def _check_orders(statement: Statement) -> None:
+    parts = subtrees(statement.goal, *statement.assumed)
+    if any(part.op == "big_o" and part != statement.goal for part in parts):
+        raise InputError("an order must be the whole statement: LEFT = RIGHT + O(BOUND)")
+    if statement.goal.op == "big_o" and not statement.limits:
+        raise InputError('an order needs to know what moves: add, say, --limit "n -> oo"')
+    if statement.goal.type.kind == "truth" and statement.goal.op != "big_o":
+        if statement.limits or statement.uniform:
+            raise InputError("--limit and --uniform go with an order: LEFT = RIGHT + O(BOUND)")
+    for name in statement.uniform:
+        if name not in statement.symbols or name in statement.limits:
+            raise InputError(f"--uniform {name} must name a symbol that has no limit")

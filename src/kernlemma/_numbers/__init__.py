@@ -1,0 +1,1 @@
+"""Exact, ball and interval arithmetic, on python-flint alone."""
