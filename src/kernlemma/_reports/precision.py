@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group
 
 from .._base.files import replacing
+from . import terminal
 from .terminal import fields, grid
 
 if TYPE_CHECKING:
@@ -41,11 +42,15 @@ def text(study: "Study") -> Group:
     closing = {
         "judged by": _BASES[study.basis],
         "no digit": broken,
-        "recommended": f"{study.recommended_digits} working digits",
+        "recommended": study.recommended_digits and f"{study.recommended_digits} working digits",
         "advice": study.advice,
         "notice": study.notices,
     }
     return Group(f"Correct digits of {study.subject}", "", grid(header, body), "", fields(closing))
+
+
+def as_text(study: "Study") -> str:
+    return terminal.as_text(text(study))
 
 
 def save_csv(study: "Study", path: Path) -> None:

@@ -10,8 +10,10 @@ import sympy as sp
 from ..._base.errors import InputError
 from ..._solvers.problem import MAX_DIGITS, Problem
 from ..._solvers.solve import as_problem
+from .code import study_code
 from .estimators import Estimator
 from .findings import Study
+from .formats import format_named
 from .grid import Grid, read_grid
 from .study import study
 from .subjects import Code, FloatCode, Formula, Subject
@@ -27,6 +29,7 @@ def precision(
     digits: int | None = None,
     estimator: str | None = None,
     reference: Any = None,
+    dtype: Any = None,
 ) -> Study:
     """Count the correct digits of a computation, and find the precision that gives `digits`.
 
@@ -34,15 +37,23 @@ def precision(
     function with an mpmath function or a formula as its `reference`. `at` gives the variables, as
     in `"x = 1e-12"`, `["eps = 1e-1 .. 1e-12", "lam = eps^2"]` or `{"x": [1, 2], "y": 3}`.
     """
+    if dtype is not None:
+        if reference is not None or estimator is not None or not callable(subject):
+            raise InputError("dtype= goes with a NumPy function alone")
+        return study_code(subject, at, format_named(dtype), _checked(digits))
     return study(*prepare(subject, at, digits, estimator, reference))
+
+
+def _checked(digits: int | None) -> int | None:
+    if digits is not None and digits not in range(1, MAX_DIGITS + 1):
+        raise InputError(f"digits: expected a whole number from 1 to {MAX_DIGITS}, not {digits!r}")
+    return digits and int(digits)
 
 
 def prepare(
     source: Any, at: Any, digits: int | None, estimator: str | None, reference: Any = None
 ) -> tuple[Subject, Grid, int]:
-    if digits is not None and digits not in range(1, MAX_DIGITS + 1):
-        raise InputError(f"digits: expected a whole number from 1 to {MAX_DIGITS}, not {digits!r}")
-    grid, wanted = read_grid(at), int(digits or 0)
+    wanted, grid = _checked(digits), read_grid(at)
     names = list(grid.points[0])
     if reference is not None and not callable(source):
         raise InputError("a reference goes with a NumPy function only")

@@ -120,7 +120,7 @@ def study(subject: Subject, grid: Grid, digits: int, report: Report | None = Non
     while short := [trial for trial in trials if trial.correct(Mpmath(recommended)) < digits]:
         recommended = short[0].needs(recommended)
     rows = tuple(row for trial in trials for row in trial.rows(recommended))
-    breakdowns = tuple(_breakdowns(rows, grid.swept))
+    breakdowns = tuple(breakdowns_of(rows, grid.swept))
     return Study(
         subject=subject.name,
         basis="enclosure" if subject.enclosed else "estimate",
@@ -134,7 +134,7 @@ def study(subject: Subject, grid: Grid, digits: int, report: Report | None = Non
     )
 
 
-def _breakdowns(rows: tuple[Row, ...], swept: tuple[str, ...]) -> Iterator[Breakdown]:
+def breakdowns_of(rows: tuple[Row, ...], swept: tuple[str, ...]) -> Iterator[Breakdown]:
     if not swept:
         return
     variable, *others = swept

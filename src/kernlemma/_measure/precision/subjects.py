@@ -3,7 +3,7 @@
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..._base.arithmetic import Arithmetic, Balls, Float64, Mpmath
 from ..._base.errors import Inconclusive, InputError, Undecided, Undefined
 from ..._base.evaluator import evaluate
 from ..._base.formulas import evaluated, exact, expression, parse, to_text
+from ..tracing import Call, function_name
 from .grid import Point
 
 # How a computation may end when round-off leads it astray.
@@ -139,7 +140,7 @@ class Code(Subject):
 
     def __init__(self, function: Callable[..., Any], names: Sequence[str]) -> None:
         super().__init__()
-        self.name, self._call = _name(function), _caller(function, names)
+        self.name, self._call = function_name(function), _caller(function, names)
 
     def values(self, point: Point, arithmetic: Arithmetic, formulation: str) -> Sequence[Any]:
         with arithmetic.active():
@@ -148,7 +149,7 @@ class Code(Subject):
                 raise InputError(f"{self.name} sets mpmath's precision, which the study must do")
         if any(isinstance(result, float | np.floating) for result in results):
             raise InputError(
-                f"{self.name} returns a float; give an mpmath function as reference= to judge it"
+                f'{self.name} returns a float; give dtype="float64" to judge it as NumPy code'
             )
         if not all(isinstance(result, mpf | int) for result in results):
             raise Undefined(f"{self.name} does not return real mpmath numbers")
@@ -179,7 +180,7 @@ class FloatCode(Subject):
     def __init__(
         self, function: Callable[..., Any], reference: Subject, names: Sequence[str]
     ) -> None:
-        self.name, self._call = _name(function), _caller(function, names)
+        self.name, self._call = function_name(function), _caller(function, names)
         self._reference = reference
         self.enclosed, self.notices = reference.enclosed, reference.notices
 
@@ -196,13 +197,7 @@ class FloatCode(Subject):
         return self._reference.truth(point, digits)
 
 
-def _name(function: Callable[..., Any]) -> str:
-    return getattr(function, "__name__", "the function")
-
-
-def _caller(
-    function: Callable[..., Any], names: Sequence[str]
-) -> Callable[[Point, Arithmetic], list[Any]]:
+def passing(function: Callable[..., Any], names: Sequence[str]) -> Call:
     """Pass the variables by name where the function has them all, and otherwise in order."""
     try:
         signature = inspect.signature(function)
@@ -212,19 +207,28 @@ def _caller(
     nameable = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
     by_name = all(kinds.get(name) in nameable for name in names)
 
-    def apply(callee: Callable[..., Any], numbers: dict[str, Any]) -> Any:
+    def apply(callee: Callable[..., Any], numbers: Mapping[str, Any]) -> Any:
         return callee(**numbers) if by_name else callee(*numbers.values())
 
     try:
         apply(signature.bind, dict.fromkeys(names))
     except TypeError as error:
-        raise InputError(f"at= does not fit {_name(function)}{signature}: {error}") from None
+        raise InputError(
+            f"at= does not fit {function_name(function)}{signature}: {error}"
+        ) from None
+    return apply
+
+
+def _caller(
+    function: Callable[..., Any], names: Sequence[str]
+) -> Callable[[Point, Arithmetic], list[Any]]:
+    apply = passing(function, names)
 
     def call(point: Point, arithmetic: Arithmetic) -> list[Any]:
         try:
             result = apply(function, {name: arithmetic.number(point[name]) for name in names})
         except ValueError as error:  # such as math.log of a difference that has cancelled to 0
-            raise Undefined(f"{_name(function)} raised ValueError: {error}") from error
+            raise Undefined(f"{function_name(function)} raised ValueError: {error}") from error
         listed = result.tolist() if isinstance(result, mpmath.matrix) else result
         # Unary plus turns a constant such as mpmath.pi into a number.
         flat = np.array(listed, dtype=object).ravel()
