@@ -39,7 +39,7 @@ _MOVES = _numpy(
     ravel repeat reshape resize roll rot90 select split squeeze stack swapaxes take
     take_along_axis tile tolist transpose tril triu vsplit vstack
     lib.stride_tricks.sliding_window_view"""
-) | {f"scipy.linalg.{name}" for name in ("block_diag", "circulant", "hankel", "toeplitz")}
+) | {"scipy.linalg.block_diag"}
 _WRITES = _numpy("copyto fill fill_diagonal place put put_along_axis putmask")
 _CONVERSIONS = _numpy("array asanyarray asarray asarray_chkfinite ascontiguousarray astype copy")
 _ORDERINGS = _numpy(
@@ -72,6 +72,8 @@ def name_of(function: Any) -> str:
     if type(function) is np.ufunc:
         return f"ufunc.{name}"
     module = getattr(function, "__module__", None) or ""
+    if module.startswith("scipy.stats") and hasattr(function, "__self__"):
+        name = f"{type(function.__self__).__name__.removesuffix('_gen')}.{name}"
     return ".".join([*(part for part in module.split(".") if part[:1] != "_"), name])
 
 
@@ -226,12 +228,15 @@ def _nan_to_num(function: Function, x: Any, **options: Any) -> Any:
     return _where(np.where, finite, x, given(low))[()]
 
 
-def _squareform(function: Function, x: Any) -> Any:
-    """By what it does to the places of the entries."""
-    if x.ndim == 2:
-        return x[np.triu_indices(len(x), 1)]
-    places = function(np.arange(1, len(x) + 1))
-    return _where(np.where, places > 0, x[places - 1], 0)
+def _by_places(function: Function, *parts: Any) -> Any:
+    """A compiled rearrangement, from what it does to the places of the entries. 0 stands for 0."""
+    arrays = [convert(np.asarray, (part,), {}) for part in parts]
+    if arrays[0].ndim == 2 and function.__name__ == "squareform":
+        return arrays[0][np.triu_indices(len(arrays[0]), 1)]
+    entries = move(np.concatenate, (arrays,), {})
+    ends = np.cumsum([len(array) for array in arrays[:-1]], dtype=int)
+    places = function(*np.split(np.arange(1, len(entries) + 1), ends))
+    return _where(np.where, places > 0, entries[places - 1], 0)
 
 
 def _gathered(function: Function, terms: Any, *rest: Any, **options: Any) -> Any:
@@ -247,7 +252,11 @@ _COMPOSED: dict[str, Function] = {
     "numpy.fromiter": lambda _, items, dtype, count=-1: convert(np.array, (list(items), dtype), {}),
     "numpy.vdot": lambda _, a, b: a.conj().ravel() @ b.ravel(),
     "numpy.linalg.multi_dot": lambda _, arrays: reduce(matmul, arrays),
-    "scipy.spatial.distance.squareform": _squareform,
+    "scipy.spatial.distance.squareform": _by_places,
+    **{f"scipy.linalg.{name}": _by_places for name in ("circulant", "hankel", "toeplitz")},
     "math.fsum": _gathered,
+    "math.isclose": lambda _, a, b, rel_tol=1e-9, abs_tol=0: bool(
+        a == b or abs(a - b) <= max(max(abs(a), abs(b)) * rel_tol, abs_tol)
+    ),
     "math.prod": lambda _, factors, start=1: reduce(lambda a, b: a * b, factors, start),
 }

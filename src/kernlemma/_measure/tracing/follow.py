@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ from .values import (
 
 MAX_INPUT = 250_000  # numbers
 _BITS = (320, 2560, 10240)
+_NUMERICAL = ArithmeticError, ValueError  # what round-off can make code raise
 
 Call = Callable[[Callable[..., Any], Mapping[str, Any]], Any]
 
@@ -99,14 +101,19 @@ def follow(
         run = Run(bits, exact_branches, budget, None if shake is None else Random(shake))
         return run, _traced(function, inputs, apply, run, narrow)
 
+    @cache
+    def plain() -> Any:
+        """It comes last: what it leaves in a cache would pass for exact in a traced run."""
+        result = _attempt(lambda: _arrays(apply(function, deepcopy(inputs))), function)
+        if isinstance(result, Failure) and not isinstance(result.error, _NUMERICAL):
+            raise InputError(_failed(function, result)) from result.error
+        return result
+
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        plain = _attempt(lambda: _arrays(apply(function, deepcopy(inputs))), function)
-        if isinstance(plain, Failure) and not isinstance(plain.error, ArithmeticError | ValueError):
-            raise InputError(_failed(function, plain)) from plain.error
         for bits in _BITS:
             try:
                 with flint.ctx.workprec(bits):
-                    return _compare(function, plain, lambda *a, bits=bits: traced(bits, *a), bfloat)
+                    return _compare(function, plain, partial(traced, bits), bfloat)
             except TooCoarse as stop:
                 reason = f"{stop} at {bits} bits"
             except Stop as stop:
@@ -118,25 +125,24 @@ def follow(
 
 def _compare(function: Any, plain: Any, traced: Callable[..., Any], bfloat: bool) -> Outcome:
     run, result = traced(False)
-    # NumPy cannot run bfloat16 by itself, so there the guard is a run in float32.
-    _guard(plain, traced(False, False)[1] if bfloat else result)
     exact_run, exact = traced(True) if run.flips else (run, result)
-    if isinstance(exact, Failure):
-        message = _failed(function, exact)
-        if isinstance(plain, Failure):
-            raise Undefined(f"{message}, on exact numbers too") from plain.error
-        raise Undefined(f"on exact numbers, {message}")
     token = RUN.set(exact_run)
     try:
-        truth = [_settled(cells) for _, cells in exact]
+        truth = [] if isinstance(exact, Failure) else [_settled(cells) for _, cells in exact]
     finally:
         RUN.reset(token)
     tied = run.tied or exact_run.tied
     if tied and run.bits < _BITS[-1] and not all(x.is_finite() for a in truth for x in a.flat):
         raise TooCoarse("a pole cannot be told from a point near it")
+    # NumPy cannot run bfloat16 by itself, so there the guard is a run in float32.
+    guarded = traced(False, False)[1] if bfloat else result
+    _guard(plain(), guarded)
     failed = isinstance(result, Failure)
+    if isinstance(exact, Failure):
+        message = _failed(function, exact)
+        raise Undefined(message if failed else f"on exact numbers, {message}") from exact.error
     return Outcome(
-        computed=plain if not bfloat else result if failed else [low for low, _ in result],
+        computed=plain() if not bfloat else result if failed else [low for low, _ in result],
         exact=truth,
         cells=[] if failed else [cells for _, cells in result],
         flips=run.flips,

@@ -73,6 +73,23 @@ def expm(a: Any) -> Array:
     return _array(_matrix(as_balls(a)).exp())
 
 
+def sqrtm(a: Any) -> Array:
+    """By the iteration of Denman and Beavers, on midpoints. The misfit estimates the error."""
+    a = as_balls(a)
+    RUN.get().enclosed = False
+    y, z = _middles(a), _identity(len(a))
+    for _ in range(3 * _SWEEPS):
+        step = (inv(z) - y) / 2
+        y, z = _middles(y + step), _middles((z + inv(y)) / 2)
+        if _largest(step) < _largest(y) * arb(2) ** (-ctx.prec // 2 - 16):
+            return y + arb(0, a.size * _largest(inv(y)) * _largest(matmul(y, y) - a))
+    raise Escape("the matrix has no real square root that is invertible")
+
+
+def _largest(array: Array) -> Ball:
+    return max(x.abs_upper() for x in array.flat)
+
+
 def matrix_power(a: Any, n: int) -> Array:
     RUN.get().spend(len(a) ** 3 * n.bit_length() / 12)
     return _array(_matrix(as_balls(a) if n >= 0 else inv(a)) ** abs(n))

@@ -7,6 +7,7 @@ is patched, and what the code changes while it is traced is changed in the copy 
 
 import builtins
 import sys
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
 from functools import cache, partial
@@ -171,12 +172,11 @@ class Copies:
             return value
         if issubclass(kind, NUMBERS):
             return constant(value.copy("K") if kind is np.ndarray else value)
-        if kind in (list, dict):
-            copy = self._keep(value, kind())
-            if kind is list:
-                copy.extend(map(self.of, value))
-            else:
-                copy.update({key: self.of(item) for key, item in value.items()})
+        if kind in (list, deque, dict, defaultdict, OrderedDict, set):
+            copy = self._keep(value, value.copy())
+            if kind is not set:
+                for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                    copy[key] = self.of(item)
             return copy
         if kind is tuple or hasattr(kind, "_make"):
             return mapped(self.of, value)

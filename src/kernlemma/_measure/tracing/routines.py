@@ -12,7 +12,19 @@ import numpy as np
 from flint import acb, arb
 
 from . import linalg
-from .balls import UNDEFINED, Ball, compare, floor, is_infinite, larger, root, smaller
+from .balls import (
+    UNDEFINED,
+    Ball,
+    compare,
+    floor,
+    is_infinite,
+    larger,
+    log_ndtr,
+    ndtr,
+    ndtri,
+    root,
+    smaller,
+)
 from .linalg import Array, as_balls, extreme, stacked
 from .run import RUN, Escape
 from .values import each
@@ -246,6 +258,49 @@ def _fourier(inverse: bool, half: bool) -> Function:
     return transform
 
 
+def _running_integral(y: Any, x: Any = None, dx: Any = 1, *, initial: Any = None) -> Array:
+    y = as_balls(y)
+    areas = (y[..., 1:] + y[..., :-1]) * (dx if x is None else np.diff(as_balls(x))) / 2
+    return np.cumsum(areas if initial is None else np.insert(areas, 0, arb(0), -1), -1)
+
+
+def _lfilter(b: Any, a: Any, x: Any, axis: int = -1) -> Array:
+    b, a = np.atleast_1d(as_balls(b), as_balls(a))
+    RUN.get().spend(np.size(x) * (len(a) + len(b)) / 2)
+
+    def lane(signal: Array) -> Array:
+        y = np.convolve(b, signal)[: len(signal)]
+        for i in range(len(y)):
+            y[i] = (y[i] - sum(a[k] * y[i - k] for k in range(1, min(len(a), i + 1)))) / a[0]
+        return y
+
+    return np.apply_along_axis(lane, axis, as_balls(x))
+
+
+def _convolve(in1: Any, in2: Any, mode: str = "full") -> Array:
+    if mode == "same":  # SciPy keeps the length of the first, NumPy that of the longer
+        return _convolve(in1, in2)[(len(in2) - 1) // 2 :][: len(in1)]
+    return _sliding(np.convolve)(in1, in2, mode)
+
+
+def _log_density(z: Ball) -> Ball:
+    return -(z * z + (2 * arb.pi()).log()) / 2
+
+
+def _normal(of: Function) -> Function:
+    """A function of the standard score and the scale."""
+    return lambda x, loc=0, scale=1: each(of, (as_balls(x) - loc) / scale, as_balls(scale))
+
+
+def _gaussian_logpdf(x: Any, mean: Any, cov: Any) -> Array:
+    centred = (as_balls(x).reshape(-1, np.size(mean)) - mean).T
+    factor = linalg.cholesky(
+        cov if np.ndim(cov) == 2 else np.eye(len(centred), dtype=int) * as_balls(cov)
+    )
+    scores = linalg.solve(factor, centred)
+    return each(_log_density, scores).sum(0) - sum(entry.log() for entry in factor.diagonal())
+
+
 def _general_solve(a: Any, b: Any, lower: bool = False, assume_a: Any = None) -> Array:
     if assume_a not in (None, "gen", "general", "sym", "symmetric", "pos", "positive definite"):
         raise Escape(f"assume_a={assume_a!r} has no exact counterpart here")
@@ -313,6 +368,20 @@ _EXACT: dict[str, Function] = {
     "scipy.special.log_softmax": lambda x, axis=None: as_balls(x) - _logsumexp(x, axis),
     "scipy.spatial.distance.cdist": _cdist,
     "scipy.spatial.distance.pdist": _pdist,
+    "scipy.linalg.sqrtm": linalg.sqrtm,
+    "scipy.integrate.cumulative_trapezoid": _running_integral,
+    "scipy.signal.lfilter": _lfilter,
+    "scipy.signal.convolve": _convolve,
+    "scipy.signal.fftconvolve": _convolve,
+    "scipy.stats.norm.pdf": _normal(lambda z, scale: _log_density(z).exp() / scale),
+    "scipy.stats.norm.logpdf": _normal(lambda z, scale: _log_density(z) - scale.log()),
+    "scipy.stats.norm.cdf": _normal(lambda z, _: ndtr(z)),
+    "scipy.stats.norm.sf": _normal(lambda z, _: ndtr(-z)),
+    "scipy.stats.norm.logcdf": _normal(lambda z, _: log_ndtr(z)),
+    "scipy.stats.norm.logsf": _normal(lambda z, _: log_ndtr(-z)),
+    "scipy.stats.norm.ppf": lambda q, loc=0, scale=1: each(ndtri, as_balls(q)) * scale + loc,
+    "scipy.stats.multivariate_normal.logpdf": _gaussian_logpdf,
+    "scipy.stats.multivariate_normal.pdf": lambda *a, **k: _exp(_gaussian_logpdf(*a, **k)),
     "math.fsum": lambda terms: sum(as_balls(terms).flat, arb(0)),
 }
 

@@ -63,6 +63,8 @@ class Traced(Value):
         return operator.floordiv(self, other), operator.mod(self, other)
 
     def __hash__(self) -> int:
+        if type(self.cells) is Cell and not self.cells.ball == self.cells.value:
+            raise Escape("a rounded number is a key of a set or a dictionary")
         return hash(self.rounded)
 
     def __repr__(self) -> str:
