@@ -1,14 +1,20 @@
 """Vectors, matrices, gradients and classes of functions: their operators and declarations."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, get_args
 
-from .._base.errors import InputError
+from .._base.errors import InputError, Undefined
 from .._numbers.intervals import NONNEGATIVE
-from .arithmetic import ONE
+from .._numbers.reals import Unevaluable
+from .arithmetic import INFINITY, ONE
+from .differential import differential, written_norm
+from .evaluator import Evaluator, Kind, Value
+from .matrix_values import Algebra, Matrix, algebra, filled, transpose
+from .sequences import whole_value
 from .shapes import is_matrix, matched, matrix, shape, sized, square
 from .tree import (
     DECLARATIONS,
+    OPERATORS,
     REAL,
     TRUTH,
     Declaration,
@@ -20,6 +26,7 @@ from .tree import (
     make,
     node,
     scalars,
+    symbol,
 )
 
 if TYPE_CHECKING:
@@ -43,6 +50,10 @@ def _product(left: Expr, right: Expr) -> Expr:
 def _power(base: Expr, exponent: Expr) -> Expr:
     if not is_matrix(base):
         return base**exponent
+    if exponent.value is not None and exponent.value.q == 2:
+        return make("sqrtm", base) ** (2 * exponent)
+    if exponent == ONE:
+        return base
     return make("inv", base) if exponent.value == -1 else node("matpow", base, exponent)
 
 
@@ -96,58 +107,162 @@ def _paired(name: str) -> Callable[[Expr, Expr], Expr]:
     return lambda a, b: node(name, *matched([a, b], f"the arguments of {name}"))
 
 
+def _norm(a: Expr, *order: Expr) -> Expr:
+    shape(a)
+    if not order or order[0].value == 2:
+        return node("norm", a)
+    _length(a)
+    if order[0] != INFINITY and not (order[0].value or 0) >= 1:
+        raise InputError("the order of a norm is oo, or a number from 1 up")
+    if not is_matrix(a):
+        return make("abs", a)
+    return node("norm", a, *order)
+
+
+def _norm_value(at: Evaluator, a: Expr, *order: Expr) -> Value:
+    return at(written_norm(a, *order)) if order else algebra(at.kind).norm(_rows(at, a))
+
+
+def _rows(at: Evaluator, a: Expr) -> Matrix:
+    return at(a) if is_matrix(a) else ((at(a),),)
+
+
+def _operator(name: str, value: Callable[..., Value] | None = None, **known: Any) -> Operator:
+    """Its `value` takes the algebra, then matrices and ints; by default it is the algebra's own."""
+    whole = known.get("whole", ())
+
+    def evaluate(at: Evaluator, *args: Expr) -> Value:
+        values = [(whole_value if i in whole else _rows)(at, arg) for i, arg in enumerate(args)]
+        own = algebra(at.kind)
+        found = value(own, *values) if value else getattr(own, name)(*values)
+        is_number = OPERATORS[name].result(*args).is_scalar
+        return found[0][0] if is_number and isinstance(found, tuple) else found
+
+    return Operator(name=name, evaluate=evaluate, **known)
+
+
+def _constant(value: int) -> Callable[..., Matrix]:
+    return lambda own, m, n=1: filled(m, n, lambda i, j: own.at.number(value))
+
+
+def _entry(_: Algebra, a: Matrix, i: int, j: int = 1) -> Value:
+    if not (1 <= i <= len(a) and 1 <= j <= len(a[0])):
+        raise Undefined("an index lies outside its matrix")
+    return a[i - 1][j - 1]
+
+
+def _grad_value(at: Evaluator, body: Expr, x: Expr, point: Expr) -> Value:
+    """Each entry is the differential in the direction of a unit matrix."""
+    here, rows = at.at(x, at(point)), _rows(at, point)
+    here(body)  # so that it is defined
+    h = symbol(f"`d{body.size}", x.type._replace(symmetric=False))  # no typed name has a backtick
+    slope, m, n = differential(body, x, h), len(rows), len(rows[0])
+
+    def partial(*place: int) -> Value:
+        unit = filled(m, n, lambda *other: at.number(int(other == place)))
+        try:
+            return here.at(h, unit if is_matrix(x) else unit[0][0])(slope)
+        except Undefined:
+            raise Unevaluable("a gradient is taken at a kink, or at a singular matrix") from None
+
+    found = filled(m, n, partial)
+    if not is_matrix(x):
+        return found[0][0]
+    return algebra(at.kind).symmetric_part(found) if x.type.symmetric else found
+
+
+def _on_values(name: str, value: Callable[..., Value]) -> Operator:
+    """What the evaluator applies when the operands of a sum, product or relation are matrices."""
+    kinds = {k: lambda *xs, k=k: value(algebra(k), *xs) for k in get_args(Kind)}
+    return Operator(name=f"matrix {name}", values=kinds)
+
+
 define(
-    Operator(
-        name="matmul",
+    _on_values("add", Algebra.add),
+    _on_values("mul", Algebra.mul),
+    _on_values("=", lambda own, a, b: own.equal(a, b)),
+    _on_values("!=", lambda own, a, b: not own.equal(a, b)),
+    _on_values("<=", lambda own, a, b: own.excess(own.minus(b, a)) >= 0),
+    _on_values("<", lambda own, a, b: own.excess(own.minus(b, a)) > 0),
+    _on_values(">=", lambda own, a, b: own.excess(own.minus(a, b)) >= 0),
+    _on_values(">", lambda own, a, b: own.excess(own.minus(a, b)) > 0),
+    _operator(
+        "matmul",
         arity=(2, 2),
         build=_product,
         result=lambda a, b: matrix(shape(a)[0], shape(b)[1]),
     ),
-    Operator(name="matpow", arity=(2, 2), build=_power, result=_square),
-    Operator(
-        name="transpose",
+    _operator(
+        "matpow",
+        arity=(2, 2),
+        whole=(1,),
+        build=_power,
+        result=_square,
+        domain=lambda a, p: [make("or", p >= 0, make("!=", make("det", a), 0))],
+    ),
+    _operator(
+        "transpose",
+        lambda _, a: transpose(a),
         build=lambda a: node("transpose", a) if is_matrix(a) else a,
         result=_flipped,
     ),
-    Operator(
-        name="identity",
+    _operator(
+        "identity",
         synonyms=("eye",),
         whole=(0,),
         result=lambda n: matrix(n, n),
         show=lambda n: f"eye({n})",
     ),
-    Operator(name="zeros", arity=(1, 2), whole=(0, 1), result=matrix),
-    Operator(name="ones", arity=(1, 2), whole=(0, 1), result=matrix),
-    Operator(
-        name="entries",
+    _operator("zeros", _constant(0), arity=(1, 2), whole=(0, 1), result=matrix),
+    _operator("ones", _constant(1), arity=(1, 2), whole=(0, 1), result=matrix),
+    _operator(
+        "entries",
+        lambda _, n, *all: filled(len(all) // n, n, lambda i, j: all[i * n + j][0][0]),
         arity=(2, 10_000),
+        whole=(0,),
         build=_literal,
         result=lambda columns, *all: (
             scalars(*all) and matrix(len(all) // int(columns.value), columns)
         ),
         show=_show_literal,
     ),
-    Operator(
-        name="entry",
+    _operator(
+        "entry",
+        _entry,
         arity=(2, 3),
         whole=(1, 2),
         result=_entry_type,
         show=lambda a, *indices: f"{a if a.name else f'({a})'}[{', '.join(map(str, indices))}]",
-        domain=lambda a, *indices: [c for i, n in zip(indices, shape(a)) for c in (i >= 1, i <= n)],
+        domain=lambda a, *indices: [
+            c for i, n in zip(indices, shape(a), strict=False) for c in (i >= 1, i <= n)
+        ],
     ),
-    Operator(name="inv", result=_square, domain=lambda a: [make("!=", make("det", a), 0)]),
-    Operator(name="pinv", result=_flipped),
-    Operator(name="tr", synonyms=("trace",), result=_of_square),
-    Operator(name="det", result=_of_square),
+    _operator("inv", result=_square, domain=lambda a: [make("!=", make("det", a), 0)]),
+    _operator("pinv", result=_flipped),
+    _operator("tr", synonyms=("trace",), result=_of_square),
+    _operator("det", result=_of_square),
     Operator(name="logdet", result=_of_square, means=lambda a: make("log", make("det", a))),
-    Operator(name="sqrtm", result=_square, domain=lambda a: [a >= 0]),
-    Operator(name="diag", result=lambda v: matrix(_length(v), _length(v))),
-    Operator(name="dot", arity=(2, 2), build=_paired("dot"), result=lambda *_: REAL),
-    Operator(name="hadamard", arity=(2, 2), build=_paired("hadamard"), result=_same),
-    Operator(name="norm", arity=(1, 2), infinite=(1,), result=lambda *_: REAL, range=NONNEGATIVE),
-    Operator(name="fro", result=lambda a: REAL, range=NONNEGATIVE),
-    Operator(name="lambda_min", result=_of_square),
-    Operator(name="lambda_max", result=_of_square),
+    _operator("sqrtm", result=_square, domain=lambda a: [a >= 0]),
+    _operator("diag", result=lambda v: matrix(_length(v), _length(v))),
+    _operator("dot", arity=(2, 2), build=_paired("dot"), result=lambda *_: REAL),
+    _operator("hadamard", arity=(2, 2), build=_paired("hadamard"), result=_same),
+    Operator(
+        name="norm",
+        arity=(1, 2),
+        infinite=(1,),
+        build=_norm,
+        result=lambda *_: REAL,
+        range=NONNEGATIVE,
+        evaluate=_norm_value,
+    ),
+    Operator(
+        name="fro",
+        result=lambda a: shape(a) and REAL,
+        range=NONNEGATIVE,
+        evaluate=lambda at, a: at(make("sqrt", make("dot", a, a))),
+    ),
+    _operator("lambda_min", result=_of_square),
+    _operator("lambda_max", result=_of_square),
     Operator(
         name="grad",
         arity=(2, 2),
@@ -157,6 +272,7 @@ define(
         show=lambda body, x, point: (
             f"grad({body}, {x})" if point == x else f"subs(grad({body}, {x}), {x}, {point})"
         ),
+        evaluate=_grad_value,
     ),
     Operator(
         name="gradient",
@@ -167,30 +283,45 @@ define(
 )
 
 
-def _predicate(name: str, arity: int = 1) -> str:
-    define(Operator(name=f"is_{name}", arity=(arity, arity), result=lambda *_: TRUTH))
+def _predicate(name: str, arity: int = 1, **known: Any) -> str:
+    define(Operator(name=f"is_{name}", arity=(arity, arity), result=lambda *_: TRUTH, **known))
     return f"is_{name}"
 
 
+# What each says of a matrix, its transpose and the identity.
+_STRUCTURES: dict[str, Callable[[Expr, Expr, Expr], Expr]] = {
+    "symmetric": lambda a, t, i: make("=", a, t),
+    "psd": lambda a, t, i: a >= 0,
+    "pd": lambda a, t, i: a > 0,
+    "diagonal": lambda a, t, i: make("=", make("hadamard", a, i), a),
+    "orthogonal": lambda a, t, i: make("=", t * a, i),
+    "projection": lambda a, t, i: make("=", t * a, a),
+}
+
+
 def _structured(name: str) -> Callable[[Expr], Declaration]:
-    predicate = _predicate(name)
-    return lambda n: (matrix(n, n), lambda a: [make(predicate, a)])
+    def holds(at: Evaluator, a: Expr) -> Value:
+        return at(_STRUCTURES[name](a, make("transpose", a), make("identity", square(a))))
+
+    predicate, symmetric = _predicate(name, evaluate=holds), name != "orthogonal"
+    return lambda n: (
+        matrix(n, n)._replace(symmetric=symmetric and n != ONE),
+        lambda a: [make(predicate, a)],
+    )
 
 
 def _class(name: str, d: Expr, parameters: Sequence[Expr], *ranges: Expr) -> Declaration:
     return Type("function", (d,)), lambda f: [*ranges, make(f"is_{name}", f, *parameters)]
 
 
-for _name, _arity in dict(
-    convex=1, strongly_convex=2, smooth=2, smooth_convex=2, smooth_strongly_convex=3
-).items():
+for _name, _arity in {
+    **{"convex": 1, "strongly_convex": 2},
+    **{"smooth": 2, "smooth_convex": 2, "smooth_strongly_convex": 3},
+}.items():
     _predicate(_name, _arity)
 
 DECLARATIONS.update(
-    {
-        name: _structured(name)
-        for name in ("symmetric", "psd", "pd", "diagonal", "orthogonal", "projection")
-    },
+    {name: _structured(name) for name in _STRUCTURES},
     vector=lambda n: (matrix(n), lambda v: []),
     matrix=lambda m, n: (matrix(m, n), lambda a: []),
     convex=lambda d: _class("convex", d, []),

@@ -30,6 +30,7 @@ class Type(NamedTuple):
     shape: tuple[Expr, ...] = ()  # of a matrix, or of a function's argument if that is a vector
     entry: Type | None = None  # of a sequence
     random: bool = False
+    symmetric: bool = False  # of a symbol that is declared so, as `grad` must know
 
     @property
     def is_scalar(self) -> bool:
@@ -207,6 +208,7 @@ def node(op: str, *args: Expr) -> Expr:
     """The operator applied just as given."""
     operator = OPERATORS[op]
     type = operator.result(*args)
+    type = type._replace(symmetric=False) if type.symmetric else type
     random = not operator.averages and (type.random or any(arg.type.random for arg in args))
     return Expr(op, args, type if type.random == random else type._replace(random=random))
 
