@@ -67,6 +67,10 @@ class Arithmetic(ABC):
         exact = np.array(values, dtype=object)
         return np.asarray(np.frompyfunc(self.number, 1, 1)(exact), dtype=self.dtype)
 
+    def ratios(self, numerators: Array, denominator: int) -> Array:
+        """Whole numbers over one denominator. Call it while the arithmetic is active."""
+        return np.frompyfunc(self._rational, 2, 1)(numerators, denominator).astype(self.dtype)
+
     def power(self, base: Any, exponent: Fraction) -> Any:
         if exponent.denominator == 2:
             base, exponent = self.function("sqrt")(base), exponent * 2
@@ -80,7 +84,7 @@ class Arithmetic(ABC):
             return mpmath.mpf(value)
 
 
-def _elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
+def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
     def apply(*operands: Any) -> Any:
         if np.ndarray in map(type, operands):
             return np.frompyfunc(function, len(operands), 1)(*operands)
@@ -133,8 +137,8 @@ class Mpmath(Arithmetic):
     @cache
     def function(name: str) -> Callable[..., Any]:
         if name in _OPERATORS:
-            return _elementwise(_OPERATORS[name])
-        return _elementwise(partial(_real, name, _MPMATH.get(name) or getattr(mpmath, name)))
+            return elementwise(_OPERATORS[name])
+        return elementwise(partial(_real, name, _MPMATH.get(name) or getattr(mpmath, name)))
 
     def matmul(self, left: Array, right: Array) -> Array:
         columns = right.T.tolist()
@@ -185,10 +189,13 @@ class Balls(Arithmetic):
         with self.active():
             return arb(numerator) / denominator
 
+    def ratios(self, numerators: Array, denominator: int) -> Array:
+        return np.frompyfunc(arb(denominator).__rtruediv__, 1, 1)(numerators)
+
     @staticmethod
     @cache
     def function(name: str) -> Callable[..., Any]:
-        return _elementwise(_ARB.get(name) or getattr(arb, name))
+        return elementwise(_ARB.get(name) or getattr(arb, name))
 
     def matmul(self, left: Array, right: Array) -> Array:
         return from_flint(to_flint(left) * to_flint(right))
@@ -229,6 +236,11 @@ class Float64(Arithmetic):
             return np.float64(numerator / denominator)
         except OverflowError:
             return np.float64(np.inf if numerator > 0 else -np.inf)
+
+    def ratios(self, numerators: Array, denominator: int) -> Array:
+        if numerators.dtype == object:
+            return super().ratios(numerators, denominator)
+        return numerators * self._rational(1, denominator)
 
     @staticmethod
     def function(name: str) -> Callable[..., Any]:

@@ -73,7 +73,8 @@ class Program:
         if tree.is_Pow and tree.exp.is_Rational:
             return "power", (self._slot(tree.base), Fraction(int(tree.exp.p), int(tree.exp.q)))
         if isinstance(tree, sp.Heaviside):
-            return self._step((1 + sp.sign(tree.args[0])) / 2)
+            side, middle = sp.sign(tree.args[0]), tree.func(0, *tree.args[1:])
+            return self._step(middle + side / 2 + (sp.S.Half - middle) * side * side)
         if tree.func not in _OPERATIONS or (tree.func is sp.log and len(tree.args) > 1):
             raise InputError(f"cannot evaluate {tree.func.__name__} numerically")
         operands = tree.args[:1] if tree.func is sp.DiracDelta else tree.args

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 from math import prod
 
 import flint
@@ -35,8 +36,19 @@ def rule_size(shape: str, dimension: int, order: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def rule(shape: str, dimension: int, order: int, digits: int) -> Rule:
-    """Nodes and weights, rounded to `digits`, for the mean of polynomials below degree 2·order."""
+def rule(
+    shape: str, dimension: int, order: int, digits: int, cuts: tuple[Fraction, ...] = ()
+) -> Rule:
+    """Nodes and weights, rounded to `digits`, for the mean of polynomials below degree 2·order.
+
+    With `cuts`, the ball is the interval [-1, 1], and each part of it gets a rule of its own.
+    """
+    if cuts:
+        return [
+            ((a + (b - a) * (1 + node) / 2,), weight * (b - a) / 2)
+            for a, b in pairwise([Fraction(-1), *cuts, Fraction(1)])
+            for (node,), weight in rule(shape, 1, order, digits)
+        ]
     with mpmath.workdps(digits + 10):
         return [
             (tuple(map(exact, node)), exact(weight))

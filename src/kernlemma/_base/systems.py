@@ -11,6 +11,7 @@ from flint import arb, arb_mat, ctx
 from mpmath.libmp import from_man_exp
 
 from .errors import Undecided
+from .preconditioner import approximate_solver
 
 Rows = list[list[Any]]
 
@@ -95,22 +96,23 @@ def solve_enclosed(matrix: np.ndarray, right: np.ndarray, floor: arb | None = No
         # FLINT's own bounds are tighter, and on a small system they cost next to nothing.
         if floor is None or not floor > 0 or len(matrix) < 24:
             return from_flint(system.solve(sides))
-        guess = _refined(matrix, system, sides)
+        guess, residual = _refined(matrix, system, sides, floor) or (None, None)
         if guess is None:
             guess = system.solve(sides, algorithm="approx").mid()
+            residual = sides - system * guess
     except ZeroDivisionError:
         raise Undecided(_SINGULAR) from None
-    residuals = (sides - system * guess).entries()
+    residuals = residual.entries()
     length = sum((bound * bound for bound in map(arb.abs_upper, residuals)), arb(0)).sqrt()
     return from_flint(guess) + arb(0, (length / floor).abs_upper())
 
 
-def _refined(matrix: np.ndarray, system: arb_mat, sides: arb_mat) -> arb_mat | None:
-    """Iterative refinement from a float64 inverse; None where elimination would be quicker."""
+def _refined(
+    matrix: np.ndarray, system: arb_mat, sides: arb_mat, floor: arb
+) -> tuple[arb_mat, arb_mat] | None:
+    """A guess and its residual, by iterative refinement; None where elimination is quicker."""
     with np.errstate(all="ignore"):
-        try:
-            inverse = np.linalg.inv(matrix.astype(float))
-        except np.linalg.LinAlgError:
+        if (solve := approximate_solver(matrix, float(floor))) is None:
             return None
         # A step costs n² products and elimination n³/3, which sets the gain a step must bring.
         least_gain = arb(2) ** max(3, 3 * ctx.prec // len(matrix))
@@ -118,11 +120,13 @@ def _refined(matrix: np.ndarray, system: arb_mat, sides: arb_mat) -> arb_mat | N
         guess, residual, previous = sides * 0, sides, arb.pos_inf()
         while True:
             entries = residual.entries()
-            size = max(entry.mid().abs_upper() for entry in entries)
-            if size <= 4 * max(entry.rad() for entry in entries) + round_off:
-                return guess
-            step = inverse @ (from_flint(residual) / size).astype(float)
-            if not (size * least_gain < previous and np.isfinite(step).all()):
+            size = max(map(arb.abs_lower, entries))
+            if size <= 4 * max(map(arb.rad, entries)) + round_off:
+                return guess, residual
+            step = solve(from_flint((residual / size).mid()))
+            # It is the steps that shrink steadily: rounding one can leave a larger residual.
+            length = size * float(abs(step).max())
+            if not length * least_gain < previous:
                 return None
             guess = (guess + to_flint(step) * size).mid()
-            residual, previous = sides - system * guess, size
+            residual, previous = sides - system * guess, length

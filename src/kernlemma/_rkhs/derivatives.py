@@ -28,13 +28,13 @@ from .variables import (
 Partial = tuple[int, ...]
 
 
-def coincidences(formula: sp.Expr, points: Sequence[Sequence[Any]]) -> np.ndarray:
+def coincidences(formula: sp.Expr, points: Sequence[tuple[Any, ...]]) -> np.ndarray:
     """For each pair of exact points, a bit for each of the formula's distances that is 0."""
     origin = [sp.Dummy(real=True) for _ in points[0]]
     bits = np.zeros((len(points), len(points)), dtype=np.int64)
     for bit, distance in enumerate(distances(with_distances(formula, len(origin)))):
         numbering: dict[tuple[Any, ...], int] = {}
-        images = (tuple(at(gap, p, origin) for gap in distance.args) or tuple(p) for p in points)
+        images = (tuple(at(gap, p, origin) for gap in distance.args) or p for p in points)
         labels = np.array([numbering.setdefault(image, len(numbering)) for image in images])
         bits = bits if bit < 62 else bits.astype(object)
         bits += (labels[:, None] == labels).astype(bits.dtype) << bit
@@ -42,16 +42,22 @@ def coincidences(formula: sp.Expr, points: Sequence[Sequence[Any]]) -> np.ndarra
 
 
 @cache
-def derivative(formula: sp.Expr, dimension: int, dx: Partial, dz: Partial, same: int) -> sp.Expr:
-    """∂^dx ∂^dz K, by the chain rule. `same` is from `coincidences`; its first bit means x = z."""
+def near_coincidence(formula: sp.Expr, dimension: int, partial: Partial, same: int) -> sp.Expr:
+    """Where a distance is 0 only the first terms in it count, and they are found as limits."""
     formula = with_distances(formula, dimension)
     for bit, distance in enumerate(distances(formula)):
         if same & (1 | 1 << bit):
-            # Where a distance is 0 only the first terms in it count, and they are found as limits.
-            order = sum(_moves(distance, j) for j in dx + dz)
+            order = sum(_moves(distance, j) for j in partial)
             terms = [profile_derivative(formula, distance, k) for k in range((order + 3) // 2)]
             formula = sp.Add(*(t * distance**k / sp.factorial(k) for k, t in enumerate(terms)))
-    tree = formula if formula.has(*NOT_FINITE) else _differentiate(formula, dx, dz)
+    return formula
+
+
+@cache
+def derivative(formula: sp.Expr, dimension: int, dx: Partial, dz: Partial, same: int) -> sp.Expr:
+    """∂^dx ∂^dz K, away from kinks. `same` is from `coincidences`; its first bit means x = z."""
+    formula = near_coincidence(formula, dimension, dx + dz, same)
+    tree = formula if formula.has(*NOT_FINITE) else differentiated(formula, dx, dz)
     tree = on_diagonal(tree) if same & 1 else tree
     if tree.has(*NOT_FINITE, sp.I):
         if not dx + dz:
@@ -69,10 +75,11 @@ def _moves(distance: sp.Expr, index: int) -> bool:
 
 
 @cache
-def _differentiate(formula: sp.Expr, dx: Partial, dz: Partial) -> sp.Expr:
+def differentiated(formula: sp.Expr, dx: Partial, dz: Partial) -> sp.Expr:
+    """By the chain rule, with the distance and the inner products kept whole."""
     if not dx and not dz:
         return formula
-    inner = _differentiate(formula, dx, dz[:-1]) if dz else _differentiate(formula, dx[:-1], dz)
+    inner = differentiated(formula, dx, dz[:-1]) if dz else differentiated(formula, dx[:-1], dz)
     x, z, u = (coordinate(letter, (dz or dx)[-1]) for letter in "xzu")
     if dz:
         rates = {z: 1, u: -1, DIST2: -2 * u, DOT: x, DOT_ZZ: 2 * z}

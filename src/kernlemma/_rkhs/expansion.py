@@ -23,6 +23,7 @@ class Expansion:
     coefficients: Array
     error: Any = 0  # the RKHS distance to the function meant, apart from round-off
     rigorous: bool = True  # False if `error`, or a rank that was used, is only an estimate
+    square: Any = None  # the squared norm, where the solve gave it for nothing
 
     def with_error(self, error: Any, rigorous: bool) -> "Expansion":
         return replace(self, error=self.error + error, rigorous=self.rigorous and rigorous)
@@ -32,12 +33,12 @@ class Expansion:
         for atom, coefficient in zip(other.atoms, other.coefficients, strict=True):
             terms[atom] = terms.get(atom, 0) + coefficient
         coefficients: Array = np.array(list(terms.values()), dtype=self.arithmetic.dtype)
-        total = replace(self, atoms=tuple(terms), coefficients=coefficients)
+        total = replace(self, atoms=tuple(terms), coefficients=coefficients, square=None)
         return total.with_error(other.error, other.rigorous)
 
     def scaled(self, factor: Any) -> "Expansion":
         coefficients = np.multiply(self.coefficients, factor)
-        return replace(self, coefficients=coefficients, error=self.error * abs(factor))
+        return replace(self, coefficients=coefficients, error=self.error * abs(factor), square=None)
 
     def values(self, atoms: Sequence[Atom]) -> Array:
         """The function's values, or derivatives, at the atoms."""
@@ -57,7 +58,7 @@ class Expansion:
         return sum(other.coefficients * self.values(other.atoms), self.arithmetic.number(0))
 
     def norm(self) -> Any:
-        return self._root(self.inner(self))
+        return self._root(self.inner(self) if self.square is None else self.square)
 
     def readings(self, atoms: Sequence[Atom]) -> list[Reading]:
         """The values, each with the share of `error` that Cauchy-Schwarz allows it."""

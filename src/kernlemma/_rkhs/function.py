@@ -13,8 +13,10 @@ from .._base.errors import InputError
 from .._base.formulas import exact
 from . import regions
 from .expansion import Expansion
-from .gram import Atom, as_point, partials
+from .gram import Atom, partials
 from .kernel import Kernel, checked_partial
+from .panels import Panels
+from .points import as_point
 from .span import Span, require_size, single
 
 _SEARCH_DIGITS = 10
@@ -91,16 +93,17 @@ class Function:
         """
         region = regions.read_region(segment, ball, self._dimension)
         formula = regions.read_target(target, self._dimension)
-        order = regions.resolution(self._settled(lambda f: (f.norm(), f.error))[1], region)
-        coarse = None
+        f = self._settled(lambda f: (f.norm(), f.error))[1]
+        order, coarse, plan = regions.resolution(f, region), None, Panels()
+        mean = partial(regions.mean_square, target=formula, region=region)
         while True:
-            regions.require_nodes(order ** len(region.axes))
-            fine = self._measure(
-                partial(regions.mean_square, target=formula, region=region, order=order)
-            )
-            if coarse is not None and abs(fine - coarse) <= 4 * mpmath.eps * fine:
+            regions.require_nodes(order ** len(region.axes) * (len(plan.cuts) + 1))
+            fine = self._measure(partial(mean, order=order, cuts=plan.cuts))
+            if coarse is None:
+                plan = regions.panels_for(f, formula, region, mpmath.mp.dps + 10)
+            elif abs(fine - coarse) <= 4 * mpmath.eps * fine:
                 return fine
-            coarse, order = fine, order + 1 + order // 2
+            coarse, order = fine, max(order + 1 + order // 2, plan.order)
 
     def __add__(self, other: "Function") -> "Function":
         if not isinstance(other, Function):

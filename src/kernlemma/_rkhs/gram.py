@@ -4,21 +4,23 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations_with_replacement, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import sympy as sp
 from flint import arb
 
-from .._base.arithmetic import Arithmetic, Array, Balls, Exact, Mpmath
+from .._base.arithmetic import Arithmetic, Array, Balls, Mpmath
 from .._base.errors import InputError, Undecided, Undefined
 from .._base.evaluator import Program
-from .._base.formulas import exact, to_text
-from .kernel import Kernel, Partial, coincidences, coordinates_of, derivative, value_of
-
-Point = tuple[Exact, ...]
+from .derivatives import Partial, coincidences, derivative
+from .families import written_out
+from .kinks import on_a_kink, switches
+from .points import Coordinates, Point, describe
+from .variables import with_distances
 
 _SMALL, _BAND = 40 * 40, 500
+_KINK = -1  # in place of a pair's bits of coincidence
 
 
 class Atom(NamedTuple):
@@ -28,19 +30,10 @@ class Atom(NamedTuple):
     partial: Partial = ()
 
 
-def as_point(value: Any, dimension: int | None = None) -> Point:
-    point = tuple(map(exact, coordinates_of(value)))
-    if not point or len(point) != (dimension or len(point)):
-        raise InputError(
-            f"{describe(point)} has dimension {len(point)}, where {dimension or 'at least 1'} "
-            "is expected"
-        )
-    return point
+class HasFormula(Protocol):
+    """All that is needed of a `Kernel`."""
 
-
-def describe(point: Point) -> str:
-    shown = [to_text(sp.S(coordinate)) for coordinate in point[:6]]
-    return f"({', '.join(shown)}{', ...' if len(point) > 6 else ''})"
+    _formula: sp.Expr
 
 
 def partials(dimension: int, order: int) -> Iterator[Partial]:
@@ -50,7 +43,7 @@ def partials(dimension: int, order: int) -> Iterator[Partial]:
 
 
 def gram(
-    kernel: Kernel, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom]
+    kernel: HasFormula, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom]
 ) -> Array:
     """The matrix of ⟨row, column⟩. Passing one list twice computes only a triangle.
 
@@ -58,16 +51,16 @@ def gram(
     """
     listed = tuple(rows), None if rows is columns else tuple(columns)
     if len(rows) * len(columns) <= _SMALL:
-        return _small_gram(kernel, arithmetic, *listed).copy()
+        return _small_gram(kernel._formula, arithmetic, *listed).copy()
     if rows is columns:
-        return _large_gram(kernel, arithmetic, *listed).copy()
+        return _large_gram(kernel._formula, arithmetic, *listed).copy()
     # In bands, since the table of coincidences is square in the number of points.
     bands = (rows[start : start + _BAND] for start in range(0, len(rows), _BAND))
-    return np.vstack([_gram(kernel, arithmetic, band, columns) for band in bands])
+    return np.vstack([_gram(kernel._formula, arithmetic, band, columns) for band in bands])
 
 
 def _gram(
-    kernel: Kernel, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom] | None
+    formula: sp.Expr, arithmetic: Arithmetic, rows: Sequence[Atom], columns: Sequence[Atom] | None
 ) -> Array:
     symmetric, columns = columns is None, rows if columns is None else columns
     matrix: Array = np.empty((len(rows), len(columns)), dtype=arithmetic.dtype)
@@ -77,26 +70,30 @@ def _gram(
     row_groups = _groups(rows, numbering)
     column_groups = row_groups if symmetric else _groups(columns, numbering)
     points = list(numbering)
-    coordinates = arithmetic.array(points).T
+    coordinates = Coordinates.of(points, arithmetic)
     # Coincidence is read from the exact inputs, never from rounded ones.
-    vanishing = coincidences(kernel._formula, points)
+    vanishing = coincidences(formula, points)
     for left, right in product(row_groups, column_groups):
         i, j = np.indices((len(left.points), len(right.points))).reshape(2, -1)
         if symmetric:
             upper = left.points[i] <= right.points[j]
             i, j = i[upper], j[upper]
         coincide = vanishing[left.points[i], right.points[j]]
+        if any(left.partials + right.partials) and switches(formula):
+            coincide[_near_kinks(formula, points, left.points[i], right.points[j])] = _KINK
         for same in set(coincide.tolist()):
             a, b = i[coincide == same], j[coincide == same]
             x, z = left.points[a], right.points[b]
-            program = _program(
-                kernel._formula, len(coordinates), left.partials, right.partials, same
-            )
-            blocks = _run(program, arithmetic, coordinates[:, x], coordinates[:, z])
-            if blocks is None:
-                raise _diagnose(
-                    program, [(points[s], points[t]) for s, t in zip(x, z, strict=True)]
-                )
+            if same == _KINK:
+                pairs = [(points[s], points[t]) for s, t in zip(x, z, strict=True)]
+                blocks = [
+                    arithmetic.array([on_a_kink(formula, *pair, dx, dz) for pair in pairs])
+                    for dx, dz in product(left.partials, right.partials)
+                ]
+            else:
+                program = _program(formula, len(points[0]), left.partials, right.partials, same)
+                if not (blocks := _run(program, arithmetic, coordinates, x, z)):
+                    raise _diagnose(program, points, x, z)
             slots = product(left.positions.T, right.positions.T)
             for (row, column), block in zip(slots, blocks, strict=True):
                 matrix[row[a], column[b]] = block
@@ -137,25 +134,36 @@ def _program(
     return Program([derivative(formula, dimension, a, b, same) for a, b in product(dx, dz)])
 
 
-def _run(program: Program, arithmetic: Arithmetic, x: Any, z: Any) -> list[Any] | None:
-    """The program's values, or None if any is not finite."""
+def _near_kinks(formula: sp.Expr, points: list[Point], x: Array, z: Array) -> Array:
+    """Which pairs a rough enclosure fails to place off every kink."""
+    balls, near = Balls(30), np.zeros(len(x), dtype=bool)
+    program = Program(switches(written_out(with_distances(formula, len(points[0])))))
+    for switch in Coordinates.of(points, balls).run(program, balls, x, z):
+        near |= np.logical_not(switch != 0)
+    return near
+
+
+def _run(
+    program: Program, arithmetic: Arithmetic, coordinates: Coordinates, x: Array, z: Array
+) -> list[Any]:
+    """The program's values, or none if any is not finite."""
     try:
-        with arithmetic.active():
-            blocks = program(arithmetic, {name: value_of(name, x, z) for name in program.symbols})
+        blocks = coordinates.run(program, arithmetic, x, z)
     except Undefined:
-        return None
+        return []
     if isinstance(arithmetic, Balls):
-        finite = all(all(map(arb.is_finite, np.ravel(block))) for block in blocks)
+        finite = all(all(map(arb.is_finite, np.ravel(block).tolist())) for block in blocks)
     else:
         finite = arithmetic.dtype is object or all(np.isfinite(block).all() for block in blocks)
-    return blocks if finite else None
+    return blocks if finite else []
 
 
-def _diagnose(program: Program, pairs: list[tuple[Point, Point]]) -> Exception:
+def _diagnose(program: Program, points: list[Point], x: Array, z: Array) -> Exception:
     fine = Mpmath(500)
-    for x, z in pairs:
-        if _run(program, fine, fine.array(x), fine.array(z)) is None:
-            where = f"x = {describe(x)}, z = {describe(z)}"
+    coordinates = Coordinates.of(points, fine)
+    for i, j in zip(x, z, strict=True):
+        if not _run(program, fine, coordinates, i[None], j[None]):
+            where = f"x = {describe(points[i])}, z = {describe(points[j])}"
             return InputError(f"the kernel is undefined, or not smooth enough, at {where}")
     return Undecided("the kernel cannot be evaluated at this precision")
 

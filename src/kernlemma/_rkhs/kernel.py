@@ -14,32 +14,12 @@ from .._base.formulas import evaluated, exact, expression, symbol, to_text
 from .derivatives import Partial, coincidences, derivative
 from .families import MAX_DEGREE, written_out
 from .features import separated, squares
+from .kinks import on_a_kink, switches
+from .mercer import spectrum
+from .points import as_point, coordinates_of
 from .reading import Formula, pullback, read, tangent_kernel
 from .smoothness import smoothness
-from .variables import (
-    DIST2,
-    DOT,
-    DOT_XX,
-    at,
-    coordinate,
-    point,
-    value_of,
-    with_distances,
-)
-
-__all__ = [
-    "Kernel",
-    "Partial",
-    "checked_dimension",
-    "checked_partial",
-    "coincidences",
-    "coordinate",
-    "coordinates_of",
-    "derivative",
-    "in_dimension",
-    "polynomial_degree",
-    "value_of",
-]
+from .variables import DIST2, DOT, DOT_XX, at, point, with_distances
 
 MAX_DIMENSION = 1000
 
@@ -88,8 +68,11 @@ class Kernel:
         if len(x) != len(z) or not x:
             raise InputError(f"the points have {len(x)} and {len(z)} coordinates")
         dx, dz = (checked_partial(indices, len(x)) for indices in (dx, dz))
-        same = int(coincidences(self._formula, [x, z])[0, 1])
-        value = at(derivative(self._formula, len(x), dx, dz, same), x, z)
+        if dx + dz and switches(self._formula) and all(c.is_number for c in x + z):
+            value = on_a_kink(self._formula, as_point(x), as_point(z), dx, dz)
+        else:
+            same = int(coincidences(self._formula, [tuple(x), tuple(z)])[0, 1])
+            value = at(derivative(self._formula, len(x), dx, dz, same), x, z)
         radicands = (at(in_dimension(g, len(x)), x, z) for g in self._radicands)
         if value.has(sp.nan, sp.zoo, sp.I, sp.DiracDelta(0)) or any(
             g.is_negative for g in radicands
@@ -123,8 +106,6 @@ class Kernel:
         They are measured: only those that several quadrature rules agree on are given, to the
         digits that they agree on.
         """
-        from .mercer import spectrum
-
         if sign(exact(b) - exact(a)) <= 0:
             raise InputError("the interval needs a < b")
         return spectrum(self, exact(a), exact(b))
@@ -204,12 +185,6 @@ def _operand(value: Any) -> Kernel:
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else to_text(expression(value))
-
-
-def coordinates_of(point: Any) -> list[Any]:
-    """A point's coordinates; a lone number is a point on the line."""
-    is_number = isinstance(point, str) or not hasattr(point, "__len__")
-    return [point] if is_number else list(point)
 
 
 def checked_dimension(dim: Any) -> int:

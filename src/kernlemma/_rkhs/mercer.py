@@ -7,15 +7,14 @@ import numpy as np
 
 from .._base.arithmetic import Balls, Exact, Mpmath
 from .._base.errors import InputError
-from .gram import Atom, gram
-from .kernel import Kernel
+from .gram import Atom, HasFormula, gram
 
 # No two of these rules share a node, or meet a kink in the same way.
 _RULES = (48, 67, 96)
 _ROUND_OFF = 1e-13
 
 
-def spectrum(kernel: Kernel, a: Exact, b: Exact) -> tuple[float, ...]:
+def spectrum(kernel: HasFormula, a: Exact, b: Exact) -> tuple[float, ...]:
     """The eigenvalues that three Gauss rules agree on, to the digits that they agree on."""
     *coarse, fine = (_nystrom(kernel, a, b, nodes) for nodes in _RULES)
     floor, found = _ROUND_OFF * abs(fine).max(), []
@@ -29,7 +28,7 @@ def spectrum(kernel: Kernel, a: Exact, b: Exact) -> tuple[float, ...]:
     return tuple(sorted(found, reverse=True))
 
 
-def _nystrom(kernel: Kernel, a: Exact, b: Exact, count: int) -> np.ndarray:
+def _nystrom(kernel: HasFormula, a: Exact, b: Exact, count: int) -> np.ndarray:
     nodes, weights = np.polynomial.legendre.leggauss(count)
     atoms = [Atom((a + (b - a) * (1 + Fraction(node)) / 2,)) for node in nodes]
     matrix = gram(kernel, Balls(40), atoms, list(atoms)).astype(float)

@@ -13,13 +13,18 @@ from .._base.accuracy import Reading
 from .._base.arithmetic import Array, sign
 from .._base.errors import Inconclusive, InputError, unknown
 from .._base.evaluator import evaluate
-from .._base.formulas import exact, expression
+from .._base.formulas import evaluated, exact, expression
 from .._base.quadrature import rule
 from .expansion import Expansion
-from .gram import Atom, Point, as_point, gram
-from .kernel import coordinate, polynomial_degree
+from .gram import Atom, gram
+from .kernel import in_dimension, polynomial_degree
+from .kinks import switches
+from .panels import Panels, panels, parts
+from .points import Point, as_point
+from .variables import at, coordinate, point
 
 MAX_NODES = 20_000
+_HAIR = Fraction(1, 2**80)
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,11 @@ def resolution(f: Expansion, region: Region) -> int:
     if degree is not None:
         return degree + 1
     # The kernel's length scale, from how fast a function of norm 1 can change.
-    atoms = [Atom(region.centre), *_gradient(region.centre)]
-    height, *slopes = map(float, gram(f.kernel, f.arithmetic, atoms, atoms).diagonal())
+    atoms = [Atom(region.centre), *_gradient(f, region, [0] * len(region.axes))]
+    try:
+        height, *slopes = map(float, gram(f.kernel, f.arithmetic, atoms, atoms).diagonal())
+    except InputError:  # a kernel with no tangents has no such scale
+        return 4
     radius = math.hypot(*map(float, region.axes[0]))
     return 4 + math.ceil(min(3 * radius * math.sqrt(max(slopes) / (height or 1)), MAX_NODES))
 
@@ -77,13 +85,26 @@ def require_nodes(count: int) -> None:
         raise Inconclusive(f"the region would need more than {MAX_NODES} points")
 
 
-def mean_square(f: Expansion, target: sp.Expr, region: Region, order: int) -> Reading:
+def panels_for(f: Expansion, target: sp.Expr, region: Region, digits: int) -> Panels:
+    """What a rule needs, so that it misses no part of the function or the target."""
+    formula, dimension = f.kernel._formula, len(region.centre)
+    whole, x = in_dimension(formula, dimension), point("x", dimension)
+    is_kinked = switches(at(whole, x, point("z", dimension)))
+    sections = [at(whole, x, z) for z in {atom.point for atom in f.atoms} if is_kinked]
+    trees = parts(formula, dimension) + parts(evaluated(target), dimension)
+    return panels(trees, "ball", region.centre, region.axes, digits, sections)
+
+
+def mean_square(
+    f: Expansion, target: sp.Expr, region: Region, order: int, cuts: tuple[Fraction, ...]
+) -> Reading:
     """The mean of (f - target)² by a Gauss rule."""
     arithmetic = f.arithmetic
-    nodes, weights = zip(*rule("ball", len(region.axes), order, arithmetic.digits), strict=True)
+    chosen = rule("ball", len(region.axes), order, arithmetic.digits, cuts)
+    nodes, weights = zip(*chosen, strict=True)
     points = [region.at(node) for node in nodes]
     coordinates = {coordinate("x", j): row for j, row in enumerate(arithmetic.array(points).T)}
-    values, errors = np.array(f.readings([Atom(point) for point in points]), dtype=object).T
+    values, errors = np.array(f.readings([Atom(x) for x in points]), dtype=object).T
     misfits = np.subtract(values, evaluate(target, arithmetic, coordinates))
     shares = arithmetic.array(weights)
     return sum(shares * misfits * misfits), sum(shares * errors * (2 * abs(misfits) + errors))
@@ -114,8 +135,8 @@ def climb(f: Expansion, region: Region, nodes: Array) -> Array:
     from scipy.optimize import minimize
     from scipy.spatial import KDTree
 
-    def middles(at: Array) -> Array:
-        return np.array([f.arithmetic.midpoint(value) for value, _ in _slopes(f, region, at)])
+    def middles(places: Array) -> Array:
+        return np.array([f.arithmetic.midpoint(value) for value, _ in _slopes(f, region, places)])
 
     def fold(angle: Array) -> Array:
         # Maps all of space on the ball, and makes a maximum on its boundary a smooth one.
@@ -141,12 +162,18 @@ def climb(f: Expansion, region: Region, nodes: Array) -> Array:
     return np.array(summits)
 
 
-def _gradient(point: Point) -> list[Atom]:
-    return [Atom(point, (j,)) for j in range(len(point))]
+def _gradient(f: Expansion, region: Region, t: Sequence[float]) -> list[Atom]:
+    nodes = [Fraction(value) for value in t]
+    if switches(f.kernel._formula):  # a slope is read beside a kink, never on it
+        nodes = [
+            value + _HAIR * (Fraction(1, 7) ** (j + 1) - value) for j, value in enumerate(nodes)
+        ]
+    x = region.at(nodes)
+    return [Atom(x, (j,)) for j in range(len(x))]
 
 
 def _slopes(f: Expansion, region: Region, nodes: Array) -> list[Reading]:
-    readings = f.readings([atom for node in nodes.tolist() for atom in _gradient(region.at(node))])
+    readings = f.readings([atom for node in nodes.tolist() for atom in _gradient(f, region, node)])
     values, errors = np.array(readings, dtype=object).T.reshape(2, len(nodes), -1)
     squares = f.arithmetic.function("abs")((values * values).sum(axis=1))
     return list(zip(f.arithmetic.function("sqrt")(squares), errors.sum(axis=1), strict=True))

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import mpmath
@@ -65,6 +66,8 @@ class Span:
 
     def _mix(self, by_atom: Array) -> Array:
         """From a row for each atom to a row for each functional."""
+        if all(len(terms) == 1 and terms[0][0] is None for terms in self._terms):
+            return by_atom[[terms[0][1] for terms in self._terms]]
         mixed = np.empty((len(self.family), by_atom.shape[1]), dtype=by_atom.dtype)
         for row, terms in zip(mixed, self._terms, strict=True):
             parts = [by_atom[k] if c is None else np.multiply(by_atom[k], c) for c, k in terms]
@@ -121,9 +124,12 @@ class Span:
             free = np.arange(len(held), len(chosen))
             shifts = self.arithmetic.array([lam / weight for weight in weights])
             matrix[free, free] += shifts
-            if type(self.arithmetic) is Balls and self.kernel._known_positive and len(free) == size:
+            if type(self.arithmetic) is Balls and self.kernel._known_positive and 0 == fixed < size:
                 # The Gram matrix is semidefinite, so no eigenvalue lies below the least shift.
-                solve = partial(solve_enclosed, floor=reduce(arb.min, shifts) if size else None)
+                solved = solve_enclosed(matrix, targets, floor=reduce(arb.min, shifts))
+                # The functionals' values are the targets less shift·coefficient.
+                square = (solved * (targets - shifts[:, None] * solved)).sum()
+                return replace(self.combine(solved), square=square)
             return self.combine(solve(matrix, targets[chosen]), chosen)
         chosen = self.independent()
         basis = self.gram[np.ix_(chosen, chosen)]

@@ -14,9 +14,12 @@ from .._base.arithmetic import Arithmetic, Exact, sign
 from .._base.errors import Inconclusive, InputError
 from .._base.formulas import exact
 from .._base.quadrature import rule, rule_size
+from .._rkhs.derivatives import Partial
 from .._rkhs.expansion import Expansion
-from .._rkhs.gram import Atom, Point, describe, partials
-from .._rkhs.kernel import Partial, polynomial_degree
+from .._rkhs.gram import Atom, partials
+from .._rkhs.kernel import polynomial_degree
+from .._rkhs.panels import Panels, panels, parts
+from .._rkhs.points import Point, describe, moved
 from .._rkhs.span import (
     MAX_FUNCTIONALS,
     Functional,
@@ -53,7 +56,7 @@ def augmented(problem: Problem, arithmetic: Arithmetic) -> Fitted:
     if not eps:
         return ridge(problem, arithmetic)
     if not any(noise.shape for noise in problem.noises):
-        return _perturbed(problem, arithmetic, 0)
+        return _perturbed(problem, arithmetic, ())
     degree = polynomial_degree(problem.kernel, problem.dimension)
     if degree is not None:
         return expanded(problem, arithmetic, degree)
@@ -88,30 +91,45 @@ def _at_samples(x: tuple[Point, ...], y: tuple[Exact, ...]) -> Iterator[Term]:
 
 def _integrated(problem: Problem, arithmetic: Arithmetic) -> Expansion:
     """(7) by ever finer Gauss rules. The distance between the last two stands for the error."""
-    order, coarse = 2, None
+    order, coarse, plans = 2, None, [Panels()] * len(problem.x)
     while True:
         size = sum(
-            rule_size(noise.shape, noise.dimension, order) if noise.shape else len(noise.atoms)
-            for noise in problem.noises
+            rule_size(noise.shape, noise.dimension, order) * (len(plan.cuts) + 1)
+            if noise.shape
+            else len(noise.atoms)
+            for noise, plan in zip(problem.noises, plans, strict=True)
         )
         if size > MAX_FUNCTIONALS[arithmetic.name]:
             raise Inconclusive(
                 f"the noise's quadrature would need {size} points; ask for fewer digits"
             )
-        fine = _perturbed(problem, arithmetic, order).function
-        if coarse is not None:
+        rules = tuple((order, arithmetic.digits, plan.cuts) for plan in plans)
+        fine = _perturbed(problem, arithmetic, rules).function
+        if coarse is None:
+            plans = _plans(problem, arithmetic.digits // 2)
+        else:
             distance = (fine + coarse.scaled(-1)).norm()
             # A smaller error comes with the next working precision, if it is needed.
             enough = fine.norm() * arithmetic.number(Fraction(1, 10 ** (arithmetic.digits // 3)))
             round_off = arithmetic.number(Fraction(1, 10 ** (arithmetic.digits // 2)))
             if not distance > enough + round_off * abs(fine.coefficients).sum():
                 return fine.with_error(distance, False)
-        order, coarse = order + 1 + order // (4 * problem.dimension**2), fine
+        step = 1 + order // (4 * problem.dimension**2)
+        order, coarse = max(order + step, *(plan.order for plan in plans)), fine
 
 
-def _perturbed(problem: Problem, arithmetic: Arithmetic, order: int) -> Fitted:
+def _plans(problem: Problem, digits: int) -> list[Panels]:
+    """What each sample's rule needs, so that it misses no part of the kernel."""
+    trees = parts(problem.kernel._formula, problem.dimension)
+    steps = tuple(tuple(problem.eps * c for c in e) for e in axes(problem.dimension).atoms[::2])
+    return [
+        panels(trees, noise.shape, x, steps, digits) if noise.shape and trees else Panels()
+        for x, noise in zip(problem.x, problem.noises, strict=True)
+    ]
+
+
+def _perturbed(problem: Problem, arithmetic: Arithmetic, rules: tuple[Any, ...]) -> Fitted:
     require_size(sum(len(noise.atoms) for noise in problem.noises), arithmetic.name)
-    rules = (order, arithmetic.digits) if order else ()
     terms = _merged(_at_moved_samples, problem.x, problem.y, problem.noises, problem.eps, rules)
     return _minimise(problem, arithmetic, terms)
 
@@ -121,18 +139,14 @@ def _at_moved_samples(
     y: tuple[Exact, ...],
     noises: tuple[Noise, ...],
     eps: Exact,
-    rules: tuple[int, ...],
+    rules: tuple[Any, ...],
 ) -> Iterator[Term]:
-    for point, label, noise in zip(x, y, noises, strict=True):
+    for k, (point, label, noise) in enumerate(zip(x, y, noises, strict=True)):
         nodes: Iterable[tuple[Point, Exact]] = zip(noise.atoms, noise.weights, strict=True)
         if noise.shape:
-            nodes = rule(noise.shape, noise.dimension, *rules)
+            nodes = rule(noise.shape, noise.dimension, *rules[k])
         for delta, weight in nodes:
             yield Term(single(Atom(moved(point, eps, delta))), label, weight)
-
-
-def moved(x: Point, eps: Exact, delta: Point) -> Point:
-    return tuple(exact(a + eps * d) for a, d in zip(x, delta, strict=True))
 
 
 def expanded(problem: Problem, arithmetic: Arithmetic, degree: int) -> Fitted:
@@ -169,9 +183,9 @@ def _taylor_terms(
     sizes = [eps ** len(a) / prod(map(factorial, Counter(a).values())) for a in orders]
     for point, label, noise in zip(x, y, noises, strict=True):
         for k, column, weight in _completed_squares(noise, orders):
-            parts = zip(column, sizes[k:], orders[k:], strict=True)
+            entries = zip(column, sizes[k:], orders[k:], strict=True)
             functional = tuple(
-                (exact(c * size / sizes[k]), Atom(point, a)) for c, size, a in parts if c
+                (exact(c * size / sizes[k]), Atom(point, a)) for c, size, a in entries if c
             )
             # Only the first square holds the value f(x), and so the label.
             yield Term(functional, Fraction(0) if orders[k] else label, weight * sizes[k] ** 2)

@@ -10,7 +10,7 @@ from .._base.arithmetic import Exact, sign
 from .._base.errors import InputError, unknown
 from .._base.formulas import exact
 from .._base.quadrature import SHAPES, moment
-from .._rkhs.gram import Point
+from .._rkhs.points import Point
 from .reading import listed, points, table
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._base.errors import InputError, unknown
-from .._rkhs.gram import Point, as_point
+from .._rkhs.points import Point, as_point
 
 _SPELLINGS = {"lambda": "lam", "λ": "lam", "epsilon": "eps", "ε": "eps", "μ": "mu"}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, pairwise
 from os import PathLike
@@ -16,6 +17,7 @@ from .._base.accuracy import Difficulty, Estimate, Reading, decades, length, mag
 from .._base.arithmetic import Arithmetic, Balls, Float64, Mpmath, arithmetic_named
 from .._base.display import Displayed
 from .._base.errors import Inconclusive, InputError
+from .._base.formulas import exact
 from .._rkhs.function import Function
 from .._rkhs.gram import Atom
 from . import linear
@@ -139,10 +141,10 @@ def difficulty(problem: Problem) -> Difficulty:
     # Coordinates that agree in their leading digits cost those digits.
     rough = Mpmath(lost + 30)
     for values in zip(*problem.x, *problem.at, strict=True):
-        ordered = sorted(set(values), key=rough.number)
-        span = max(1, *map(magnitude, (ordered[0], ordered[-1])))
-        least = min((magnitude(b - a) or 1 for a, b in pairwise(ordered)), default=span)
-        lost = max(lost, rough.digits - 30 + int(mpmath.log10(span / least)))
+        ordered = sorted(v if isinstance(v, Fraction) else exact(rough.number(v)) for v in values)
+        span = max(Fraction(1), abs(ordered[0]), abs(ordered[-1]))
+        least = min(filter(None, (b - a for a, b in pairwise(ordered))), default=span)
+        lost = max(lost, rough.digits - 30 + int(mpmath.log10(magnitude(span / least))))
     inputs = chain(problem.y, *problem.x, *problem.at)
     return Difficulty(lost, max(map(magnitude, problem.y)), max(map(length, inputs)))
 

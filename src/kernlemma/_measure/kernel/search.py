@@ -15,8 +15,10 @@ from ..._base.arithmetic import Arithmetic, Array, Balls, Float64
 from ..._base.errors import Undecided, Undefined
 from ..._base.evaluator import Program
 from ..._base.result import Result
-from ..._rkhs.gram import Atom, Point, Rationals, gram
-from ..._rkhs.kernel import Kernel, derivative, in_dimension
+from ..._rkhs.derivatives import derivative
+from ..._rkhs.gram import Atom, Rationals, gram
+from ..._rkhs.kernel import Kernel, in_dimension
+from ..._rkhs.points import Point
 from ..._rkhs.variables import ATOMS, DIST2, index_of, on_diagonal, value_of
 from .designs import Design, Designs
 

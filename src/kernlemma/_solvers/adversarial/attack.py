@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._base.errors import InputError
 from ..._base.formulas import exact
-from ..._rkhs.gram import Point
+from ..._rkhs.points import Point
 from ..reading import points, table
 
 MAX_EXPONENT = 100

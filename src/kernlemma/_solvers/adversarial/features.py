@@ -16,10 +16,10 @@ from ..._base.evaluator import Program
 from ..._base.formulas import exact
 from ..._rkhs.derivatives import Partial, derivative
 from ..._rkhs.expansion import Expansion
-from ..._rkhs.gram import Atom, Point, gram, partials
+from ..._rkhs.gram import Atom, gram, partials
 from ..._rkhs.kernel import Kernel, in_dimension
+from ..._rkhs.points import Point, moved
 from ..._rkhs.variables import DIST2, coordinate, on_diagonal, value_of
-from ..linear import moved
 from ..problem import Problem
 from .dual import Bracket, bracket, middle
 
@@ -173,25 +173,34 @@ class Tangents(Features):
     def products(
         self, rows: Sequence[Attack], columns: Sequence[Attack], orders: Orders = _VALUE
     ) -> list[Array]:
-        matmul = self.arithmetic.matmul
-        right = {
-            dz: matmul(self._gram, self._mixing(columns, dz).T) for dz in {b for _, b in orders}
-        }
-        return [matmul(self._mixing(rows, dx), right[dz]) for dx, dz in orders]
+        right = {dz: self._applied(columns, dz, self._gram).T for dz in {b for _, b in orders}}
+        return [self._applied(rows, dx, right[dz]) for dx, dz in orders]
 
     def terms(self, f: Mixture) -> Iterable[tuple[Atom, arb]]:
-        return zip(self._atoms, f.coefficients @ self._mixing(f.attacks), strict=True)
+        return zip(self._atoms, self._coefficients(f), strict=True)
 
-    def _mixing(self, attacks: Sequence[Attack], partial: Partial = ()) -> Array:
-        """Each feature's derivative, as a row of coefficients on the atoms."""
-        shape = (len(attacks), len(self.x), self.problem.dimension + 1)
-        rows = np.full(shape, arb(0), dtype=object)
-        for row, attack in zip(rows, attacks, strict=True):
-            if not partial:
-                row[attack.sample] = [arb(1), *(attack.offset * self.eps)]
-            elif len(partial) == 1:
-                row[attack.sample, partial[0] + 1] = self.eps
-        return rows.reshape(len(attacks), -1)
+    def _pulls(self, f: Mixture, attacks: Sequence[Attack], orders: Orders) -> list[Array]:
+        planes = self.arithmetic.matmul(self._gram, self._coefficients(f)[:, None])
+        signs = -labels(attacks)[1]
+        return [self._applied(attacks, dx, planes)[:, 0] * signs for dx, _ in orders]
+
+    def _coefficients(self, f: Mixture) -> Array:
+        totals = np.full((len(self.x), self.problem.dimension + 1), arb(0), dtype=object)
+        for attack, coefficient in zip(f.attacks, f.coefficients, strict=True):
+            totals[attack.sample] += [coefficient, *(attack.offset * (self.eps * coefficient))]
+        return totals.ravel()
+
+    def _applied(self, attacks: Sequence[Attack], partial: Partial, by_atom: Array) -> Array:
+        """From a row for each atom to a row for this derivative of each attack's feature."""
+        samples, planes = labels(attacks)[0], by_atom.reshape(len(self.x), -1, by_atom.shape[1])
+        if len(partial) == 1:
+            return planes[samples, partial[0] + 1] * self.eps
+        found = np.full((len(attacks), by_atom.shape[1]), arb(0), dtype=object)
+        for i in () if partial else set(samples.tolist()):
+            own = np.flatnonzero(samples == i)
+            steps = np.array([[arb(1), *(attacks[j].offset * self.eps)] for j in own])
+            found[own] = self.arithmetic.matmul(steps, planes[i])
+        return found
 
 
 def collected(features: Features, f: Mixture) -> Expansion:

@@ -7,10 +7,11 @@ from flint import arb
 
 from ..._base.arithmetic import Balls
 from ..._base.errors import Inconclusive, InputError
+from ..._rkhs.derivatives import derivative
 from ..._rkhs.expansion import Expansion
-from ..._rkhs.gram import Atom, gram, partials
+from ..._rkhs.gram import Atom, partials
+from ..._rkhs.points import moved
 from ..._rkhs.span import require_positive
-from ..linear import moved
 from ..noise import axes
 from . import certificate
 from .balls import Ball
@@ -81,7 +82,7 @@ def _require_a_kernel(task: Task) -> None:
     """Refuse one that has no tangents, or is plainly indefinite, before a search runs away."""
     problem = task.problem
     atoms = [Atom(x, a) for x in problem.x for a in partials(problem.dimension, 1)]
-    gram(problem.kernel, Balls(30), atoms[1:2], atoms[1:2])
+    derivative(problem.kernel._formula, problem.dimension, (0,), (0,), True)
     if not task.linearised:
         steps = axes(problem.dimension).atoms
         around = (moved(x, problem.eps, step) for x in problem.x for step in steps)

@@ -12,7 +12,8 @@ from ..._base.accuracy import length
 from ..._base.arithmetic import Arithmetic, Array, Balls, sign
 from ..._base.errors import InputError, Undecided
 from ..._rkhs.expansion import Expansion
-from ..._rkhs.gram import Atom, Rationals, describe, gram
+from ..._rkhs.gram import Atom, Rationals, gram
+from ..._rkhs.points import describe
 from ..._rkhs.span import require_positive
 from ..fitted import Fitted
 from ..problem import Problem
