@@ -89,5 +89,7 @@ def _refuse(message: str, words: list[str]) -> int:
 
 
 def _fail(kind: str, message: str, code: Exit) -> int:
-    print(f"kernlemma: {kind}: {' '.join(message.split())}", file=sys.stderr)
+    from .._reports.terminal import printable
+
+    print(f"kernlemma: {kind}: {printable(' '.join(message.split()))}", file=sys.stderr)
     return int(code)

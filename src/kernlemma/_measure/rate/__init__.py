@@ -35,7 +35,8 @@ def rate(
 
     Args:
         error: text, a SymPy expression, or a function whose parameters are the symbols. A function
-            may use mpmath, whose precision the check sets, or float64.
+            may use mpmath, whose precision the check sets, or float64. Or a table of runs with a
+            column `error`: a mapping, a data frame or the name of a CSV file.
         bound: text or a SymPy expression. Without one, the result only gives the law.
         where: constraints, such as "lam <= eps".
         along: one path, such as "lam = eps^2".
@@ -48,6 +49,11 @@ def rate(
         time_limit: seconds for a formula's exact argument, and again for a search by values.
             A function's search has no limit unless one is given.
     """
+    from ..rate_table import is_table, rate_from_table  # It reads its statement with this package.
+
+    if is_table(error):
+        paths = {"along": along, "alphas": alphas, "decades": decades, "cap": cap}
+        return rate_from_table(error, bound, paths, limit, fixed, where, sharp)
     statement = read(error, bound, where=where, along=along, limit=limit, fixed=fixed, cap=cap)
     if sharp and bound is None:
         raise InputError("sharp needs a bound")

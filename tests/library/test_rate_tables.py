@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+import kernlemma as kl
+
+H = 2.0 ** -np.arange(2, 12)
+
+
+def rate(error, bound=None, h=H, **options):
+    return kl.rate({"h": h, "error": error}, bound=bound, **options)
+
+
+def holds(result, order):
+    return result.order_interval[0] <= order <= result.order_interval[1]
+
+
+def central_difference(h):
+    return (np.exp(1 + h) - np.exp(1 - h)) / (2 * h) - np.e
+
+
+@pytest.mark.parametrize(
+    ("bound", "sharp", "verdict"),
+    [
+        ("h^2", True, "supported"),
+        ("h", False, "supported"),
+        ("h", True, "refuted"),
+        ("h^2.2", False, "refuted"),
+        ("h^2/log(1/h)^2", False, "refuted"),
+        (None, False, "supported"),
+    ],
+)
+def test_a_clean_table(bound, sharp, verdict):
+    result = rate(central_difference(H), bound, sharp=sharp)
+    assert (result.verdict, result.basis) == (verdict, "measured")
+    assert holds(result, 2)
+    assert np.ptp(result.order_interval) < 0.05
+
+
+def test_a_round_off_floor_refutes_nothing_and_hides_no_wrong_order():
+    h = np.geomspace(0.1, 1e-13, 25)
+    result = rate(central_difference(h), "h^2", h)
+    assert result.verdict == "supported"
+    assert holds(result, 2)
+    assert [curve.label for curve in result.plots[0].curves] == ["error", "C·(h^2)", "floor"]
+    assert rate(central_difference(h), "h^3", h).verdict == "refuted"
+
+
+def test_a_method_that_stalls_is_not_supported():
+    assert not rate(H**2 + 1e-3, "h^2")
+
+
+def test_a_steep_start_is_not_the_order():
+    error = H + 30 * H**2
+    assert holds(rate(error), 1)
+    assert rate(error, "h^(3/2)").verdict == "refuted"
+
+
+def test_a_missing_logarithm_is_not_supported():
+    error = H**2 * np.log(1 / H)
+    assert not rate(error, "h^2")
+    assert rate(error, "h^2*log(1/h)").verdict == "supported"
+
+
+def test_the_interval_holds_the_order_of_noisy_replicates():
+    rng, h = np.random.default_rng(0), np.repeat(H, 10)
+    results = [rate(h * rng.normal(size=h.size), "h", h) for _ in range(40)]
+    assert sum(holds(result, 1) for result in results) >= 38
+    assert "refuted" not in {result.verdict for result in results}
+    assert rate(h * rng.normal(size=h.size), "h^2", h).verdict == "refuted"
+
+
+def test_too_little_is_inconclusive():
+    assert rate([0.1, 0.025], "h^2", [0.2, 0.1]).verdict == "inconclusive"
+    assert rate([0.1, 0.002, 0.03, 0.001], "h^2", H[:4]).verdict == "inconclusive"
+
+
+def test_two_parameters_are_judged_at_their_worst():
+    h, k = (each.ravel() for each in np.meshgrid(H, H))
+    runs = {"h": h, "k": k, "error": h**2 + k}
+    assert kl.rate(runs, "h^2 + k").verdict == "supported"
+    assert kl.rate(runs, "h^2 + k^2").verdict == "refuted"
+    assert kl.rate(runs, "h^2", where="k <= h^2").verdict != "refuted"
+
+
+def test_a_mapping_a_frame_and_a_file_agree(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    runs = {"h": H[::-1], "seconds": 1 / H[::-1], "error": H[::-1] ** 2}
+    frame = pandas.DataFrame(runs)
+    frame.to_csv(tmp_path / "runs.csv")
+    expected = kl.rate(runs, "h^2")
+    assert expected
+    assert "play no part: seconds" in expected.evidence[-1]
+    for table in frame, frame.set_index("h"), tmp_path / "runs.csv":
+        assert kl.rate(table, "h^2").evidence == expected.evidence
+
+
+@pytest.mark.parametrize(
+    ("runs", "cause"),
+    [
+        ({"h": [0.1, 0.2], "loss": [1, 2]}, "column named 'error'"),
+        ({"h": [0.1, 0.2], "error": [1]}, "differ in length"),
+        ({"h": [0.1, 0.2], "error": [1, np.nan]}, "row 2"),
+        ({"h": [0.1, -0.2], "error": [1, 2]}, "positive"),
+        ({"h": ["a", "b"], "error": [1, 2]}, "real numbers"),
+        ({"step": [0.1, 0.2], "error": [1, 2]}, "column 'h'"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(runs, cause):
+    with pytest.raises(kl.InputError, match=cause):
+        kl.rate(runs, "h^2")
+
+
+def test_the_command_gives_a_hint_that_works_and_a_plot(command, tmp_path):
+    file, plot = tmp_path / "runs.csv", tmp_path / "runs.svg"
+    file.write_text("n,error\n" + "".join(f"{2**k},{4.0**-k}\n" for k in range(8)))
+    refused = command("rate", file, "--bound", "1/n^2")
+    assert refused.code == 2
+    assert 'limit "n -> oo"' in refused.err
+    assert command("rate", file, "--bound", "1/n^2", "--limit", "n -> oo", "--plot", plot).code == 0
+    assert "<svg" in plot.read_text()
+    assert command("rate", file, "--bound", "1/n^3", "--limit", "n -> oo").code == 1
