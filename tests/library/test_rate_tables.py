@@ -119,3 +119,30 @@ def test_the_command_gives_a_hint_that_works_and_a_plot(command, tmp_path):
     assert command("rate", file, "--bound", "1/n^2", "--limit", "n -> oo", "--plot", plot).code == 0
     assert "<svg" in plot.read_text()
     assert command("rate", file, "--bound", "1/n^3", "--limit", "n -> oo").code == 1
+
+
+def test_a_column_of_text_is_left_out_unless_it_names_methods(tmp_path):
+    file = tmp_path / "runs.csv"
+    heun, euler = (
+        "".join(f"{name},{h},{h**p}\n" for h in H) for name, p in [("Heun", 2), ("Euler", 1)]
+    )
+    file.write_text("method,h,error\n" + heun)
+    assert holds(kl.rate(file, "h^2"), 2)
+    file.write_text("method,h,error\n" + heun + euler)
+    with pytest.raises(kl.InputError, match="a table for each method"):
+        kl.rate(file, "h^2")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("0.1,0.01\n0.2,0.04\n", "add a header with 'error'"),
+        ("h,loss\n0.1,0.01\n", "column named 'error'"),
+        ("h,error\n0.1,yes\n0.2,no\n", "row 2, column 'error'"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(text, cause, tmp_path):
+    (tmp_path / "runs.csv").write_text(text)
+    with pytest.raises(kl.InputError, match=cause):
+        kl.rate(tmp_path / "runs.csv", "h^2")

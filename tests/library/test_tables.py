@@ -111,7 +111,7 @@ def test_commas_in_names_do_not_make_the_delimiter(read):
         ("y,y\n1,2\n", "2 columns are named"),
         ("1,2\n3,4\n", "no row names the columns"),
         ("1,5;2\n3,5;4\n", "no row names the columns"),
-        ("", "no row names the columns"),
+        ("", "it is empty"),
         ("a,y\n", "no rows below"),
     ],
 )

@@ -70,6 +70,28 @@ def read_data(
         raise InputError(f"{path}: {error}") from None
 
 
+def read_columns(
+    path: str | PathLike[str], needed: str, most_rows: int
+) -> list[tuple[str, list[Decimal] | list[str]]]:
+    """Each column under its name. One that holds no number is text, unless it is `needed`."""
+    text = read_text(path)
+    try:
+        delimiter, header = _layout(text, needed, f"add a header with {needed!r} in it")
+        columns = _cells(text, delimiter, header, most_rows)
+        is_text = [
+            name.casefold() != needed and not any(_is_number(cell.text) for cell in cells)
+            for name, cells in columns
+        ]
+        numeric = [cells for (_, cells), skip in zip(columns, is_text, strict=True) if not skip]
+        numbers = iter(_numbers([cell for cells in numeric for cell in cells], delimiter))
+        return [
+            (name, [cell.text for cell in cells] if skip else list(islice(numbers, len(cells))))
+            for (name, cells), skip in zip(columns, is_text, strict=True)
+        ]
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
 def _libsvm(text: str, most_rows: int | None) -> Data:
     if not re.search(r"^\s*[-+.\deE]+\s+(qid:\d+\s+)?\d+:", text[:100_000], re.MULTILINE):
         raise InputError("only a LIBSVM file needs no target: name the column to predict")
@@ -95,26 +117,33 @@ def _libsvm(text: str, most_rows: int | None) -> Data:
 
 
 def _delimited(text: str, target: str, most_rows: int | None) -> Data:
-    delimiter, header, target = _headerless(text, target) or (*_layout(text, target), target)
+    remedy = 'give the target as "column N", counting from 1, or add a header'
+    delimiter, header, target = _headerless(text, target) or (
+        *_layout(text, target, remedy),
+        target,
+    )
+    names, columns = map(list, zip(*_cells(text, delimiter, header, most_rows), strict=True))
+    label = _position(target, names)
+    if len(names) < 2:
+        raise InputError(f"there is no named column beside {target!r}")
+    columns[label] = _classes(columns[label])
+    numbers = _numbers([cell for row in zip(*columns, strict=True) for cell in row], delimiter)
+    x = [numbers[start : start + len(names)] for start in range(0, len(numbers), len(names))]
+    y = [point.pop(label) for point in x]
+    return Data((*names[:label], *names[label + 1 :]), x, y)
+
+
+def _cells(
+    text: str, delimiter: str, header: _Row, most_rows: int | None
+) -> list[tuple[str, list[_Cell]]]:
     rows = list(islice(_body(text, delimiter, header), most_rows and most_rows + 1))
     _require_few(len(rows), most_rows)
     if not rows:
         raise InputError("there are no rows below the header")
-    columns = _columns(header, rows)
-    names = list(columns.values())
-    label = _position(target, names)
-    if len(names) < 2:
-        raise InputError(f"there is no named column beside {target!r}")
-    cells = [
-        _Cell(row.cells[k] if k < len(row.cells) else "", row.number, name)
-        for row in rows
-        for k, name in columns.items()
+    return [
+        (name, [_Cell(r.cells[k] if k < len(r.cells) else "", r.number, name) for r in rows])
+        for k, name in _columns(header, rows).items()
     ]
-    cells[label :: len(names)] = _classes(cells[label :: len(names)])
-    numbers = _numbers(cells, delimiter)
-    x = [numbers[start : start + len(names)] for start in range(0, len(numbers), len(names))]
-    y = [point.pop(label) for point in x]
-    return Data((*names[:label], *names[label + 1 :]), x, y)
 
 
 def _require_few(rows: int, most_rows: int | None) -> None:
@@ -173,7 +202,7 @@ def _headerless(text: str, target: str) -> tuple[str, _Row, str] | None:
     return None
 
 
-def _layout(text: str, target: str) -> tuple[str, _Row]:
+def _layout(text: str, target: str, remedy: str) -> tuple[str, _Row]:
     """The delimiter and the header.
 
     The header is the row above the numbers that names the target and the most other columns.
@@ -193,10 +222,8 @@ def _layout(text: str, target: str) -> tuple[str, _Row]:
     start, is_spaced = min(data, default=(len(text), True))
     candidates = [(d, row) for d, row in found if row.number < start and (d != " " or is_spaced)]
     if not candidates:
-        raise InputError(
-            "no row names the columns: add a header, with the same separator as the numbers, or "
-            'give the target as "column N", counting from 1'
-        )
+        fault = f"no row names the columns: {remedy}, with the same separator as the numbers"
+        raise InputError(fault if text.strip() else "it is empty")
 
     def rank(candidate: tuple[str, _Row]) -> tuple[bool, bool, int, int]:
         delimiter, row = candidate

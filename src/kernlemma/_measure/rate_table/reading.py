@@ -15,7 +15,7 @@ from ..._base.arithmetic import Balls
 from ..._base.errors import InputError, unknown
 from ..._base.evaluator import Program
 from ..._base.formulas import exact, expression, symbol, to_text
-from ..._base.tables import read_data
+from ..._base.tables import read_columns
 from ..rate.statement import Statement, read
 
 MAX_ROWS, MAX_POINTS = 1_000_000, 10_000
@@ -34,12 +34,12 @@ class Runs:
 def is_table(error: Any) -> bool:
     """Whether `rate` was handed a mapping, a data frame or the name of a file."""
     if isinstance(error, str):
-        return bool(re.search(r"\.(csv|tsv|txt|dat)$", error.strip(), re.IGNORECASE))
+        return bool(re.search(r"\.(csv|tsv|txt|dat|xlsx)$", error.strip(), re.IGNORECASE))
     return isinstance(error, Mapping | PathLike) or hasattr(error, "columns")
 
 
 def read_runs(table: Any, bound: Any, limit: Any, fixed: Any, where: Any) -> Runs:
-    given = _columns(table)
+    given, texts = _columns(table)
     errors = np.abs(given.pop("error"))
     in_bound = set() if bound is None else set(map(str, expression(bound).free_symbols))
     spoken = in_bound | {
@@ -59,6 +59,11 @@ def read_runs(table: Any, bound: Any, limit: Any, fixed: Any, where: Any) -> Run
         together = np.unique([columns[other] for other in (name, *named)], axis=1)
         if str(name).lower() in _LABELS or len(together.T) in (1, distinct):
             del columns[name]
+    for name in (names[name] for name in columns if names[name] in texts):
+        raise InputError(
+            f"the column {name!r} holds text: give it real numbers, or leave it out, with a table"
+            " for each method that it names"
+        )
     constants = {name: v[0].item() for name, v in columns.items() if np.ptp(v) == 0}
     fixed = [*(fixed if isinstance(fixed, list | tuple) else [fixed] if fixed else []), constants]
     statement = read(
@@ -95,26 +100,32 @@ def read_runs(table: Any, bound: Any, limit: Any, fixed: Any, where: Any) -> Run
     return Runs(statement, points[allowed], errors_at, log_bounds[allowed], unused)
 
 
-def _columns(table: Any) -> dict[str, np.ndarray]:
+def _columns(table: Any) -> tuple[dict[str, np.ndarray], set[str]]:
+    """The columns, and the names of those whose numbers only tell their texts apart."""
+    pairs: list[tuple[Any, Any]]
     if isinstance(table, str | PathLike):
-        features, x, y = read_data(table, "error", MAX_ROWS)
-        pairs = [*zip(features, zip(*x, strict=True), strict=True), ("error", y)]
+        pairs = list(read_columns(table, "error", MAX_ROWS))
     else:
         pairs = [(name, table[name]) for name in getattr(table, "columns", table)]
         if getattr(getattr(table, "index", None), "name", None):
             pairs.append((table.index.name, table.index))
-    columns = {}
+    columns, texts = {}, set()
     for name, values in pairs:
         name = "error" if str(name).strip().lower() == "error" else str(name).strip()
         if name in columns:
             raise InputError(f"two columns are named {name!r}")
         try:
             if np.iscomplexobj(values) or np.ndim(values) != 1:
-                raise ValueError
-            columns[name] = np.asarray(values, dtype=float)
+                raise TypeError
+            try:
+                columns[name] = np.asarray(values, dtype=float)
+            except ValueError:
+                if name == "error":
+                    raise
+                columns[name] = np.unique(np.asarray(values, dtype=str), return_inverse=True)[1]
+                texts.add(name)
         except (TypeError, ValueError, OverflowError):
-            fault = f"the column {name!r} must be a list of real numbers, or be left out"
-            raise InputError(fault) from None
+            raise InputError(f"the column {name!r} must be a list of real numbers") from None
         for row in np.flatnonzero(~np.isfinite(columns[name])):
             raise InputError(f"row {row + 1} of the column {name!r} is not a finite number")
     if "error" not in columns:
@@ -124,7 +135,7 @@ def _columns(table: Any) -> dict[str, np.ndarray]:
         raise InputError(f"the columns differ in length: {lengths}")
     if not 0 < len(columns["error"]) <= MAX_ROWS or len(columns) < 2:
         raise InputError(f"a table needs 1 to {MAX_ROWS} rows, and a column beside 'error'")
-    return columns
+    return columns, texts
 
 
 def _symbol(column: str, spoken: set[str]) -> sp.Expr:
