@@ -90,6 +90,7 @@ def test_options_replace_keys(solve):
         (text(format="2"), "format 1"),
         (text(x=str(list(range(4000))), y=str([1] * 4000)), "at most"),
         (text() + "x = [", "not valid TOML"),
+        ("lam =\xa01", r"lam =\xa01"),
         (text().encode("utf-16"), "UTF-8"),
         ("", "'kernel' is missing"),
     ],

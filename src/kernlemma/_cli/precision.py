@@ -27,16 +27,15 @@ def precision(
     as_json: Json = False,
 ) -> None:
     """Find how many digits are right, and how many to work with."""
-    from .._base.files import require_writable
+    from .._base.files import reserving
     from .._measure.precision import prepare, study
     from .._reports import precision as reports
     from .._reports.figures import require_figure_path
 
-    if csv:
-        require_writable(csv)
     if heat_map:
         require_figure_path(heat_map)
-    prepared = prepare(subject, at, digits, estimator)
+    with reserving(csv, heat_map):
+        prepared = prepare(subject, at, digits, estimator)
     with progress() as report:
         found = study(*prepared, report)
     if csv:

@@ -1,6 +1,7 @@
 """A regression problem, checked and held exactly."""
 
 import dataclasses
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -73,7 +74,10 @@ class Problem:
         try:
             given = tomllib.loads(text, parse_float=Decimal)
         except (ValueError, RecursionError, ArithmeticError) as error:
-            raise InputError(f"{path} is not valid TOML: {error}") from None
+            # The line's repr shows what an editor hides, such as a no-break space.
+            at = re.search(r"at line (\d+)", str(error))
+            line = f": {text.split(chr(10))[int(at[1]) - 1][:80]!r}" if at else ""
+            raise InputError(f"{path} is not valid TOML: {error}{line}") from None
         try:
             return from_table(given, Path(path).parent)
         except InputError as error:

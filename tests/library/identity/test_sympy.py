@@ -149,3 +149,10 @@ def test_a_wrong_closed_form_over_an_infinite_range_proves_nothing(monkeypatch):
     monkeypatch.setattr(Integral, "doit", lambda *_, **__: sp.S(2))
     statement = Statement(Relation(Integral(exp(-(x**2)), (x, -oo, oo)), "=", sp.S(2)))
     assert decide(statement, None).verdict == "inconclusive"
+
+
+def test_the_time_limit_covers_writing_matrices_out():
+    A, B = sp.MatrixSymbol("A", 8, 8), sp.MatrixSymbol("B", 8, 8)
+    result = kl.identity((A * B).I, B.I * A.I, time_limit=0.2)
+    assert result.verdict == "inconclusive"
+    assert "time limit" in result.evidence[0]

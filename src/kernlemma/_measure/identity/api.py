@@ -1,18 +1,21 @@
 """The two public checks."""
 
+import pickle
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
-from ..._base.errors import InputError
+from ..._base.errors import Inconclusive, InputError
 from ..._base.formulas import expression, to_text
-from ..._base.result import Result, Step, all_of
+from ..._base.result import Result, Step, all_of, inconclusive
 from ..._base.settings import checked_seconds
+from ..._base.workers import call_with_deadline
 from . import reading
 from .decision import decide
 from .statement import Relation, Statement
+from .trees import packed
 
 _RELATION_SIGNS = "=<>!≤≥⩽⩾≠"
 _LATEX = {"!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
@@ -34,15 +37,16 @@ def identity(
 
 def checked(statement: Any, right: Any, assume: Any, seconds: float | None) -> Result:
     """`identity`, with no deadline of its own if `seconds` is None."""
-    if right is None:
-        goals = reading.relations(statement)
-        labels = [str(goal) for goal in goals] if len(goals) > 1 else [""]
-        if not goals:
-            raise InputError("there is no statement to check")
+    sides = statement, right
+    if seconds and any(isinstance(s, sp.Basic) and s.has(sp.MatrixSymbol) for s in sides):
+        try:  # The entries of an inverse or a determinant can take hours to write out.
+            goals, labels = pickle.loads(
+                call_with_deadline(_packed_goals, packed(sides), seconds=seconds)
+            )
+        except Inconclusive as reason:
+            return inconclusive(f"The matrices could not be written out: {reason}.")
     else:
-        pairs = reading.entries(statement, right)
-        goals = [Relation(left, "=", other) for left, other in pairs.values()]
-        labels = [f"entry {list(index)}" for index in pairs]
+        goals, labels = _goals(*sides)
     results = {}
     for label, each in zip(
         labels, reading.statements(goals, reading.assumptions(assume)), strict=True
@@ -57,6 +61,23 @@ def checked(statement: Any, right: Any, assume: Any, seconds: float | None) -> R
     if right is not None and whole.verdict == "proved":
         return replace(whole, evidence=(f"All {len(goals)} entries are equal, each exactly.",))
     return whole
+
+
+def _goals(statement: Any, right: Any) -> tuple[list[Relation], list[str]]:
+    if right is None:
+        goals = reading.relations(statement)
+        labels = [str(goal) for goal in goals] if len(goals) > 1 else [""]
+        if not goals:
+            raise InputError("there is no statement to check")
+    else:
+        pairs = reading.entries(statement, right)
+        goals = [Relation(left, "=", other) for left, other in pairs.values()]
+        labels = [f"entry {list(index)}" for index in pairs]
+    return goals, labels
+
+
+def _packed_goals(sides: bytes) -> bytes:
+    return packed(_goals(*pickle.loads(sides)))
 
 
 def derivation(*steps: Any, assume: Any = (), time_limit: float | None = None) -> Result:
