@@ -1,24 +1,28 @@
-"""What remains of Theorem 5 and Remark 4.3 of arXiv 2304.06326: the Gaussian kernel on [0, 1]."""
+"""What remains of Theorem 5 and Remark 4.3 of arXiv 2304.06326, on the interval [0, 1]."""
 
 import random
 from fractions import Fraction
 
+import mpmath
 import sympy as sp
 
 import kernlemma as kl
 
+from ._estimators import augmented_limit, ridge
+from ._hunt import Hunt
+from ._hypotheses import analytic_kernel
 from ._measured import less
 
 
-def noiseless(gamma: int, points: list[Fraction], x0: Fraction) -> kl.Problem:
+def noiseless(kernel: str | kl.Kernel, points: list[Fraction], x0: Fraction) -> kl.Problem:
     """Samples of f* = K_x₀."""
-    K = kl.Kernel(f"gaussian(gamma={gamma})")
+    K = kl.Kernel(kernel)
     return kl.Problem(kernel=K, x=points, y=[K(x0, x) for x in points], lam=0)
 
 
 def limits(problem: kl.Problem) -> tuple[kl.Function, kl.Function]:
     """g₀ and f̂₀: both estimators' limits for λ ≪ ε² and for λ ≫ ε²."""
-    return kl.fit(problem, estimator="augmented-limit", mu=0), kl.fit(problem, estimator="ridge")
+    return augmented_limit(problem, mu=0), ridge(problem)
 
 
 @kl.claim(
@@ -28,26 +32,34 @@ def limits(problem: kl.Problem) -> tuple[kl.Function, kl.Function]:
     rests_on=["section-3.3/regimes"],
 )
 def theorem_5(seed: int = 0) -> kl.Result:
-    """For the Gaussian kernel, too small a λ does raise the Lipschitz constant. The samples are
-    uniform on [0, 1], and f* = K_x₀.
+    """Too small a λ does raise the Lipschitz constant on three draws for the Gaussian kernel. There
+    are 8 or 12 samples, uniform on [0, 1], and f* = K_x₀.
     """
     draws, parts = random.Random(seed), {}
     for gamma, n in ((1, 8), (1, 12), (10, 12)):
         points = [Fraction(k, 10**6) for k in draws.sample(range(10**6), n)]
         g0, f0 = (
-            f.lipschitz(segment=(0, 1)) for f in limits(noiseless(gamma, points, Fraction(1, 3)))
+            f.lipschitz(segment=(0, 1))
+            for f in limits(noiseless(f"gaussian(gamma={gamma})", points, Fraction(1, 3)))
         )
         parts[f"γ = {gamma}, n = {n}"] = less(f0, 0.9 * g0, "Lip(f̂₀) against 0.9 Lip(g₀)")
     return kl.all_of(parts)
 
 
-def norm_ratio_exceeds(gamma: int, n: int, power: sp.Expr) -> kl.Result:
-    x0, x = Fraction(1, 2), sp.Symbol("x", real=True)
-    problem = noiseless(gamma, [Fraction(2 * k + 1, 2 * n) for k in range(n)], x0)
+def on_the_interval(problem: kl.Problem) -> kl.Problem:
+    """The same kernel on 12 to 15 even samples of K_x₀, where the first point decides x₀."""
+    n = 11 + len(problem.x)
+    points = [Fraction(2 * k + 1, 2 * n) for k in range(n)]
+    return noiseless(problem.kernel, points, points[int(7 * sum(problem.x[0])) % n])
+
+
+def norm_ratio_exceeds(problem: kl.Problem, power: int = 1) -> kl.Result:
     g0, f0 = limits(problem)
-    # The mean of K(x, z) over the square, through the law of |x - z|.
-    mean = sp.Integral(2 * (1 - x) * problem.kernel(x, 0), (x, 0, 1))
-    bound = sp.N((problem.kernel(x0, x0) / mean) ** power, 20)
+    x, z = sp.symbols("x z", real=True)
+    K = sp.lambdify((x, z), problem.kernel(x, z), "mpmath")
+    mean = mpmath.quad(K, (0, 1), (0, 1), method="gauss-legendre")
+    # x₀ is a sample, so f̂₀ = K_x₀, whose squared norm is K(x₀, x₀).
+    bound = (f0.norm() ** 2 / mean) ** power
     return less(bound, g0.norm() / f0.norm(), "the bound against ‖g₀‖/‖f̂₀‖")
 
 
@@ -55,15 +67,15 @@ def norm_ratio_exceeds(gamma: int, n: int, power: sp.Expr) -> kl.Result:
     "remark-4.3/corrected",
     expect="supported",
     latex=r"\liminf_{n \to \infty} \frac{\|g_0\|}{\|\hat f_0\|} "
-    r"\ge \sqrt{\frac{K(x_0, x_0)}{E\,K(x, z)}}",
+    r"\ge \frac{K(x_0, x_0)}{E\,K(x, z)}",
     rests_on=["equation-9/corrected"],
 )
-def remark_4_3() -> kl.Result:
-    """With independent K_X and T_X and many samples, ‖g₀‖/‖f̂₀‖ ≥ √(K(x₀, x₀)/E K(x, z)).
+def remark_4_3(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """For independent Taylor coefficients and many samples, ‖g₀‖/‖f̂₀‖ ≥ K(x₀, x₀)/E K(x, z), as
+    printed. It is tried on 12 to 15 evenly spaced samples, one of which is x₀.
 
-    As the samples fill the interval, K_x₀ less the mean of K_x comes near Span(T_X), to which g₀ is
-    orthogonal. The remark's conclusion survives: the ratio grows without bound as the kernel
-    narrows.
+    Only the independence was missing. In fact the ratio grows without bound in n: a function of
+    bounded norm cannot be flat at ever more points and still follow an f* that is not constant.
     """
-    cases = ((1, 10), (10, 10), (100, 20))
-    return kl.all_of({f"γ = {g}, n = {n}": norm_ratio_exceeds(g, n, sp.S.Half) for g, n in cases})
+    hunt = Hunt(norm_ratio_exceeds, (analytic_kernel,), 3, on_the_interval)
+    return hunt.run(seed, thorough, replay=False)

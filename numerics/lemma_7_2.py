@@ -114,6 +114,9 @@ def shrinking_sigma(A: Matrix, B: Matrix, y: Matrix, s: sp.Expr) -> tuple[Matrix
     "lemma-7.2a/sigma",
     expect="refuted",
     severity="gap",
+    error="The bound has 1/σ where its term in ε needs 1/σ².",
+    fix="Use ε²/(λσ) + ε/σ², or keep ‖x̂‖ as a factor.",
+    survives="Yes: Theorem 1(a) follows from the form with ‖x̂‖.",
     latex=r"\|\tilde x-\hat x\| \le C\,\frac{\epsilon^2/\lambda+\epsilon}{\sigma_n(A)}",
     rests_on=["equation-25"],
 )
@@ -159,6 +162,9 @@ def part_b_path(
     "lemma-7.2b",
     expect="refuted",
     severity="misprint",
+    error="Two transposes are misplaced.",
+    fix="Assume AᵀB = 0, and write BᵀB for BBᵀ.",
+    survives="Yes: the proof and (21) have them right.",
     latex=r"AB^T=0 \implies \Big\|\tilde x-\hat x+\Big(P_\perp BB^TP_\perp"
     r"+\frac{\lambda}{\epsilon^2}\Big)^{-1}P_\perp BB^TP\,\hat x\Big\|"
     r"=O(\epsilon^4/\lambda+\epsilon^2)",

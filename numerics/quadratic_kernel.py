@@ -1,4 +1,4 @@
-"""The quadratic kernel on xᵢ = eᵢ: Lemma 7.8(b) against the solver, and Theorem 4's probability.
+"""The quadratic kernel on xᵢ = eᵢ: Lemma 7.8(b) against the solver, and Lipschitz constants.
 
 A function is f(x) = b·x + xᵀMx; μ = λ/ε² and ρ = a₁²/(a₁² + a₂²).
 """
@@ -6,15 +6,21 @@ A function is f(x) = b·x + xᵀMx; μ = λ/ε² and ρ = a₁²/(a₁² + a₂�
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import mpmath
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 import kernlemma as kl
 
+from ._estimators import augmented
+from ._hunt import Hunt
+from ._measured import less
 
-def closed_form(y: list[int], a1: Any, a2: Any, mu: Any, x: list[Any]) -> Any:
+
+def closed_form(y: list[Any], a1: Any, a2: Any, mu: Any, x: list[Any]) -> Any:
     """g_μ(x), by the corrected Lemma 7.8(b)."""
     n, mean = len(y), Fraction(sum(y), len(y))
     nu = Fraction(n * mu)
@@ -26,7 +32,7 @@ def closed_form(y: list[int], a1: Any, a2: Any, mu: Any, x: list[Any]) -> Any:
     return on_axes - 2 * kappa * pairs
 
 
-def estimator_tends_to(formula: Callable[..., Any], y: list[int], p: int, mu: Any) -> kl.Result:
+def estimator_tends_to(formula: Callable[..., Any], y: list[Any], p: int, mu: Any) -> kl.Result:
     """Compare at a point off all axes. The noise ±eⱼ has E δδᵀ = I/p, so λ = με²/p."""
     a1, a2 = 2, 3
     samples = np.eye(len(y), p, dtype=int).tolist()
@@ -35,7 +41,7 @@ def estimator_tends_to(formula: Callable[..., Any], y: list[int], p: int, mu: An
     expected = formula(y, a1, a2, mu, x)
 
     def error(eps: mpmath.mpf) -> mpmath.mpf:
-        f = kl.fit(problem, estimator="augmented", eps=eps, lam=eps**2 * mu / p)
+        f = augmented(problem, eps=eps, lam=eps**2 * mpmath.mpmathify(mu) / p)
         with mpmath.extradps(int(-2 * mpmath.log10(eps))):  # the digits that will cancel
             return f(x) - expected
 
@@ -48,18 +54,77 @@ def estimator_tends_to(formula: Callable[..., Any], y: list[int], p: int, mu: An
     latex=r"\hat f^{(aug)}_{\mu\epsilon^2}(x)=b^Tx+x^TMx+O(\epsilon^2)",
     rests_on=["lemma-7.8b/corrected"],
 )
-def against_the_estimator() -> kl.Result:
-    """The augmented estimator (7) tends to the corrected closed form of Lemma 7.8(b).
+def against_the_estimator(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """For xᵢ = eᵢ and noise ±eⱼ, the augmented estimator (7) tends to the corrected closed form of
+    Lemma 7.8(b), at a fixed μ > 0. If p = n it does so at λ = 0 too.
 
-    The solver knows only the kernel and the noisy samples: no tangents, limits or symmetry.
+    The solver knows only the kernel and the noisy samples: no tangents, limits or symmetry. For p >
+    n the ridgeless estimator has another limit, since x_p²/ε² can meet labels: see
+    theorem-1b/ridgeless.
     """
-    cases = [([1], 2, 5), ([1, -1], 2, 0), ([3, -1, 2], 3, 0), ([3, -1, 2], 4, 2)]
-    return kl.all_of(
-        {
-            f"y = {y}, p = {p}, μ = {mu}": estimator_tends_to(closed_form, y, p, mu)
-            for y, p, mu in cases
-        }
+
+    def tends_to_it(problem: kl.Problem) -> kl.Result:
+        y, p = list(problem.y), problem.dimension
+        mus = (0 if p == len(y) else Fraction(1, 100), 2)
+        return kl.all_of({f"μ = {mu}": estimator_tends_to(closed_form, y, p, mu) for mu in mus})
+
+    return Hunt(tends_to_it, size=4, setting=on_the_basis).run(seed, thorough, replay=False)
+
+
+def on_the_basis(problem: kl.Problem) -> kl.Problem:
+    """The same labels, to a tenth, at e₁, ..., eₙ; a problem in the plane gets p = n + 1."""
+    n, y = len(problem.x), [Fraction(round(10 * float(label)), 10) for label in problem.y]
+    samples = np.eye(n, n + problem.dimension - 1, dtype=int).tolist()
+    return kl.Problem(kernel="quadratic(a1=2, a2=3)", x=samples, y=y)
+
+
+@kl.claim("section-4.2/orthogonal", expect="supported")
+def nearly_orthogonal() -> kl.Result:
+    """For p = 400, two independent standard normal vectors are nearly orthogonal and nearly of one
+    length. With probability at least 0.99 their cosine is within 0.2 of 0, and each length is
+    within 20% of √p.
+    """
+    return kl.probability(partial(is_nearly_orthonormal, 400), at_least=0.99, samples=10_000)
+
+
+def is_nearly_orthonormal(p: int, rng: np.random.Generator, size: int) -> Any:
+    x, z = pair = rng.normal(size=(2, size, p)) / math.sqrt(p)
+    lengths = np.linalg.norm(pair, axis=2)
+    return (abs((x * z).sum(1)) < 0.2 * lengths.prod(0)) & (abs(lengths - 1) < 0.2).all(0)
+
+
+def lipschitz_on_the_way(y: Any, rho: float, theta: float) -> float:
+    """The largest ‖b + 2Mx‖ on the unit ball for (1 − θ)f̂₀ + θg₀, by the secular equation."""
+    flat = 2 * y.mean() + 4 * (y - y.mean()) / (len(y) + 2)
+    of_g0 = np.diag(y - flat / 2) - np.add.outer(flat, flat) / 4
+    b = (1 - theta) * rho * y + theta * flat
+    values, vectors = np.linalg.eigh(2 * ((1 - theta) * (1 - rho) * np.diag(y) + theta * of_g0))
+    pulls, top = (values * (vectors.T @ b)) ** 2, (values**2).max()
+    # Maximising a quadratic on a ball has no duality gap, and its dual has one variable.
+    dual = minimize_scalar(
+        lambda s: s + (pulls / (s - values**2)).sum(),
+        bounds=(top, top + 2 * math.sqrt(pulls.sum())),
+        options={"xatol": 1e-11},
     )
+    return math.sqrt(b @ b + dual.fun)
+
+
+@kl.claim(
+    "proof-7.7/first-step",
+    expect="supported",
+    latex=r"\frac{d}{d\theta}\mathrm{Lip}\big(\hat f_0+\theta(g_0-\hat f_0)\big)\Big|_{\theta=0}<0",
+    rests_on=["lemma-7.8b/corrected"],
+)
+def first_step(seed: int = 0) -> kl.Result:
+    """A small step from f̂₀ towards g₀ lowers the Lipschitz constant, on draws of 200 normal labels
+    of mean 0 and of mean 1, with a₁ = a₂.
+    """
+    parts = {}
+    for mean in (0, 1):
+        y = np.random.default_rng(seed).normal(mean, size=200)
+        stepped, start = (lipschitz_on_the_way(y, 1 / 2, theta) for theta in (1e-4, 0))
+        parts[f"mean {mean}"] = less(stepped, start, "Lip at θ = 0.0001 against Lip(f̂₀)")
+    return kl.all_of(parts)
 
 
 def lipschitz_bounds(n: int, mean: Any, variance: Any, largest: float, rho: float) -> Any:
@@ -104,6 +169,9 @@ def overfits(labels: Callable[..., Any], rho: float, *, surely: bool) -> Callabl
     "theorem-4/probability",
     expect="refuted",
     severity="false",
+    error="The probability 1 − 6.33·10⁻⁵ rests on a false inequality and the wrong tail.",
+    fix="For labels of mean 0 it is 2(1 − Φ(ρ)), which is 0.62 for a₁ = a₂.",
+    survives="Only for labels of non-zero mean.",
     latex=r"\lim_{n\to\infty}\Pr\big(0.5\,\mathrm{Lip}(g_0)>\mathrm{Lip}(\hat f_0)\big)"
     r"\ge 1-6.33\times10^{-5}",
     rests_on=["lemma-7.8b", "equation-34"],

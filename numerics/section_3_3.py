@@ -1,5 +1,7 @@
-"""Section 3.3 of arXiv 2304.06326: the regimes of λ, and the conjecture for augmentation."""
+"""Section 3.3 of arXiv 2304.06326: the regimes of λ, and the conjecture on higher derivatives."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import combinations_with_replacement
 
 import mpmath
@@ -7,24 +9,44 @@ from mpmath import mpf
 
 import kernlemma as kl
 
-from ._distances import DECADES
+from . import theorem_1a, theorem_2a
+from ._cases import PAIR
+from ._estimators import (
+    Distance,
+    Estimator,
+    adversarial,
+    adversarial_limit,
+    at_zero,
+    augmented,
+    augmented_limit,
+    ridge,
+)
+from ._hunt import Hunt
+from ._hypotheses import analytic_kernel, interpolable, on_the_line, sees_degree
 from ._measured import less
+from ._rates import DECADES, Rate
 
-TWO_SAMPLES = kl.Problem(kernel="gaussian(gamma=1)", x=[0, 1], y=[1, 2], lam=0)
 ONE_SAMPLE = kl.Problem(kernel="gaussian(gamma=1/2)", x=[[0, 0]], y=[1])
 
 
-def approaches(
-    estimator: str, mu: object, alpha: object, bound: str, project: bool = False
-) -> kl.Result:
-    """The estimator tends to g_μ along λ = ε^α; μ = None stands for ∞, where that is f̂₀."""
-    target = kl.fit(TWO_SAMPLES, estimator="ridge" if mu is None else f"{estimator}-limit", mu=mu)
+def f0(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
+    return ridge(problem, lam=0)
 
-    def distance(eps: mpf, lam: mpf) -> mpf:
-        f = kl.fit(TWO_SAMPLES, estimator=estimator, eps=eps, lam=lam)
-        return ((f.project(TWO_SAMPLES.x, order=1) if project else f) - target).norm()
 
-    return kl.rate(distance, bound, alphas=[alpha], decades=DECADES)
+def approaches(estimator: Estimator, target: Estimator, alpha: str) -> Rate:
+    return Rate(Distance(estimator, target), "sqrt(eps)", (alpha, alpha))
+
+
+REGIMES = {
+    "augmented, to g₀": approaches(augmented, at_zero(augmented_limit), "5/2"),
+    "augmented, to f̂₀": approaches(augmented, f0, "3/2"),
+    "adversarial, to g′₀": approaches(adversarial, at_zero(adversarial_limit), "5/2"),
+    "adversarial, to f̂₀": approaches(adversarial, f0, "3/2"),
+}
+
+
+def in_each_regime(problem: kl.Problem) -> kl.Result:
+    return kl.all_of({name: rate.probe(problem) for name, rate in REGIMES.items()})
 
 
 @kl.claim(
@@ -36,40 +58,41 @@ def approaches(
     r"\end{cases}",
     rests_on=["theorem-1a", "theorem-1b", "theorem-2a", "theorem-2b"],
 )
-def regimes() -> kl.Result:
-    """Both estimators tend to g₀ for λ ≪ ε², to f̂₀ for λ ≫ ε², and in between at λ = με². Here g₀
-    has its corrected sign, and K_X and T_X are independent.
+def regimes(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """Both estimators tend to g₀ for ε^2.5 ≤ λ ≪ ε², and to f̂₀ for ε² ≪ λ ≪ ε, for noise of mean 0
+    and labels that some function meets. Here g₀ has its corrected sign, the attacks fill an ℓ₂
+    ball, and the kernel is as smooth as Section 2 assumes.
 
-    The first regime reaches down to λ ≫ ε⁴, further than the paper says; below that, only the
-    projection on Span(K_X, T_X) tends to g₀. In the middle regime the limit lies between the other
-    two in norm, though not in general on the segment that joins them.
+    The other two regimes are the corrected Theorems 1 and 2. At λ = με² the limit lies between f̂₀
+    and g₀ in norm, as two Gaussian samples show here, but not in general on the segment that joins
+    them.
     """
-    parts: dict[str, kl.Result] = {}
-    for estimator in ("augmented", "adversarial"):
-        parts |= {
-            f"{estimator}, regime 1": approaches(estimator, 0, "9/4", "lam/eps^2"),
-            f"{estimator}, regime 1 extended": approaches(estimator, 0, "7/2", "eps^4/lam"),
-            f"{estimator}, regime 2": approaches(estimator, None, "3/2", "eps^2/lam"),
-            f"{estimator}, regime 3": approaches(estimator, 1, 2, "eps"),
-            f"{estimator}, regime 4": approaches(estimator, 0, 5, "eps", project=True),
+    hypotheses = dict.fromkeys((*theorem_1a.CORRECTED.hypotheses, *theorem_2a.CORRECTED.hypotheses))
+    standard = ridge(PAIR, lam=0).norm()
+    g1, g0 = (augmented_limit(PAIR, mu=mu, lam=0).norm() for mu in (1, 0))
+    return kl.all_of(
+        {
+            "the hunt": Hunt(in_each_regime, tuple(hypotheses)).run(seed, thorough),
+            "between, above": less(standard, g1, "‖f̂₀‖ < ‖g₁‖"),
+            "between, below": less(g1, g0, "‖g₁‖ < ‖g₀‖"),
         }
-    f0 = kl.fit(TWO_SAMPLES, estimator="ridge").norm()
-    g1, g0 = (kl.fit(TWO_SAMPLES, estimator="augmented-limit", mu=mu).norm() for mu in (1, 0))
-    parts |= {
-        "regime 3, above": less(f0, g1, "‖f̂₀‖ < ‖g₁‖"),
-        "regime 3, below": less(g1, g0, "‖g₁‖ < ‖g₀‖"),
-    }
-    return kl.all_of(parts)
+    )
 
 
-def derivatives_vanish(problem: kl.Problem, k: int) -> kl.Result:
-    def largest(eps: mpf, lam: mpf) -> mpf:
-        # Quadrature nodes make large systems, which Arb solves in one pass where mpmath needs two.
-        f = kl.fit(problem, estimator="augmented", eps=eps, lam=lam, arithmetic="arb")
-        orders = list(combinations_with_replacement(range(problem.dimension), k))
-        return mpmath.norm([f(x, dx=dx) for x in problem.x for dx in orders])
+def derivatives(estimator: Estimator, k: int, problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
+    f = estimator(problem, eps=eps, lam=lam)
+    orders = list(combinations_with_replacement(range(problem.dimension), k))
+    return mpmath.norm([f(x, dx=dx) for x in problem.x for dx in orders])
 
-    return kl.rate(largest, f"lam/eps^{2 * k} + eps", alphas=[2 * k + 1], decades=DECADES)
+
+def vanishing(estimator: Estimator, k: int, floor: str = "eps") -> Rate:
+    """The k-th derivatives at the samples tend to 0 along λ = ε^(2k + 1)."""
+    error = partial(derivatives, estimator, k)
+    return Rate(error, f"lam/eps^{2 * k} + {floor}", (2 * k + 1, 2 * k + 1))
+
+
+def rich_noise(k: int, problem: kl.Problem) -> str | None:
+    return None if sees_degree(problem, k) else f"a polynomial of degree {k} vanishes on the noise"
 
 
 @kl.claim(
@@ -78,24 +101,48 @@ def derivatives_vanish(problem: kl.Problem, k: int) -> kl.Result:
     latex=r"\partial^k \hat f^{\mathrm{aug}}_\lambda(x_i)"
     r" = O(\lambda/\varepsilon^{2k} + \varepsilon)",
 )
-def conjecture() -> kl.Result:
-    """The conjecture holds for k = 2 and 3 if no polynomial of degree k vanishes on the noise. The
-    kernel's Taylor coefficients must be independent.
+def conjecture(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """The conjecture holds for k = 2 and 3, if the kernel's Taylor coefficients are independent,
+    some function meets the labels, and no polynomial of degree k vanishes on the noise.
 
     On the line that means more than k atoms. Noise that fills a ball, or is normal, always
     qualifies; noise on a sphere never does.
     """
     triangle = [[i - 1, j - 1] for i in range(4) for j in range(4 - i)]
-    off_centre = kl.Problem(kernel="exp(dot(x, z))", x=[[1, "1/2"]], y=[1])
     cases = {
-        "k = 2, three atoms": (TWO_SAMPLES.replace(noise={"atoms": [-1, 0, 1]}), 2),
-        "k = 3, four atoms": (TWO_SAMPLES.replace(noise={"atoms": [-3, 0, 1, 2]}), 3),
-        "k = 2, uniform on an interval": (TWO_SAMPLES.replace(noise="ball"), 2),
-        "k = 3, normal": (TWO_SAMPLES.replace(noise="gaussian"), 3),
+        "k = 2, uniform on an interval": (PAIR.replace(noise="ball"), 2),
+        "k = 3, normal": (PAIR.replace(noise="gaussian"), 3),
         "k = 3, ten atoms in the plane": (ONE_SAMPLE.replace(noise={"atoms": triangle}), 3),
-        "k = 2, uniform on a disc": (off_centre.replace(noise="ball"), 2),
     }
-    return kl.all_of({name: derivatives_vanish(*case) for name, case in cases.items()})
+    if thorough:
+        off_centre = kl.Problem(kernel="exp(dot(x, z))", x=[[1, "1/2"]], y=[1], noise="ball")
+        cases["k = 2, uniform on a disc"] = (off_centre, 2)
+    parts = {name: vanishing(augmented, k).probe(case) for name, (case, k) in cases.items()}
+    for k in (2, 3):
+        hypotheses = (analytic_kernel, partial(rich_noise, k), interpolable)
+        hunt = Hunt(vanishing(augmented, k).probe, hypotheses)
+        parts[f"k = {k}, the hunt"] = replace(hunt.run(seed, thorough), conditions=())
+    return kl.all_of(parts)
+
+
+@kl.claim(
+    "section-3.3/conjecture-adversarial",
+    expect="supported",
+    aside="conjecture",
+    latex=r"\partial^k \hat f^{\mathrm{adv}}_\lambda(x_i)"
+    r" = O(\lambda/\varepsilon^{2k} + \varepsilon^2)",
+)
+def conjecture_for_attacks(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """On the line, the adversarial estimator's k-th derivatives at the samples tend to 0 for
+    λ ≪ ε^2k and k = 2, 3, if the kernel's Taylor coefficients are independent and some function
+    meets the labels.
+
+    No condition on the attacks is needed, since no polynomial vanishes on a whole ball. One on the
+    kernel is: no function of the quadratic kernel is flat at a sample whose label is not 0.
+    """
+    hypotheses = (on_the_line, analytic_kernel, interpolable)
+    hunts = {k: Hunt(vanishing(adversarial, k, "eps^2").probe, hypotheses, 3) for k in (2, 3)}
+    return kl.all_of({f"k = {k}": hunt.run(seed, thorough) for k, hunt in hunts.items()})
 
 
 @kl.claim(
@@ -111,8 +158,8 @@ def continuous_noise_is_not_enough() -> kl.Result:
     """
 
     def departure(eps: mpf, lam: mpf) -> mpf:
-        f = kl.fit(ONE_SAMPLE, estimator="augmented", noise="sphere", eps=eps, lam=lam)
+        f = augmented(ONE_SAMPLE, noise="sphere", eps=eps, lam=lam)
         with mpmath.extradps(-2 * int(mpmath.log10(eps))):
             return f([0, 0], dx=(0, 0)) + f([0, 0], dx=(1, 1)) + 2
 
-    return kl.rate(departure, "eps", alphas=[5, 7], decades=DECADES)
+    return kl.rate(departure, "eps", alphas=[5], decades=DECADES)

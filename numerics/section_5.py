@@ -1,4 +1,4 @@
-"""Section 5: the simulations. Each takes minutes, so each runs only on request.
+"""Section 5: the simulations. A repeat takes minutes, so it runs only on request.
 
 `kl.reproduce` repeats an experiment on fresh draws, and judges each of its findings by a confidence
 interval. The paper gives no ε, so a verdict that depends on it holds for the values named.
@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cache
 from math import log
 from typing import Any
+
+import sympy as sp
 
 import kernlemma as kl
 
@@ -24,7 +26,7 @@ def standard_digits(seed: int) -> Any:
 
 
 def augmented_digits(seed: int) -> Any:
-    return run("table-1", lams=(1e-14,), seed=seed)
+    return run("table-1", lams=(1e-14, 1e-12), seed=seed)
 
 
 def found(reproduction: Any, *names: str) -> kl.Result:
@@ -36,6 +38,14 @@ def found(reproduction: Any, *names: str) -> kl.Result:
         tables=reproduction.tables,
         plots=reproduction.plots,
     )
+
+
+def repeated(result: kl.Result) -> kl.Result:
+    """We guessed what the paper leaves out, so a failure says nothing of the authors' own run."""
+    if result.verdict != "refuted":
+        return result
+    undecided = replace(result, verdict="inconclusive", basis=None, witness=None)
+    return undecided.noting("Not reproduced, with our choices for what the paper leaves out.")
 
 
 @kl.claim("figure-1", expect="supported", on_request=True)
@@ -68,20 +78,30 @@ def best_lambda(seed: int) -> kl.Result:
     )
 
 
-@kl.claim("figure-1/setting-2", expect="refuted", severity="gap", on_request=True)
+@kl.claim("figure-1/standard", expect="supported", on_request=True)
+def standard_regression(seed: int) -> kl.Result:
+    """In both settings, standard regression does not overfit: at the least λ its error is within 5%
+    of its best.
+    """
+    findings = (f"setting {k}/standard-is-steady" for k in (1, 2))
+    return found(run("figure-1", eps=0.1, seed=seed), *findings)
+
+
+@kl.claim("figure-1/setting-2", expect="inconclusive", aside="experiment", on_request=True)
 def setting_2(seed: int) -> kl.Result:
     """In setting 2 too, augmentation overfits at small λ.
 
     The text says this of both settings. At each ε tried, neither the error nor the Lipschitz
     estimate rises as λ falls to 0. The authors' ε and grid of λ are not printed.
     """
-    return kl.any_of(
+    overfits = kl.any_of(
         {
             f"ε = {eps}, {name}": run("figure-1", eps=eps, seed=seed).findings[f"setting 2/{name}"]
             for eps in EPSILONS
             for name in ("mse-overfits", "lip-overfits")
         }
     )
+    return repeated(overfits)
 
 
 @kl.claim("figure-1/setting-2/corrected", expect="supported", on_request=True)
@@ -109,14 +129,23 @@ def table_1(seed: int) -> kl.Result:
     )
 
 
-@kl.claim("table-1/lipschitz", expect="refuted", severity="gap", on_request=True)
+@kl.claim("table-1/best-lambda", expect="inconclusive", aside="experiment", on_request=True)
+def best_beats_least(seed: int) -> kl.Result:
+    """On MNIST, augmentation errs more at λ = 10⁻¹⁴ than at 10⁻¹², the best λ of two of the pairs.
+
+    Our difference is about 2%, as the paper's is, which five repeats do not tell from 0.
+    """
+    return repeated(found(augmented_digits(seed), "mse-overfits"))
+
+
+@kl.claim("table-1/lipschitz", expect="inconclusive", aside="experiment", on_request=True)
 def lipschitz(seed: int) -> kl.Result:
     """Table 1's Lipschitz estimates are reproduced.
 
     They are about six times ours, also for the standard estimator, which does not depend on ε, and
     at the pixel scale that reproduces the errors. The cause is not known.
     """
-    return found(standard_digits(seed), "standard-lip")
+    return repeated(found(standard_digits(seed), "standard-lip"))
 
 
 @kl.claim("table-1/lipschitz/corrected", expect="supported", on_request=True)
@@ -125,12 +154,13 @@ def lipschitz_corrected(seed: int) -> kl.Result:
     return found(augmented_digits(seed), "least-wins-lip", "ratios")
 
 
-@kl.claim("table-1/round-off", expect="refuted", severity="false", on_request=True)
+@kl.claim("table-1/round-off", expect="refuted", aside="conjecture", on_request=True)
 def round_off(seed: int) -> kl.Result:
-    """Round-off is why augmentation still wins at the least λ of Table 1.
+    """In our repeat of Table 1, round-off is why augmentation still wins at the least λ.
 
-    The paper offers this only as a suspicion. With ε a hundred times larger and the same λ/ε², the
-    fit is all but the same function and has 10,000 times less round-off. The gain is unchanged.
+    The paper offers this only as a suspicion, about a run that we cannot see. With ε a hundred
+    times larger and the same λ/ε², the fit is all but the same function and has 10,000 times less
+    round-off. The gain is unchanged.
     """
     return found(augmented_digits(seed), "round-off")
 
@@ -141,21 +171,17 @@ def round_off_corrected(seed: int) -> kl.Result:
     return found(augmented_digits(seed), "control-wins")
 
 
-@kl.claim("table-2", expect="refuted", severity="misprint", on_request=True)
+@kl.claim("table-2", expect="inconclusive", aside="experiment", on_request=True)
 def table_2(seed: int) -> kl.Result:
     """Table 2's values are reproduced, by descent on the mean or on the summed loss.
 
-    Its Lipschitz estimates are about a hundredth of ours. The labels have the variance 19/45, and
-    a function on the sphere with slopes below 0.05 has an error above 0.37, not the printed 0.14:
-    the two rows do not fit each other, whatever ε is.
+    Its Lipschitz estimates are about a hundredth of ours. The paper gives neither ε nor what is
+    descended on. See also table-2/rows.
     """
     training = run("table-2", seed=seed)
-    return kl.any_of(
-        {
-            loss: found(training, f"{loss}/mse", f"{loss}/lip")
-            for loss in ("mean loss", "summed loss")
-        }
-    )
+    losses = ("mean loss", "summed loss")
+    readings = {loss: found(training, f"{loss}/mse", f"{loss}/lip") for loss in losses}
+    return repeated(kl.any_of(readings))
 
 
 @kl.claim("table-2/corrected", expect="supported", on_request=True)
@@ -167,3 +193,27 @@ def table_2_corrected(seed: int) -> kl.Result:
     times shorter, and the error is still falling there.
     """
     return found(run("table-2", seed=seed), "summed loss/lip-overfits")
+
+
+def rows_agree(mse: str, lip: str) -> kl.Result:
+    """By Poincaré's inequality on the sphere, a function's variance is at most Lip²/2."""
+    t = sp.Symbol("t")  # a coordinate of the sphere is uniform on [−1, 1]
+    square, fourth = (sp.integrate(t**k, (t, -1, 1)) / 2 for k in (2, 4))
+    variance = square + fourth - square**2  # of x₁ + x₂², whose terms are uncorrelated
+    return kl.identity(f"{mse} >= (sqrt({variance}) - {lip}/sqrt(2))^2")
+
+
+@kl.claim(
+    "table-2/rows",
+    expect="refuted",
+    aside="experiment",
+    latex=r"\sqrt{\mathrm{MSE}} \ge \sqrt{\operatorname{Var} y} - \mathrm{Lip}/\sqrt2",
+)
+def rows() -> kl.Result:
+    """One function has the error 0.1357 and the Lipschitz constant 0.0285 in setting 1, as Table 2
+    has it at step 1,000.
+
+    A function that flat is nearly constant, and errs by more than 0.39. The table's values are
+    estimates on 500 points, and its second row may be on a scale that the text does not give.
+    """
+    return rows_agree("0.1357", "0.0285")

@@ -42,10 +42,12 @@ def mercer_agrees(at_points: kl.Kernel, as_operator: kl.Kernel) -> kl.Result:
     latex=r"\sum_{i,j}c_ic_jk(x_i,x_j)\ge0\iff\int_a^b\!\!\int_a^bc(x)c(y)k(x,y)\,dx\,dy\ge0",
 )
 def theorem_1_2() -> kl.Result:
-    """A continuous k is positive definite on [a, b] just if its integral operator is.
+    """On seven continuous k, positive definiteness on [−1, 1] agrees with that of the integral
+    operator.
 
-    This is for real, symmetric k and real c. For complex values, Definition 1.1 and the integral
-    each need a conjugate on the second factor, which the slides leave out.
+    The slides state this for every continuous k. It is for real, symmetric k and real c. For
+    complex values, Definition 1.1 and the integral each need a conjugate on the second factor,
+    which the slides leave out.
     """
     return kl.all_of({text: mercer_agrees(kl.Kernel(text), kl.Kernel(text)) for text in FORMULAS})
 
@@ -192,7 +194,7 @@ def expands_in_multipliers(problem: kl.Problem, primal: kl.Problem) -> kl.Result
     rests_on=["slides/theorem-3.3"],
 )
 def equation_20() -> kl.Result:
-    """The maximum-margin classifier is a combination of the samples, weighted by the
+    """The maximum-margin classifier of six separable points is their combination, weighted by the
     multipliers.
     """
     return expands_in_multipliers(SEPARABLE, SEPARABLE)
@@ -205,7 +207,9 @@ def equation_20() -> kl.Result:
     rests_on=["slides/equation-20", "slides/kernel-trick"],
 )
 def equation_22() -> kl.Result:
-    """The maximum-margin classifier on features, (21), can be written through the kernel alone."""
+    """The maximum-margin classifier on features, (21), can be written through the kernel alone, on
+    two polynomial kernels.
+    """
     cubic = SEPARABLE.replace(kernel="polynomial(degree=3)", y=[1, -1, 1, 1, -1, -1])
     return kl.all_of(
         {"XOR": expands_in_multipliers(XOR, XOR), "cubic": expands_in_multipliers(cubic, cubic)}

@@ -1,104 +1,137 @@
 """Theorem 1(b) of arXiv 2304.06326: the augmented estimator when λ is far below ε²."""
 
-from mpmath import mpf
+from dataclasses import replace
 
 import kernlemma as kl
 
-from ._augmented_cases import INDEPENDENT, SKEWED, SQUARE, SYMMETRIC
-from ._distances import DECADES, Check, distance, distance_rate
-from ._hypotheses import centred_noise, flat_interpolant, full_rank_noise, on_each, smooth_kernel
-
-PRINTED_BOUND = "sqrt(eps^2 + lam/eps^2)"
-LATEX = (
-    r"\|P_{\mathrm{Span}(K_X, T_X)}\hat f^{\mathrm{aug}}_\lambda - g_0\|"
-    r" \le C\sqrt{\varepsilon^2 + \lambda/\varepsilon^2}"
+from ._cases import LINE
+from ._estimators import Distance, at_zero, augmented, augmented_limit, projected
+from ._hunt import Hunt, witness
+from ._hypotheses import (
+    analytic_kernel,
+    centred_noise,
+    finite_noise,
+    flat_interpolant,
+    full_rank_noise,
+    smooth_kernel,
+    symmetric_noise,
+    three_derivatives,
 )
-ALPHAS = (2, "5/2", 3, "7/2", 4)
-HYPOTHESES = (smooth_kernel, centred_noise, full_rank_noise, flat_interpolant)
+from ._rates import DECADES, Rate
 
+DISTANCE = r"\|P_{\mathrm{Span}(K_X, T_X)}\hat f^{\mathrm{aug}}_\lambda - g_0\|"
+LATEX = rf"{DISTANCE} \le C\sqrt{{\varepsilon^2 + \lambda/\varepsilon^2}}"
 
-def projection(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
-    return kl.fit(problem, estimator="augmented", eps=eps, lam=lam).project(problem.x, order=1)
-
-
-def g0(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
-    return kl.fit(problem, estimator="augmented-limit", mu=0, lam=0)
-
-
-def rate(bound: str, alphas: object = ALPHAS, **options: object) -> Check:
-    return distance_rate(projection, g0, bound, alphas=alphas, **options)
+CORRECTED = Rate(
+    Distance(projected(augmented), at_zero(augmented_limit)),
+    "sqrt(eps^2 + lam/eps^2)",
+    alphas=(2, 4),
+    hypotheses=(smooth_kernel, centred_noise, full_rank_noise, flat_interpolant),
+)
+PRINTED = replace(CORRECTED, alphas=(2, 9), hypotheses=(smooth_kernel, centred_noise))
+SHARP = replace(CORRECTED, bound="lam/eps^2 + eps")
+SYMMETRIC = replace(
+    CORRECTED,
+    bound="lam/eps^2 + eps^2",
+    hypotheses=(three_derivatives, symmetric_noise, full_rank_noise, flat_interpolant),
+)
+ATTAINING = (2, "5/2", 3, "7/2", 4)
 
 
 def ridgeless_rate(problem: kl.Problem) -> kl.Result:
-    error = distance(problem, projection, g0)
-    return kl.rate(lambda eps: error(eps, 0), "eps", decades=DECADES)
+    return kl.rate(lambda eps: CORRECTED.error(problem, eps, 0), "eps", decades=DECADES)
 
 
-@kl.claim("theorem-1b", expect="refuted", severity="gap", latex=LATEX, rests_on=["equation-9"])
+@kl.claim(
+    "theorem-1b",
+    expect="refuted",
+    severity="gap",
+    error="Theorems 1(b), 2(b) and 5 take the kernel's Taylor coefficients as independent.",
+    fix="Assume it, with noise of full rank. The root in the rate can then go.",
+    survives="Yes for kernels such as the Gaussian; not for polynomial ones.",
+    latex=LATEX,
+    rests_on=["equation-9", "proof-7.1/losses"],
+)
 def as_printed(problem: kl.Problem | None = None) -> kl.Result:
-    """For λ ≤ cε², the estimator's projection on Span(K_X, T_X) is near g₀. The distance is
-    O(√(ε² + λ/ε²)).
+    """For λ ≤ cε², the estimator's projection on Span(K_X, T_X) is within O(√(ε² + λ/ε²)) of g₀.
 
     The proof takes g₀ to have zero slope at the samples, which dependent tangents forbid. In the
     witness the ridgeless estimator is x₂²/ε², whose projection is 0, while g₀ is x₁².
     """
     if problem is not None:
-        check = rate(PRINTED_BOUND, alphas=(*ALPHAS, 5, 9))
-        return on_each(check, {}, problem, smooth_kernel, centred_noise)
-    witness = kl.Problem(kernel="quadratic()", x=[[1, 0], [-1, 0]], y=[1, 1], noise=SQUARE)
-    return kl.all_of({"quadratic, samples ±e₁, noise {±1}², λ = 0": ridgeless_rate(witness)})
+        return PRINTED.on(problem)
+    return Hunt(ridgeless_rate, PRINTED.hypotheses).on("opposite-samples")
 
 
 @kl.claim(
     "theorem-1b/corrected", expect="supported", latex=LATEX, rests_on=["equation-9/corrected"]
 )
-def corrected(problem: kl.Problem | None = None) -> kl.Result:
-    """The bound holds for ε⁴ ≤ λ ≤ ε², given noise of full rank and independent K_X and T_X.
+def corrected(
+    problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False
+) -> kl.Result:
+    """The bound holds for ε⁴ ≤ λ ≤ ε², centred noise of full rank, and labels that some function
+    meets with zero slope. The kernel is as smooth as Section 2 assumes.
 
-    It is enough that some interpolant has zero slope at every sample. The lower limit on λ keeps
-    the estimator's norm bounded, which the proof uses without saying so.
+    Such a function exists whenever K_X and T_X are independent. The lower limit on λ keeps the
+    estimator's norm bounded, which the proof uses without saying so.
     """
-    return on_each(rate(PRINTED_BOUND), INDEPENDENT, problem, *HYPOTHESES)
+    return CORRECTED.judge(problem, seed, thorough)
 
 
-@kl.claim("theorem-1b/ridgeless", expect="refuted", severity="gap", latex=LATEX)
+@kl.claim("theorem-1b/ridgeless", expect="refuted", severity="gap", cause="theorem-1b", latex=LATEX)
 def ridgeless_with_independent_tangents() -> kl.Result:
-    """Independent K_X and T_X, and noise of full rank, are enough at λ = 0 too.
+    """Independent K_X and T_X, and centred noise of full rank, are enough at λ = 0 too.
 
     Second derivatives can be dependent on the values as well. With the features 1 + x₁² − x₂², x₁,
     x₂ and ‖x‖², one sample at 0 and noise ±e₁, ±e₂, the only interpolant is ‖x‖²/ε², which is 0 at
     the sample.
     """
-    kernel = "(1 + x1^2 - x2^2)*(1 + z1^2 - z2^2) + dot(x, z) + dot(x, x)*dot(z, z)"
-    witness = kl.Problem(kernel=kernel, x=[[0, 0]], y=[1])
-    return on_each(ridgeless_rate, {"four features, λ = 0": witness}, None, *HYPOTHESES)
+    return Hunt(ridgeless_rate, CORRECTED.hypotheses).on("dependent-curvature")
+
+
+def down_to_zero(problem: kl.Problem) -> kl.Result:
+    below = replace(CORRECTED, alphas=(5, 7))
+    return kl.all_of({"λ < ε⁴": below.probe(problem), "λ = 0": ridgeless_rate(problem)})
 
 
 @kl.claim("theorem-1b/ridgeless/corrected", expect="supported", latex=LATEX)
-def ridgeless() -> kl.Result:
-    """The bound holds down to λ = 0 if Taylor coefficients of every order are independent. They are
-    for the Gaussian and inverse multiquadric kernels.
+def ridgeless(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """The bound holds down to λ = 0 for independent Taylor coefficients of every order, labels that
+    some function meets, and centred noise of full rank on finitely many atoms.
+
+    The coefficients are independent for the Gaussian, inverse multiquadric and exponential kernels.
     """
-    return kl.all_of(
-        {
-            "λ < ε⁴": on_each(rate(PRINTED_BOUND, alphas=(5, 7)), SKEWED, None),
-            "λ = 0": on_each(ridgeless_rate, INDEPENDENT, None),
-        }
-    )
+    hypotheses = (analytic_kernel, finite_noise, *CORRECTED.hypotheses[1:])
+    return Hunt(down_to_zero, hypotheses).run(seed, thorough)
 
 
 @kl.claim(
     "theorem-1b/sharp",
     expect="supported",
-    latex=r"\|P_{\mathrm{Span}(K_X, T_X)}\hat f^{\mathrm{aug}}_\lambda - g_0\|"
-    r" \le C(\lambda/\varepsilon^2 + \varepsilon)",
+    latex=rf"{DISTANCE} \le C(\lambda/\varepsilon^2 + \varepsilon)",
     rests_on=["theorem-1b/corrected"],
 )
-def sharp() -> kl.Result:
-    """The sharp rate is λ/ε² + ε, with no root. For symmetric noise it is λ/ε² + ε²."""
-    return kl.all_of(
-        {
-            "skewed": on_each(rate("lam/eps^2 + eps", sharp=True), SKEWED, None),
-            "symmetric": on_each(rate("lam/eps^2 + eps^2", sharp=True), SYMMETRIC, None),
-        }
-    )
+def sharp(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False) -> kl.Result:
+    """The sharp rate is λ/ε² + ε, for ε⁴ ≤ λ ≤ ε², centred noise of full rank, and labels that some
+    function meets with zero slope. The kernel is as smooth as Section 2 assumes.
+    """
+    attained = {"skewed noise": (witness("skewed-noise"), ATTAINING)}
+    return SHARP.judge(problem, seed, thorough, attained)
+
+
+@kl.claim(
+    "theorem-1b/sharp/symmetric",
+    expect="supported",
+    latex=rf"{DISTANCE} \le C(\lambda/\varepsilon^2 + \varepsilon^2)",
+    rests_on=["theorem-1b/sharp"],
+)
+def symmetric(
+    problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False
+) -> kl.Result:
+    """If also the noise is symmetric and the kernel has third Taylor coefficients, the rate is
+    λ/ε² + ε². As before, ε⁴ ≤ λ ≤ ε², the noise has full rank, and some function meets the labels
+    with zero slope.
+
+    The smoothness of Section 2 is not enough: the feature x|x| has an odd remainder of order δ².
+    """
+    return SYMMETRIC.judge(problem, seed, thorough, {"noise ±1": (LINE, ATTAINING)})

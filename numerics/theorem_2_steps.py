@@ -1,30 +1,50 @@
 """The steps of Proof 7.4 in arXiv 2304.06326 that take a solver. Its g has the mended sign."""
 
 from collections.abc import Callable
-from functools import cache
-from itertools import product
+from dataclasses import replace
+from functools import cache, partial
 
 import mpmath
+import sympy as sp
 from mpmath import mpf
 
 import kernlemma as kl
 
-from ._adversarial_cases import (
-    HILL,
-    PAIR,
-    PLANE,
+from ._cases import HILL, PAIR, PLANE
+from ._estimators import (
+    Distance,
+    adversarial,
+    adversarial_limit,
+    adversarial_linearised,
+    gradient,
     interpolating_limit,
-    limit,
-    linearised,
 )
-from ._distances import DECADES, distance_rate
+from ._hunt import Hunt
+from ._hypotheses import flat_interpolant, interpolable, smooth_kernel
 from ._measured import close
+from ._rates import DECADES, Rate
+from .theorem_2a import SIGN_MENDED
 
 ALPHAS = ("3/2", 2, "5/2", 3, 4)
 EQUALITY = r"\tilde f^{\mathrm{adv}}_\lambda = g'_\lambda"
+LINEARISED = replace(
+    SIGN_MENDED,
+    error=Distance(adversarial_linearised, interpolating_limit),
+    bound="eps",
+    alphas=("3/2", 3),
+)
 
 
-@kl.claim("equation-26", expect="refuted", severity="gap", latex=EQUALITY, rests_on=["equation-27"])
+@kl.claim(
+    "equation-26",
+    expect="refuted",
+    severity="gap",
+    error="Theorem 2(a) fails where the fit is flat at a sample: slopes are taken as of order 1.",
+    fix="Bound the distance by ε^2.5/λ + ε, not + λ. The sharp rate is ε³/λ + ε.",
+    survives="The limit formula does; the printed rate does not.",
+    latex=EQUALITY,
+    rests_on=["equation-27"],
+)
 def equality_as_printed() -> kl.Result:
     """For λ = o(ε), the linearised estimator (13) equals g exactly.
 
@@ -32,45 +52,43 @@ def equality_as_printed() -> kl.Result:
     kernel that slope is 0, and (13) is ridge: the two differ by λ/(1 + λ), whichever sign (12) has.
     """
     # A distance that ends at exactly 0 would be O(λ²), as it would be O of anything.
-    check = distance_rate(linearised, interpolating_limit, "lam^2", alphas=[2])
-    return check(PAIR.replace(x=[0], y=[1])).noting("The distance is not 0, nor even O(λ²).")
+    result = replace(LINEARISED, bound="lam^2").sweep(PAIR.replace(x=[0], y=[1]), alphas=[2])
+    return result.noting("The distance is not 0, nor even O(λ²).")
+
+
+def unit_labels(problem: kl.Problem) -> list[kl.Problem]:
+    return [problem.replace(y=row) for row in sp.eye(len(problem.x)).tolist()]
+
+
+def independent_values(problem: kl.Problem) -> str | None:
+    """No combination of K_X lies in Span(T_X)."""
+    return next(filter(None, map(flat_interpolant, unit_labels(problem))), None)
 
 
 def margin(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
     """The least of ε‖∇g(xᵢ)‖ − nλ|aᵢ|, where g = Σ aᵢK_i + T_iβᵢ."""
     g, n = interpolating_limit(problem, eps, lam), len(problem.x)
     margins = []
-    for i, x in enumerate(problem.x):
+    for x, unit in zip(problem.x, unit_labels(problem), strict=True):
         # The flat interpolant of the i-th unit vector reads off aᵢ.
-        a = g.inner(limit(problem, y=[int(j == i) for j in range(n)], mu=0, lam=0))
+        a = g.inner(adversarial_limit(unit, mu=0, lam=0))
         margins.append(eps * mpmath.norm(gradient(g, x)) - n * lam * abs(a))
     return min(margins)
 
 
-def equal_exactly_if(condition: Callable[[kl.Problem, mpf, mpf], bool]) -> kl.Result:
-    rows = []
-    for (name, problem), eps, lam in product(
-        {"two samples": PAIR, "a summit": HILL, "plane": PLANE}.items(),
-        map(mpf, ("1/2", "1/64")),
-        map(mpf, ("1/16", "1/256", "1/65536")),
-    ):
-        with mpmath.workdps(10):
-            apart = linearised(problem, eps=eps, lam=lam) - interpolating_limit(problem, eps, lam)
-            equal, predicted = apart.norm() == 0, condition(problem, eps, lam)
-        rows.append((name, str(eps), str(lam), str(predicted), str(equal)))
-    header = ("samples", "ε", "λ", "condition holds", "equal")
-    table = kl.Table("The two functions, compared", header, tuple(rows))
-    wrong = [dict(zip(header, row, strict=True)) for row in rows if row[-1] != row[-2]]
-    count = sum(row[-1] == "True" for row in rows)
-    return kl.Result(
-        verdict="refuted" if wrong else "supported",
-        basis="measured",
-        evidence=(
-            f"They are equal in {count} of {len(rows)} cases; the condition errs in {len(wrong)}.",
-        ),
-        witness=wrong[0] if wrong else None,
-        tables=(table,),
-    )
+def equal_exactly_if(condition: Callable[..., bool], problem: kl.Problem) -> kl.Result:
+    for eps, lam in ((mpf(1) / 2, mpf(1) / 16), (mpf(1) / 64, mpf(1) / 65536)):
+        predicted = condition(problem, eps, lam)
+        with mpmath.workdps(5):
+            apart = LINEARISED.error(problem, eps, lam)
+        if predicted != (apart == 0):
+            return kl.Result(
+                verdict="refuted",
+                basis="measured",
+                evidence=(f"The condition is {predicted}, at a distance of {mpmath.nstr(apart)}.",),
+                witness={"eps": str(eps), "lam": str(lam)},
+            )
+    return kl.Result(verdict="supported", basis="measured")
 
 
 @kl.claim(
@@ -78,23 +96,22 @@ def equal_exactly_if(condition: Callable[[kl.Problem, mpf, mpf], bool]) -> kl.Re
     expect="supported",
     latex=rf"{EQUALITY} \iff n\lambda|a_i| \le \varepsilon\|\nabla g(x_i)\| \text{{ for all }} i",
 )
-def equality() -> kl.Result:
-    """(13) equals g exactly when nλ|aᵢ| ≤ ε‖∇g(xᵢ)‖ at every sample. Here g = Σ aᵢK_i + T_iβᵢ.
+def equality(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """(13) equals g exactly when nλ|aᵢ| ≤ ε‖∇g(xᵢ)‖ at every sample, if no combination of K_X lies
+    in Span(T_X). Here g = Σ aᵢK_i + T_iβᵢ. For any labels that some function meets, and λ ≤ ε, the
+    two are within O(ε).
 
     The kink of |yᵢ − f(xᵢ)| must be sharp enough to hold the interpolation. Where it is not, the
-    two differ by O(λ), which the theorem's bound allows.
+    distance can be of order ε, which the printed theorem does not allow.
     """
-    near = distance_rate(linearised, interpolating_limit, "lam", alphas=("3/2", 2, 3))
+    # A tie, which rounding could tip, counts as met.
+    exactly = partial(equal_exactly_if, lambda *case: margin(*case) > -1e-14)
     return kl.all_of(
         {
-            "equality": equal_exactly_if(lambda *case: margin(*case) >= 0),
-            "otherwise": near(HILL),
+            "equality": Hunt(exactly, (smooth_kernel, independent_values)).run(seed, thorough),
+            "otherwise": LINEARISED.hunt().run(seed, thorough),
         }
     )
-
-
-def gradient(f: kl.Function, x: tuple[object, ...]) -> mpmath.matrix:
-    return mpmath.matrix([f(x, dx=[j]) for j in range(len(x))])
 
 
 def slope_of_the_loss(problem: kl.Problem, tangent: bool, pick: Callable = max) -> kl.Result:
@@ -139,10 +156,11 @@ STAIR = HILL.replace(y=[1, 2, 4])
     r" \big(g(x_i + \delta) - y_i\big) h(x_i + \delta) + 2\lambda\langle g, h\rangle",
 )
 def derivative() -> kl.Result:
-    """The one-sided derivative of (6) takes the largest value of (28) over the worst attacks.
+    """The one-sided derivative of (6) takes the largest value of (28) over the worst attacks, on
+    three Gaussian samples with and without a tie.
 
-    This is Danskin's theorem. So (28) is the gradient where each worst attack is unique, and one
-    subgradient among several elsewhere.
+    In general this is Danskin's theorem. So (28) is the gradient where each worst attack is unique,
+    and one subgradient among several elsewhere.
     """
     return kl.all_of(
         {"no tie": slope_of_the_loss(STAIR, False), "a tie": slope_of_the_loss(RAMP, False)}
@@ -157,8 +175,8 @@ def derivative() -> kl.Result:
     r" + 2\lambda\langle g, h\rangle",
 )
 def linearised_derivative() -> kl.Result:
-    """The one-sided derivative of (13) takes the largest value over the worst attacks, ±δ′. Each
-    residual multiplies K + Tδ.
+    """The one-sided derivative of (13) takes the largest value over the worst attacks ±δ′, on three
+    Gaussian samples. Each residual multiplies K + Tδ.
     """
     return slope_of_the_loss(STAIR, True)
 
@@ -169,21 +187,20 @@ def linearised_derivative() -> kl.Result:
     latex=r"\max_{\|\delta\| \le \varepsilon} (y_i - \langle g, K_i + T_i\delta\rangle)^2"
     r" = O(\varepsilon^2)",
 )
-def linearised_loss() -> kl.Result:
-    """At g, each sample's worst linearised loss is O(ε²). It is of that order for λ ≥ ε²."""
-    return loss_rate("eps^2")
+def linearised_loss(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """At g, each sample's worst linearised loss is O(ε²), if some function meets the labels."""
+    return LOSS.judge(None, seed, thorough)
 
 
-def loss_rate(bound: str) -> kl.Result:
-    def loss(eps: mpf, lam: mpf) -> mpf:
-        g = interpolating_limit(PLANE, eps, lam)
-        with mpmath.extradps(int(-mpmath.log10(lam))):
-            pairs = zip(PLANE.x, PLANE.y, strict=True)
-            return (
-                max(abs(int(y) - g(x)) + eps * mpmath.norm(gradient(g, x)) for x, y in pairs) ** 2
-            )
+def worst_loss(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
+    g = interpolating_limit(problem, eps, lam)
+    with mpmath.extradps(int(-mpmath.log10(lam))):
+        labels = (mpf(sp.N(y, mpmath.mp.dps)) for y in problem.y)
+        pairs = zip(problem.x, labels, strict=True)
+        return max(abs(y - g(x)) + eps * mpmath.norm(gradient(g, x)) for x, y in pairs) ** 2
 
-    return kl.rate(loss, bound, alphas=ALPHAS, decades=DECADES)
+
+LOSS = Rate(worst_loss, "eps^2", (1, 3), (smooth_kernel, interpolable))
 
 
 @cache
@@ -234,6 +251,7 @@ def attack_rate(measure: Callable[..., mpf], bound: str, alphas: object = ALPHAS
     "equation-31",
     expect="refuted",
     severity="gap",
+    cause="equation-26",
     latex=r"\delta_i(g) - \delta'_i(g) = O(\varepsilon^{1.5})",
 )
 def attacks_as_printed() -> kl.Result:
@@ -252,10 +270,10 @@ def attacks_as_printed() -> kl.Result:
     r" = O\big(\min(\varepsilon, \varepsilon^2/\|\nabla g(x_i)\|)\big)",
 )
 def attacks() -> kl.Result:
-    """Up to sign, the two worst attacks are within O(min(ε, ε²/‖∇g(xᵢ)‖)).
+    """Up to sign, the two worst attacks are within O(min(ε, ε²/‖∇g(xᵢ)‖)), at a sample of one
+    problem in the plane.
 
-    That is O(ε²) for λ ≥ ε², and it gives the printed bound for λ ≥ ε^2.5, which is all that
-    Theorem 2(a) needs.
+    So the printed bound holds there while the slope is at least √ε.
     """
     return attack_rate(lambda eps, apart, slope, **_: apart / min(eps, eps**2 / slope), "1")
 
@@ -268,9 +286,52 @@ def attacks() -> kl.Result:
     rests_on=["taylor-tangents"],
 )
 def residuals() -> kl.Result:
-    """The worst residuals of g and of its tangent plane differ by O(ε²).
+    """The worst residuals of g and of its tangent plane differ by O(ε²), at a sample of one problem
+    in the plane.
 
-    The paper's residuals have signs. Both ±δ′ are worst for the tangent plane, so one is read as
-    the one that gives the same sign as δ.
+    In general they differ by no more than the Taylor remainder. The paper's residuals have signs.
+    Both ±δ′ are worst for the tangent plane, so one is read as the one that gives the same sign as
+    δ.
     """
     return attack_rate(lambda excess, **_: excess, "eps^2")
+
+
+def on_the_values(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
+    apart = adversarial(problem, eps=eps, lam=lam) - interpolating_limit(problem, eps, lam)
+    return apart.project(problem.x).norm()
+
+
+VALUES = replace(SIGN_MENDED, error=on_the_values, bound="eps^2 + lam", alphas=(1, 3))
+PROJECTION = r"\|P_{K_X}(\hat f^{\mathrm{adv}}_\lambda - g)\|"
+
+
+@kl.claim(
+    "proof-7.4/conclusion",
+    expect="refuted",
+    severity="gap",
+    cause="equation-26",
+    latex=rf"{PROJECTION} = O(\varepsilon^2), \qquad"
+    r" \|\hat f^{\mathrm{adv}}_\lambda - g\| = O(\varepsilon^{2.5}/\lambda)",
+    rests_on=["equation-26", "equation-31", "equation-32", "equation-33"],
+)
+def conclusion_as_printed() -> kl.Result:
+    """For λ = o(ε), the estimator is within O(ε²) of g on Span(K_X), and within O(ε^2.5/λ) in all.
+
+    At a flat sample the first distance is of order λ, and the second of order ε.
+    """
+    values = replace(VALUES, bound="eps^2", alphas=("5/4", "5/4"))
+    whole = replace(values, error=Distance(adversarial, interpolating_limit), bound="eps^(5/2)/lam")
+    bounds = {"on Span(K_X)": values, "in all": whole}
+    return kl.all_of({name: rate.hunt().on("flat-sample") for name, rate in bounds.items()})
+
+
+@kl.claim(
+    "proof-7.4/conclusion/corrected",
+    expect="supported",
+    latex=rf"{PROJECTION} = O(\varepsilon^2 + \lambda)",
+)
+def conclusion(seed: int = 0, thorough: bool = False) -> kl.Result:
+    """On Span(K_X) the estimator is within O(ε² + λ) of g, for ε³ ≤ λ = O(ε) and labels that some
+    function meets. The attacks fill an ℓ₂ ball, and the kernel is as smooth as Section 2 assumes.
+    """
+    return VALUES.judge(None, seed, thorough)

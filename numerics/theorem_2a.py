@@ -1,30 +1,22 @@
-"""The limit formula (12) of arXiv 2304.06326, Theorem 2(a), and Remark 3.2."""
+"""The limit formula (12) of arXiv 2304.06326, and Theorem 2(a).
+
+In each statement the attacks fill an ℓ₂ ball, the kernel is as smooth as Section 2 assumes, and C
+may depend on the kernel and the data.
+"""
+
+from dataclasses import replace
 
 import mpmath
 from mpmath import mpf
 
 import kernlemma as kl
 
-from ._adversarial_cases import (
-    DEPENDENT,
-    IN_THE_PLANE,
-    ON_THE_LINE,
-    PAIR,
-    PLANE,
-    WITH_A_SUMMIT,
-    adversarial,
-    limit,
-    linearised,
-    printed_limit,
-    round_attack,
-)
-from ._distances import DECADES, Check, Estimator, distance, distance_rate
-from ._hypotheses import interpolable, on_each, smooth_kernel
+from ._cases import PAIR
+from ._estimators import Distance, adversarial, adversarial_limit, with_printed_sign
+from ._hunt import witness
+from ._hypotheses import interpolable, round_attack, sloped, smooth_kernel
+from ._rates import DECADES, Rate
 
-# Every regime of λ = ε^α ≤ ε: down to ε², to ε^2.5, to ε⁴, and past it.
-ALPHAS = (1, "3/2", 2, "9/4", "5/2", 3, 4, 5)
-PRINTED_BOUND = "eps^(5/2)/lam + lam"
-HYPOTHESES = (smooth_kernel, round_attack, interpolable)
 DISTANCE = r"\|\hat f^{\mathrm{adv}}_\lambda - g'_\lambda\|"
 THEOREM = rf"{DISTANCE} \le C(\varepsilon^{{2.5}}/\lambda + \lambda)"
 CORRECTION = (
@@ -32,27 +24,27 @@ CORRECTION = (
     r"P_\perp \Sigma' P \hat f_\lambda"
 )
 
-
-def tends_to(formula: Estimator) -> Check:
-    """Along λ = ε², the distance is O(ε), or else is bounded away from 0; or neither is shown."""
-
-    def check(problem: kl.Problem, decades: tuple[int, int] = DECADES) -> kl.Result:
-        error = distance(problem, adversarial, formula)
-        if vanishes := kl.rate(error, "eps", alphas=[2], decades=decades):
-            return vanishes
-        if not kl.rate(error, "1", alphas=[2], decades=decades, sharp=True):
-            undecided = "The distance is neither O(ε) nor bounded away from 0."
-            return kl.Result(verdict="inconclusive", evidence=(undecided,))
-        eps = mpf(10) ** -decades[1]
-        return vanishes.noting(f"The distance tends to {mpmath.nstr(error(eps, eps**2), 3)}.")
-
-    return check
+SIGN_MENDED = Rate(
+    Distance(adversarial, adversarial_limit),
+    "eps^(5/2)/lam + lam",
+    alphas=(1, 5),
+    hypotheses=(smooth_kernel, round_attack, interpolable),
+    attacked=True,
+)
+LIMIT = replace(SIGN_MENDED, bound="eps", alphas=(2, 2))
+PRINTED = replace(
+    SIGN_MENDED, error=Distance(adversarial, with_printed_sign(adversarial_limit)), alphas=(2, 2)
+)
+CORRECTED = replace(SIGN_MENDED, bound="eps^(5/2)/lam + eps")
+SLOPED = replace(SIGN_MENDED, hypotheses=(*SIGN_MENDED.hypotheses, sloped))
+SHARP = replace(SIGN_MENDED, bound="eps^3/lam + eps")
 
 
 @kl.claim(
     "equation-12",
     expect="refuted",
     severity="misprint",
+    cause="equation-8",
     latex=rf"g'_\lambda = \hat f_\lambda + {CORRECTION}",
     rests_on=["equation-8"],
 )
@@ -62,7 +54,15 @@ def formula_as_printed(problem: kl.Problem | None = None) -> kl.Result:
     The correction has the wrong sign, as in (8). Its second factor is also printed with Σ, which
     is not defined for an attack; it is read here as Σ′.
     """
-    return on_each(tends_to(printed_limit), ON_THE_LINE, problem, *HYPOTHESES)
+    case, vanishing = problem or PAIR, replace(PRINTED, bound="eps")
+    result = vanishing.sweep(case) if problem is None else vanishing.on(case)
+    if result.verdict != "refuted":
+        return result
+    if not replace(PRINTED, bound="1").sweep(case, sharp=True):
+        raise kl.Inconclusive("The distance is neither O(ε) nor bounded away from 0.")
+    eps = mpf(10) ** -DECADES[1]
+    apart = PRINTED.error(case, eps, eps**2)
+    return result.noting(f"The distance tends to {mpmath.nstr(apart, 3)}.")
 
 
 @kl.claim(
@@ -70,133 +70,114 @@ def formula_as_printed(problem: kl.Problem | None = None) -> kl.Result:
     expect="supported",
     latex=rf"g'_\lambda = \hat f_\lambda - {CORRECTION}",
 )
-def formula(problem: kl.Problem | None = None) -> kl.Result:
-    """With a minus sign, and Σ′ in both factors, (12) is the limit. Some function of the RKHS must
-    meet every label.
+def formula(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False) -> kl.Result:
+    """With a minus sign and Σ′ in both factors, (12) is the limit, for labels that some function
+    meets. The attacks fill an ℓ₂ ball, and the kernel is as smooth as Section 2 assumes.
 
     Then g′_λ keeps ridge's values at the samples, and among such functions minimises the mean of
     ‖∇f(xᵢ)‖² plus (λ/ε²)‖f‖².
     """
-    return on_each(tends_to(limit), ON_THE_LINE | IN_THE_PLANE | DEPENDENT, problem, *HYPOTHESES)
+    return LIMIT.judge(problem, seed, thorough)
 
 
 @kl.claim(
     "theorem-2a",
     expect="refuted",
     severity="misprint",
+    cause="equation-8",
     latex=THEOREM,
-    rests_on=["equation-12", "equation-26", "equation-31", "equation-32", "equation-33"],
+    rests_on=["equation-12", "equation-26", "proof-7.4/conclusion"],
 )
 def as_printed(problem: kl.Problem | None = None) -> kl.Result:
-    """The adversarial estimator is within O(ε^2.5/λ + λ) of g′_λ as (12) prints it. Here λ ≤ cε.
+    """For λ ≤ cε, the adversarial estimator is within O(ε^2.5/λ + λ) of g′_λ as (12) prints it.
 
-    C may depend on the kernel and the data. The sign in (12) is wrong, so along λ = ε² the distance
-    does not tend to 0. With the sign mended, the theorem stands, though its proof has gaps.
+    The sign in (12) is wrong, so along λ = ε² the distance does not tend to 0. Mending the sign is
+    not enough: see theorem-2a/sign-mended.
     """
-    check = distance_rate(adversarial, printed_limit, PRINTED_BOUND, alphas=[2])
-    return on_each(check, ON_THE_LINE, problem, *HYPOTHESES)
+    if problem is not None:
+        return PRINTED.on(problem)
+    return kl.all_of({"Gaussian, p = 1, two samples": PRINTED.sweep(PAIR)})
 
 
 @kl.claim(
-    "theorem-2a/corrected", expect="supported", latex=THEOREM, rests_on=["equation-12/corrected"]
+    "theorem-2a/sign-mended",
+    expect="refuted",
+    severity="false",
+    cause="equation-26",
+    latex=THEOREM,
+    rests_on=["equation-12/corrected", "equation-26", "proof-7.4/conclusion"],
 )
-def corrected(problem: kl.Problem | None = None) -> kl.Result:
-    """With a minus sign in (12), the distance is O(ε^2.5/λ + λ) for λ ≤ ε. Some function of the
-    RKHS must meet every label.
+def sign_mended(problem: kl.Problem | None = None) -> kl.Result:
+    """With a minus sign in (12) the distance is O(ε^2.5/λ + λ), for λ ≤ cε and labels that some
+    function meets.
 
-    One does whenever K_X is independent, which the paper's proof assumes. C may depend on the
-    kernel and the data.
+    It fails where f̂₀ is flat at a sample. Nothing holds the fit to its label there, so a residual
+    of order λ is left. The cross term of (27) then charges λε for a unit of slope, against a
+    penalty of λ, and moves the fit by ε. That exceeds the bound for ε^1.5 ≪ λ ≪ ε.
     """
-    check = distance_rate(adversarial, limit, PRINTED_BOUND, alphas=ALPHAS, where="lam <= eps")
-    return on_each(check, ON_THE_LINE | IN_THE_PLANE | DEPENDENT, problem, *HYPOTHESES)
+    return SIGN_MENDED.on(problem) if problem else SIGN_MENDED.hunt().on("flat-sample")
 
 
-@kl.claim("theorem-2a/labels", expect="refuted", severity="gap", latex=THEOREM)
+@kl.claim(
+    "theorem-2a/corrected",
+    expect="supported",
+    latex=rf"{DISTANCE} \le C(\varepsilon^{{2.5}}/\lambda + \varepsilon)",
+    rests_on=["equation-12/corrected", "equation-26/corrected"],
+)
+def corrected(
+    problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False
+) -> kl.Result:
+    """With a minus sign in (12) the distance is O(ε^2.5/λ + ε), for λ = O(ε) and labels that some
+    function meets. The attacks fill an ℓ₂ ball, and the kernel is as smooth as Section 2 assumes.
+
+    The last term is ε, where the paper has λ. The distance still tends to 0 on the paper's whole
+    range of λ, which is all that Section 4 uses. C may depend on the kernel and the data.
+    """
+    return CORRECTED.judge(problem, seed, thorough)
+
+
+@kl.claim("theorem-2a/sloped", expect="supported", latex=THEOREM, rests_on=["theorem-2a/corrected"])
+def with_slopes(
+    problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False
+) -> kl.Result:
+    """With a minus sign in (12), the printed bound holds for λ = O(ε) if f̂₀ meets the labels with a
+    non-zero slope at every sample. The attacks fill an ℓ₂ ball, and the kernel is as smooth as
+    Section 2 assumes.
+
+    This is the case that the paper's proof has in mind.
+    """
+    return SLOPED.judge(problem, seed, thorough)
+
+
+@kl.claim(
+    "theorem-2a/labels", expect="refuted", severity="gap", cause="theorem-1a/labels", latex=THEOREM
+)
 def without_interpolation() -> kl.Result:
     """The mended theorem holds even where no function meets the labels.
 
     The statement leaves out what its proof assumes. A point that is repeated with two labels keeps
     a residual of order 1, so a slope there costs ε, not ε², and is driven to 0.
     """
-    repeated = PAIR.replace(x=[0, 0, 1], y=[0, 2, 3])
-    return distance_rate(adversarial, limit, PRINTED_BOUND, alphas=[2])(repeated)
+    return CORRECTED.sweep(PAIR.replace(x=[0, 0, 1], y=[0, 2, 3]), alphas=[2])
 
 
 @kl.claim(
     "theorem-2a/sharp",
     expect="supported",
-    latex=rf"{DISTANCE} \le C(\varepsilon^4/\lambda + \lambda)",
+    latex=rf"{DISTANCE} \le C(\varepsilon^3/\lambda + \varepsilon)",
     rests_on=["theorem-2a/corrected"],
 )
-def sharp(problem: kl.Problem | None = None) -> kl.Result:
-    """The sharp rate is ε⁴/λ + λ, under the hypotheses of the corrected theorem.
+def sharp(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False) -> kl.Result:
+    """The sharp rate is ε³/λ + ε, for λ = O(ε) and labels that some function meets. The attacks
+    fill an ℓ₂ ball, and the kernel is as smooth as Section 2 assumes.
 
-    So the formula holds down to λ ≫ ε⁴, where the paper has ε^2.5. The worst attacks come in nearly
-    opposite pairs, whose second-order terms cancel. Three samples on the line attain the bound on
-    every path from λ = ε to λ = ε⁴.
+    The worst residual is of order ε, and multiplies a remainder of order ε², which gives ε³/λ. A
+    flat sample attains the term ε, and the feature x|x| attains the other. Many problems do better,
+    down to ε⁴/λ + λ, because the remainders of opposite attacks cancel; but even the Gaussian
+    kernel on two samples is a distance of order ε away on the path where a slope reverses.
     """
-    bound = "eps^4/lam + lam"
-    holds = distance_rate(adversarial, limit, bound, alphas=ALPHAS)
-    if problem is not None:
-        return on_each(holds, {}, problem, *HYPOTHESES)
-    attained = distance_rate(adversarial, limit, bound, alphas=ALPHAS[:-1], sharp=True)
-    # Below ε⁴ the bound diverges, and the corrected theorem has walked there.
-    in_the_plane = distance_rate(adversarial, limit, bound, alphas=(1, 2, "5/2", 3))
-    return kl.all_of(
-        {
-            "attained": on_each(attained, WITH_A_SUMMIT, None),
-            "holds on the line": on_each(holds, ON_THE_LINE | DEPENDENT, None),
-            "holds in the plane": on_each(in_the_plane, IN_THE_PLANE, None),
-        }
-    )
-
-
-REMARK = (
-    r"\|\hat f^{\mathrm{adv}}_\lambda - \tilde f_\lambda\|"
-    r" \le C(\varepsilon^3/\lambda + \varepsilon)"
-)
-
-
-def remarks_limit(problem: kl.Problem, eps: mpf, lam: mpf) -> kl.Function:
-    """The interpolant that minimises the mean of max (∇f(xᵢ)·δ)² plus λ‖f‖².
-
-    It depends on λ/ε² alone, and is the limit of (13) as ε → 0 at that ratio. At ε³ in place of ε
-    the two differ by O(λε⁴), which is far below the bound.
-    """
-    return linearised(problem, eps=eps**3, lam=lam * eps**4)
-
-
-def remarks_rate(problem: kl.Problem, alphas: object) -> kl.Result:
-    return distance_rate(adversarial, remarks_limit, "eps^3/lam + eps", alphas=alphas)(problem)
-
-
-@kl.claim("remark-3.2", expect="refuted", severity="gap", latex=REMARK, rests_on=["theorem-2a"])
-def other_balls_as_printed() -> kl.Result:
-    """For attacks over an ℓ_p ball, the estimator is within O(ε³/λ + ε) of an interpolant f̃_λ. The
-    ball is said to qualify because ‖x‖² − xᵀx′ ≥ c‖x − x′‖² for x on its boundary and x′ in it.
-
-    The remark's "aug" is read as "adv". That inequality fails for the ℓ₄ ball, and the bound needs
-    λ ≤ cε, since for larger λ the estimator stops interpolating.
-    """
-    x, other = "(1^2 + 2^2)/17^(1/2)", "(1*1 + 2*1)/(17*2)^(1/4)"
-    condition = kl.identity(f"{x} - {other} > 0").noting(
-        "x = (1, 2)/17^(1/4) and x′ = (1, 1)/2^(1/4) lie on the unit ℓ₄ sphere."
-    )
-    return kl.all_of({"the condition": condition, "the bound": remarks_rate(PAIR, ["1/2"])})
-
-
-@kl.claim("remark-3.2/corrected", expect="supported", latex=REMARK)
-def other_balls(thorough: bool = False) -> kl.Result:
-    """The bound holds over ℓ_p balls for λ ≤ ε, without the condition on their shape.
-
-    It holds for the ℓ_∞ ball too, which is not strictly convex. Only the ball's symmetry is used.
-    """
-    paths: dict[object, tuple[object, ...]] = {4: (1, 2, "5/2"), "inf": (2,)}
-    if thorough:
-        paths = dict.fromkeys((1, "3/2", 4, "inf"), paths[4])
-    return kl.all_of(
-        {
-            f"the ℓ_{p} ball in the plane": remarks_rate(PLANE.replace(attack=p), alphas)
-            for p, alphas in paths.items()
-        }
-    )
+    attained = {
+        "a flat sample": (witness("flat-sample"), (1, "5/4", "3/2")),
+        "a kinked feature": (witness("kinked-feature"), (2, 3, 4)),
+    }
+    return SHARP.judge(problem, seed, thorough, attained)

@@ -90,6 +90,9 @@ def equation_23() -> kl.Result:
     "equation-24",
     expect="refuted",
     severity="misprint",
+    error="The root of Q is on the wrong side.",
+    fix="Write f((A₁ + εB₁)Q^½).",
+    survives="Yes.",
     latex=r"(A_1+\epsilon B_1)^TZ=Q^{-1/2}f\big(Q^{1/2}(A_1+\epsilon B_1)\big),\quad "
     r"f(X)=X^T(XX^T+\lambda)^{-1}",
 )

@@ -21,15 +21,16 @@ def second_derivative_in_the_limit(atoms: list[int], alpha: int) -> sp.Expr:
 @kl.claim(
     "section-3.3/conjecture",
     expect="refuted",
-    severity="gap",
+    aside="conjecture",
     latex=r"\lambda = o(\varepsilon^{2k}) \implies"
     r" \partial^k \hat f^{\mathrm{aug}}_\lambda(x_i) \to 0",
 )
 def as_printed() -> kl.Result:
-    """For λ ≪ ε^2k, the estimator's k-th derivatives vanish at the samples, whatever the noise.
+    """For λ ≪ ε^2k, the estimator's k-th derivatives vanish at the samples, if the conjecture is
+    read as covering all noise of mean 0.
 
-    The paper offers this as a conjecture. Two atoms cannot see a second derivative, so it fails for
-    noise ±1 at k = 2; it holds for noise that is rich enough.
+    The paper names no noise, so this reading is ours. Two atoms cannot see a second derivative, so
+    it fails for noise ±1 at k = 2; it holds for noise that is rich enough.
     """
     return kl.identity(second_derivative_in_the_limit([-1, 1], alpha=5), 0).noting(
         "Gaussian kernel with γ = 1/2, one sample (0, 1), noise ±1, λ = ε⁵: "

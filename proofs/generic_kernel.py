@@ -19,6 +19,7 @@ def lipschitz_on_unit_interval(f: sp.Expr) -> sp.Expr:
     "theorem-5",
     expect="refuted",
     severity="gap",
+    cause="theorem-1b",
     latex=r"0.9\,\mathrm{Lip}(\hat f^{(a)}_{\lambda_1}) > \mathrm{Lip}(\hat f_0)",
     rests_on=["theorem-1a", "theorem-2a", "theorem-3/lip-g0"],
 )
@@ -43,6 +44,7 @@ def theorem_5() -> kl.Result:
     "remark-4.3",
     expect="refuted",
     severity="gap",
+    cause="theorem-1b",
     latex=r"\frac{\|\hat f^{\mathrm{aug}}_{\lambda_1}\|}{\|\hat f^{\mathrm{aug}}_{\lambda_2}\|}"
     r" \ge \frac{K(x_0, x_0)}{E\,K(x, z) + O(1/n)}",
     rests_on=["equation-9"],
@@ -50,8 +52,8 @@ def theorem_5() -> kl.Result:
 def remark_4_3() -> kl.Result:
     """For f* = K_x₀ on [0, 1], too small a λ multiplies the norm by K(x₀, x₀)/E K(x, z) or more.
 
-    The argument needs an interpolant with zero slope, and then gives the square root of this bound.
-    For K = xz and x₀ = 1 the RKHS is a line, so every λ of order ε² or less has the same limit.
+    The argument needs an interpolant with zero slope, which the remark does not ask for. For K = xz
+    and x₀ = 1 the RKHS is a line, so every λ of order ε² or less has the same limit.
     """
     K = kl.Kernel("linear()")
     eps, mu, square = sp.symbols("eps mu s", positive=True)  # s: the samples' mean square
@@ -63,3 +65,21 @@ def remark_4_3() -> kl.Result:
     return kl.identity(sp.GreaterThan(left, right, evaluate=False)).noting(
         "K = xz, x₀ = 1, noise ±1, any samples, as ε → 0 and n → ∞."
     )
+
+
+def mean_of_the_gaussian_is(at_zero: sp.Expr) -> kl.Result:
+    """E K(x, z) ~ at_zero·σ as σ → 0, and E K(x, z) → 1 as σ → ∞. |x − z| has density 2(1 − u)."""
+    sigma = sp.Symbol("sigma", positive=True)
+    mean = sp.integrate(sp.expand(2 * (1 - u) * sp.exp(-(u**2) / sigma**2)), (u, 0, 1))
+    return kl.identity(
+        [sp.limit(mean / sigma, sigma, 0), sp.limit(mean, sigma, sp.oo)], [at_zero, 1]
+    )
+
+
+@kl.claim("remark-4.3/order", expect="proved", latex=r"E\,K(x, z) \asymp \min(\sigma, 1)")
+def order_of_the_bound() -> kl.Result:
+    """For K = exp(−(x − z)²/σ²) on [0, 1], the remark's bound 1/E K(x, z) is of order 1/min(σ, 1).
+
+    The mean is positive and continuous in σ, so its two limits decide: √π·σ at 0, and 1 at ∞.
+    """
+    return mean_of_the_gaussian_is(sp.sqrt(sp.pi))

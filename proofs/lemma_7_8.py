@@ -52,6 +52,9 @@ def is_flat_at_samples(f: Quadratic, X: Matrix) -> kl.Result:
     "lemma-7.8a",
     expect="refuted",
     severity="false",
+    error="Theorem 4 fails, because g₀ − f̂₀ is taken to have one direction for all labels.",
+    fix="Use the closed form of lemma-7.8b/corrected.",
+    survives="In part: a tiny λ does overfit, but a good λ need not lower the MSE.",
     latex=r"g_0-\hat f_0\parallel t_2=\Big[\frac{VU^T\mathbf 1}{a_1},-\frac{VFV^T}{a_2}\Big]"
     r"\perp T_X,\quad F_{ij}=\frac{(U^T\mathbf 1)_i(U^T\mathbf 1)_j}{\sigma_i+\sigma_j}",
 )
@@ -161,6 +164,7 @@ def has_one_theta(y: list[int]) -> kl.Result:
     "lemma-7.8b",
     expect="refuted",
     severity="false",
+    cause="lemma-7.8a",
     latex=r"g_\lambda=(1-\theta)g_0+\theta\hat f_0,\quad g_0-\hat f_0=\frac{\bar y}{a_1^2+a_2^2}"
     r"\Big[-\Big(a_1+\frac{2a_2^2}{a_1}\Big)\mathbf 1,\ a_2I+\Big(a_2+\frac{a_1^2}{a_2}\Big)"
     r"\mathbf 1\mathbf 1^T\Big]",
@@ -181,6 +185,38 @@ def part_b() -> kl.Result:
             "one θ for all coefficients": has_one_theta([1, 1]),
         }
     )
+
+
+WEIGHT = (
+    r"g_\lambda=(1-a)\hat f_0+a\,g_0,\quad a=\frac{t\tan^2\theta}{t\tan^2\theta+\lambda/\epsilon^2}"
+)
+
+
+@kl.claim("lemma-7.8a/weight", expect="refuted", severity="false", cause="lemma-7.8a", latex=WEIGHT)
+def weight() -> kl.Result:
+    """For independent samples, g_λ = (1 − a)f̂₀ + ag₀, with a weight a given by the angle θ between
+    t₁ and T_X.
+
+    No weight will do: already for two samples, g_λ leaves the segment.
+    """
+    return has_one_theta([1, 1])
+
+
+def has_weight(power: int) -> kl.Result:
+    """For a = s/(s + μ), where s = t·tan^power θ. With one sample, t₁ is the direction of K_x."""
+    x, y = sp.symbols("x y", positive=True)
+    K = Matrix([a1 * x, a2 * x**2])
+    T = K.diff(x)
+    t = K.dot(T) ** 2 / K.dot(K)
+    s = t * (T.dot(T) / t - 1) ** (power // 2)
+    g0, g, f0 = (fit(Matrix([x]), Matrix([y]), value).coefficients for value in (0, mu, oo))
+    return kl.identity(g, f0 + sp.factor(s / (s + mu)) * (g0 - f0))
+
+
+@kl.claim("lemma-7.8a/weight/corrected", expect="proved", latex=WEIGHT)
+def weight_for_one_sample() -> kl.Result:
+    """For one sample x > 0 on the line, with a label y > 0, the printed weight a is right."""
+    return has_weight(2)
 
 
 def closed_form(mu: sp.Expr) -> OnBasis:

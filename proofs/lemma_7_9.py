@@ -14,6 +14,9 @@ from ._quadratic import C1, Quadratic, at, c, generic, mean_over_ball, symbols, 
     "lemma-7.9",
     expect="refuted",
     severity="gap",
+    error="Moments of a Gaussian are used for every spherical distribution.",
+    fix="Use C₁‖d‖² + c(2 tr D² + (tr D)²), with c = E‖x‖⁴/(p(p + 2)).",
+    survives="Yes: only constants change.",
     latex=r"\mathbb E\,g(x)^2=C_1\|d\|^2+C_2\operatorname{tr}D^2+C_1^2(\operatorname{tr}D)^2,"
     r"\quad C_1=\mathbb E\,x_1^2,\quad C_2=\mathbb E\,x_1^4-C_1^2",
 )

@@ -48,6 +48,9 @@ def on_witness(left: Matrix, right: Matrix, when: str) -> kl.Result:
     "equation-8",
     expect="refuted",
     severity="misprint",
+    error="The limit formulas (8) and (12) have the wrong sign.",
+    fix="Subtract the correction from ridge, as the paper's own (21) does.",
+    survives="Yes: Theorem 1(a) then holds.",
     latex=rf"g_\lambda = \hat f_\lambda + {CORRECTION}",
 )
 def as_printed() -> kl.Result:
@@ -62,11 +65,11 @@ def as_printed() -> kl.Result:
     "equation-8/corrected", expect="proved", latex=rf"g_\lambda = \hat f_\lambda - {CORRECTION}"
 )
 def corrected() -> kl.Result:
-    """With a minus sign, (8) is the limit. This is exact for one sample of the quadratic kernel on
-    the line, for all a₁, a₂, x₁ ≠ 0, y₁ and μ.
+    """For one sample of the quadratic kernel on the line, with noise ±1, (8) with a minus sign is
+    the limit. This is exact for all a₁, a₂, x₁ ≠ 0, y₁ and μ.
 
-    In general g_λ keeps ridge's values at the samples, and among such functions minimises
-    ⟨f, Σf⟩ + μ‖f‖².
+    In general g_λ keeps ridge's values at the samples, and among such functions minimises ⟨f, Σf⟩ +
+    μ‖f‖². The general statement is theorem-1a/corrected.
     """
     return kl.identity(estimator(), formula_8(x1, y1, -1))
 
@@ -75,6 +78,9 @@ def corrected() -> kl.Result:
     "equation-8/cases",
     expect="refuted",
     severity="misprint",
+    error="The regimes λ ≪ ε² and λ ≫ ε² are swapped.",
+    fix="Exchange them: the limit is g₀ for λ ≪ ε², and f̂₀ for λ ≫ ε².",
+    survives="Yes: Section 3.3 has them right.",
     latex=r"g_0 = \hat f_0, \qquad g_\lambda = \hat f_0 + o(1)"
     r" \text{ if } \lambda = o(\varepsilon^2)",
     rests_on=["equation-8"],
@@ -94,8 +100,10 @@ def small_lambda_as_printed() -> kl.Result:
     rests_on=["equation-8/corrected"],
 )
 def large_lambda() -> kl.Result:
-    """It is for λ ≫ ε² that the limit is f̂₀. This is exact for one sample of the quadratic kernel
-    on the line.
+    """For one sample of the quadratic kernel on the line, with noise ±1, it is for λ ≫ ε² that the
+    limit is f̂₀.
+
+    The general statement is section-3.3/regimes.
     """
     return kl.identity(large_mu(estimator()), ridgeless([x1], [y1]))
 
@@ -104,6 +112,7 @@ def large_lambda() -> kl.Result:
     "equation-9",
     expect="refuted",
     severity="misprint",
+    cause="equation-8/cases",
     latex=r"g_\lambda = \hat f_\lambda + (P_\perp \Sigma P_\perp)^{-1}"
     r" P_\perp \Sigma P \hat f_\lambda + o(1) \text{ if } \lambda/\varepsilon^2 \to \infty",
     rests_on=["equation-8"],
@@ -130,8 +139,8 @@ def large_lambda_as_printed() -> kl.Result:
     rests_on=["equation-8/corrected"],
 )
 def small_lambda() -> kl.Result:
-    """It is for λ ≪ ε² that the limit g₀ meets the labels with zero slope. This is exact for one
-    sample of the quadratic kernel on the line.
+    """For one sample of the quadratic kernel on the line, with noise ±1, it is for λ ≪ ε² that the
+    limit g₀ meets the label with zero slope.
 
     In general the zero slope needs independent K_X and T_X, and noise of full rank; see
     `theorem-1b`.

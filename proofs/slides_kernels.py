@@ -32,7 +32,9 @@ def trick_holds(kernel: kl.Kernel, features: tuple[sp.Expr, ...]) -> kl.Result:
     latex=r"\Big\langle\sum_i\alpha_i\Phi(x_i),\Phi(x)\Big\rangle=\sum_i\alpha_i k(x_i,x)",
 )
 def kernel_trick() -> kl.Result:
-    """A combination of features can be evaluated through the kernel alone."""
+    """For three kernels and any three samples in the plane, a combination of features can be
+    evaluated through the kernel alone. The kernels are the linear, the quadratic and the cubic one.
+    """
     kernels = [kl.Kernel(name) for name in ("linear()", "quadratic()", "polynomial(degree=3)")]
     parts = {str(kernel): trick_holds(kernel, kernel.features(2)) for kernel in kernels}
     return within("any three samples and coefficients in the plane, for these kernels", parts)
@@ -42,6 +44,9 @@ def kernel_trick() -> kl.Result:
     "slides/theorem-1.7",
     expect="refuted",
     severity="gap",
+    error="Complete monotonicity on (0, ∞) says nothing of f(0).",
+    fix="Assume that f is continuous at 0.",
+    survives="Yes: Corollary 1.8 holds.",
     latex=r"(-1)^kf^{(k)}\ge0\ \text{on}\ (0,\infty)"
     r"\ \Rightarrow\ f(\|x-y\|^2)\ \text{is a kernel}",
 )
@@ -113,6 +118,9 @@ def corollary_1_8() -> kl.Result:
     "slides/equation-7",
     expect="refuted",
     severity="misprint",
+    error="The polynomial kernel's degree may be any integer.",
+    fix="Ask for d ≥ 0.",
+    survives="Yes.",
     latex=r"(\alpha\langle x,x'\rangle+c)^d,\quad\alpha>0,\ c\ge0,\ d\in\mathbb Z",
 )
 def equation_7() -> kl.Result:
@@ -131,9 +139,11 @@ def equation_7() -> kl.Result:
     rests_on=["slides/theorem-1.4"],
 )
 def equation_7_corrected() -> kl.Result:
-    """(α x·x′ + c)^d is a kernel for α > 0, c ≥ 0 and d = 0, 1, 2, ...
+    """The step from degree d to d + 1 keeps (α x·x′ + c)^d a kernel, for α > 0, c ≥ 0, and points
+    and features of three coordinates.
 
     Degree 0 has the one feature 1. If Φ serves degree d, then Φ ⊗ (√α x, √c) serves degree d + 1.
+    Nothing in the step depends on the sizes, so by induction every d ≥ 0 gives a kernel.
     """
     c = sp.Symbol("c", nonnegative=True)
     step = raises_the_degree(lambda x: Matrix([*(sqrt(alpha) * x), sqrt(c)]), c)
@@ -157,6 +167,9 @@ def indicator_matrix(compare: Callable[[Any, Any], bool]) -> Matrix:
     "slides/example-1.9",
     expect="refuted",
     severity="misprint",
+    error="The Gram matrix shown is not that of the function given.",
+    fix="Write ‖x − x′‖ ≤ 1 for ≥ 1.",
+    survives="Yes: neither function is a kernel.",
     latex=r"k(x,x')=[\|x-x'\|\ge1],\quad K=\begin{pmatrix}1&1&0\\1&1&1\\0&1&1\end{pmatrix}",
 )
 def example_1_9() -> kl.Result:

@@ -33,10 +33,11 @@ def data(m: int, p: int) -> tuple[Matrix, Matrix, Matrix]:
     latex=r"\min_{w,b}\tfrac12\|w\|^2,\quad y_i(\langle w,x_i\rangle+b)\ge1",
 )
 def theorem_3_1() -> kl.Result:
-    """The widest margin is found by minimising ½‖w‖² subject to yᵢ(w·xᵢ + b) ≥ 1.
+    """For separable data in three coordinates, the widest margin is found by minimising ½‖w‖²
+    subject to yᵢ(w·xᵢ + b) ≥ 1.
 
-    The data must be separable. A point lies |w·x + b|/‖w‖ from the hyperplane, which rescaling
-    (w, b) does not change. So the least yᵢ(w·xᵢ + b) may be taken as 1, and the margin is 1/‖w‖.
+    A point lies |w·x + b|/‖w‖ from the hyperplane, which rescaling (w,
+    b) does not change. So the least yᵢ(w·xᵢ + b) may be taken as 1, and the margin is 1/‖w‖.
     """
     w, x, other = (vector(name, 3) for name in "wxv")
     distance2 = (w.dot(x) + b) ** 2 / square(w)
@@ -69,7 +70,8 @@ def is_squared_distance(claimed: sp.Expr, w: Matrix, x: Matrix, other: Matrix) -
     latex=r"F(w)=\tfrac12\|w\|^2,\quad\nabla F=w,\quad\nabla^2F=I\succ0",
 )
 def theorem_3_2() -> kl.Result:
-    """F(w) = ½‖w‖² is smooth and strictly convex, with gradient w and Hessian I.
+    """In 1, 2 or 4 coordinates, F(w) = ½‖w‖² is smooth and strictly convex, with gradient w and
+    Hessian I.
 
     The slide calls the Hessian strictly convex. We read that the Hessian is positive definite, so
     that F is strictly convex.
@@ -131,7 +133,7 @@ def is_the_dual(dual: sp.Expr, X: Matrix, y: Matrix, a: Matrix) -> kl.Result:
     rests_on=["slides/theorem-3.1", "slides/theorem-3.2"],
 )
 def theorem_3_3() -> kl.Result:
-    """The dual of the maximum-margin problem (10) is (11).
+    """For data of size 2 × 1, 3 × 2 or 4 × 3, the dual of the maximum-margin problem (10) is (11).
 
     SymPy forms the Lagrangian (12), solves its stationarity conditions, and substitutes. At a point
     that also meets complementary slackness, the primal and dual objectives are equal. The slide's
@@ -169,8 +171,8 @@ def is_concave_quadratic(G: sp.Expr, X: Matrix, y: Matrix, a: Matrix) -> kl.Resu
     rests_on=["slides/theorem-3.3"],
 )
 def theorem_3_4() -> kl.Result:
-    """The dual objective G is concave. Its gradient is 1 − Aα and its Hessian is −A, for the
-    symmetric matrix A = [yᵢyⱼ xᵢ·xⱼ].
+    """For data of size 2 × 1, 3 × 2 or 4 × 3, the dual objective G is concave. Its gradient is 1 −
+    Aα and its Hessian is −A, for the symmetric matrix A = [yᵢyⱼ xᵢ·xⱼ].
 
     The slide writes the identity matrix where the vector of ones is meant.
     """

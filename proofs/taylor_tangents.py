@@ -65,7 +65,9 @@ def remainder_is_second_order(K: kl.Kernel, p: int, scale: int = 1) -> kl.Result
     latex=r"\|K_{x+\delta} - K_x - T_x\delta\|_{\mathcal H} = O(\|\delta\|^2)",
 )
 def taylor_tangents(problem: kl.Problem | None = None) -> kl.Result:
-    """The first-order remainder of K_x is O(‖δ‖²) in the RKHS norm, for the kernels listed.
+    """For five named kernels, in the dimensions listed, the first-order remainder of K_x is O(‖δ‖²)
+    in the RKHS norm. They are the Gaussian, quadratic, cubic, inverse multiquadric and Matérn 5/2
+    kernels.
 
     Along δ = tu, for every x and u, the squared remainder has no term below t⁴, and its coefficient
     of t⁴ is the squared norm of the second Taylor coefficient. The paper assumes this of its

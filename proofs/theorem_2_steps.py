@@ -85,6 +85,9 @@ def worst_case_of_a_plane() -> kl.Result:
     "equation-28",
     expect="refuted",
     severity="gap",
+    error="A loss with kinks is differentiated as if it were smooth.",
+    fix="Use subgradients, averaged over the worst attacks.",
+    survives="Yes: the proof's plan goes through.",
     latex=r"\nabla\hat{\mathcal L}(g) = -\frac2n \sum_i \big(y_i - g(x_i + \delta_i)\big)"
     r" K_{x_i + \delta_i} + 2\lambda g",
 )
@@ -100,6 +103,7 @@ def gradient_as_printed() -> kl.Result:
     "equation-29",
     expect="refuted",
     severity="gap",
+    cause="equation-28",
     latex=r"\nabla\tilde{\mathcal L}(g) = -\frac2n \sum_i \big(y_i - \langle g, K_i"
     r" + T_i\delta'_i\rangle\big)(K_i + T_i\delta'_i) + 2\lambda g",
 )
@@ -121,6 +125,7 @@ def right_side_of_33(delta: sp.Expr) -> Matrix:
     "equation-33",
     expect="refuted",
     severity="gap",
+    cause="equation-28",
     latex=r"-\nabla\hat{\mathcal L}(g) = \frac2n \sum_i (\hat r_i - \tilde r_i) K_{x_i + \delta_i}"
     r" + \tilde r_i \big(K_{x_i + \delta_i} - K_i - T_i\delta'_i\big)",
     rests_on=["equation-26", "equation-28", "equation-29"],
@@ -144,8 +149,8 @@ def difference_as_printed() -> kl.Result:
     latex=r"-\sum_\pm w_\pm \nabla\hat{\mathcal L}_\pm(g) = \sum_\pm w_\pm R_\pm",
 )
 def difference() -> kl.Result:
-    """(33) holds once both sides are averaged over ±δ′, with the weights that make (29) vanish.
-    This is exact for the witness, for every ε < 1/2.
+    """For the quadratic kernel on one sample x = y = 1, at λ = ε² and ε < 1/2, (33) holds once both
+    sides are averaged over ±δ′. The weights are those that make (29) vanish.
 
     So the proof's plan survives, with subgradients in place of gradients.
     """

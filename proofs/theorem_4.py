@@ -16,6 +16,8 @@ from ._quadratic import (
     A,
     B,
     OnBasis,
+    a1,
+    a2,
     fit_on_basis,
     m,
     mse,
@@ -65,6 +67,7 @@ def no_mu_helps(least_n: int) -> kl.Result:
     "theorem-4",
     expect="refuted",
     severity="false",
+    cause="lemma-7.8a",
     latex=r"(1-c)\,\mathrm{MSE}(\hat f^{(a)}_{\lambda_1})>\mathrm{MSE}(\hat f^{(a)}_{\lambda_2})"
     r"\approx\mathrm{MSE}(\hat f_0)>\mathrm{MSE}(\hat f^{(a)}_{\lambda_3})\quad\text{a.s.}",
     rests_on=["theorem-1a", "theorem-2a", "lemma-7.8b", *(f"equation-{k}" for k in range(34, 38))],
@@ -118,10 +121,11 @@ def has_lipschitz_constant(f: OnBasis, factor: sp.Expr) -> kl.Result:
     rests_on=["lemma-7.8b/corrected", "lemma-7.9/corrected"],
 )
 def theorem_4_corrected() -> kl.Result:
-    """For large n, g₀ has a larger MSE than f̂₀, and any fixed μ > 0 trades MSE for a smaller Lip.
-    With θ = μ/(μ + ρa₂²) and p/n fixed, almost surely Lip(g_μ)/Lip(f̂₀) → θ < 1 and
-    MSE(g_μ)/MSE(f̂₀) → ((1 − θρ)/(1 − ρ))² > 1. The limit of MSE(g₀)/MSE(f̂₀) is at least
-    1/(1 − ρ)², with equality for labels of mean 0.
+    """For the quadratic kernel on xᵢ = eᵢ with many i.i.d. labels, g₀ has a larger MSE than f̂₀,
+    and any fixed μ > 0 trades MSE for a smaller Lip. Here 0 < E y² < ∞, and x is uniform on the
+    unit ball. With θ = μ/(μ + ρa₂²) and p/n fixed, almost surely Lip(g_μ)/Lip(f̂₀) → θ < 1 and
+    MSE(g_μ)/MSE(f̂₀) → ((1 − θρ)/(1 − ρ))² > 1. The limit of MSE(g₀)/MSE(f̂₀) is at least 1/(1 −
+    ρ)², with equality for labels of mean 0.
     """
     g0, g, f0 = (fit_on_basis(value) for value in (0, mu, oo))
     theta, k = mu / (mu + rho * B), sp.Symbol("k", positive=True)
@@ -147,7 +151,8 @@ def theorem_4_corrected() -> kl.Result:
     rests_on=["lemma-7.8b"],
 )
 def remark_4_2() -> kl.Result:
-    """For labels of non-zero mean, g₀'s Lipschitz constant and norm are of order √n times f̂₀'s.
+    """For the quadratic kernel on xᵢ = eᵢ with i.i.d. labels of non-zero mean and finite variance,
+    g₀'s Lipschitz constant and norm are of order √n times f̂₀'s.
 
     So the first inequality of (16) holds with probability 1, as the remark says. We read its λ₂ as
     (16) does, as a λ that gives f̂₀. The M of g₀ is −m11ᵀ, of norm n|m|, plus a part that, like b,
@@ -168,3 +173,50 @@ def remark_4_2() -> kl.Result:
             ),
         }
     )
+
+
+def lipschitz_constants_are(of_f0: sp.Expr, of_g0: sp.Expr) -> kl.Result:
+    """Whether Lip(f̂₀) ~ of_f0·‖y‖ and Lip(g₀) ~ of_g0·|Σy|, for labels of non-zero mean.
+
+    The M of g₀ is of rank one but for o(n), so Lip(g₀) ~ 2‖M‖ ~ 2√(tr M²).
+    """
+    g0 = fit_on_basis(0)
+    rest = OnBasis(g0.b, g0.diagonal + m, g0.off_diagonal + m)
+    squares = [4 * trace_of_square(g0), total(rest.b**2) + trace_of_square(rest)]
+    return kl.all_of(
+        {
+            "Lip of f̂₀": has_lipschitz_constant(fit_on_basis(oo), of_f0),
+            "Lip of g₀": kl.identity([limit(s / n**2) for s in squares], [(of_g0 * m) ** 2, 0]),
+        }
+    )
+
+
+@kl.claim(
+    "proof-7.7/lipschitz",
+    expect="refuted",
+    severity="misprint",
+    error="The slopes leave out the factors a₁ and a₂ of the feature map.",
+    fix="Write Lip(f̂₀) ~ ρ‖y‖ and Lip(g₀) ~ 2|Σy|, where ρ = a₁²/(a₁² + a₂²).",
+    survives="Yes: the orders in n are right.",
+    latex=r"\mathrm{Lip}(0)\sim\frac{a_1\|y\|}{a_1^2+a_2^2},"
+    r"\quad\mathrm{Lip}(1)\sim\frac{2|\sum_iy_i|}{a_2}",
+)
+def lipschitz_as_printed() -> kl.Result:
+    """For large n, Lip(f̂₀) ~ a₁‖y‖/(a₁² + a₂²) and Lip(g₀) ~ 2|Σy|/a₂.
+
+    Both are right for a₁ = a₂ = 1.
+    """
+    return lipschitz_constants_are(a1 / (A + B), 2 / a2)
+
+
+@kl.claim(
+    "proof-7.7/lipschitz/corrected",
+    expect="proved",
+    latex=r"\mathrm{Lip}(\hat f_0)\sim\rho\|y\|,\quad\mathrm{Lip}(g_0)\sim2\big|\sum_iy_i\big|",
+    rests_on=["lemma-7.8b/corrected"],
+)
+def lipschitz() -> kl.Result:
+    """For xᵢ = eᵢ and many i.i.d. labels of non-zero mean and finite variance, Lip(f̂₀) ~ ρ‖y‖ and
+    Lip(g₀) ~ 2|Σy|.
+    """
+    return scoped(lipschitz_constants_are(rho, sp.S(2)), *SETTING)

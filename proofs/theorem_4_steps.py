@@ -70,6 +70,7 @@ def holds(derived: sp.Expr, integrated: sp.Expr, formula: sp.Expr) -> kl.Result:
     "equation-34",
     expect="refuted",
     severity="false",
+    cause="lemma-7.8a",
     latex=r"\nabla_d(g_0-\hat f_0)(x)=\frac{\bar y}{a_1^2+a_2^2}\Big(-\big(a_1+\tfrac{2a_2^2}{a_1}"
     r"\big)d^T\mathbf 1+2\big(a_2+\tfrac{a_1^2}{a_2}\big)(d^T\mathbf 1)(x^T\mathbf 1)"
     r"+2a_2d^Tx\Big)",
@@ -123,6 +124,7 @@ def equation_34_corrected() -> kl.Result:
     "equation-35",
     expect="refuted",
     severity="gap",
+    cause="lemma-7.9",
     latex=r"\mathrm{MSE}(g_0)=(1-\rho)^2\Big((C_1+C_2)\|y\|^2+C_1^2\big(\textstyle\sum_iy_i\big)^2"
     r"\Big)",
     rests_on=["lemma-7.8b/f0", "lemma-7.9"],
@@ -171,6 +173,7 @@ def error_falls(y: list[int], start: sp.Expr, end: sp.Expr) -> kl.Result:
     "equation-36",
     expect="refuted",
     severity="false",
+    cause="lemma-7.8a",
     latex=r"\frac{d}{d\theta}\mathrm{MSE}\big((1-\theta)g_0+\theta\hat f_0\big)\Big|_{\theta=0}"
     r"\le 0",
     rests_on=["lemma-7.8b", "lemma-7.9"],
@@ -218,15 +221,16 @@ def errs_no_less(y: list[int], worse: sp.Expr, better: sp.Expr) -> kl.Result:
 @kl.claim(
     "equation-37",
     expect="refuted",
-    severity="false",
+    severity="gap",
+    cause="lemma-7.8a",
     latex=r"\mathrm{MSE}(\hat f_0)-\mathrm{MSE}(g_0)\ge 0",
     rests_on=["lemma-7.8b", "lemma-7.9", "equation-36"],
 )
 def equation_37() -> kl.Result:
     """One of g₀ and f̂₀ has the larger error for all labels.
 
-    The argument needs that to be g₀. But for y = (1, −1), g₀ is f* itself. For large n, g₀ is
-    indeed the worse: see theorem-4/corrected.
+    The argument needs that to be g₀. But for y = (1, −1), g₀ is f* itself. The step is used only
+    for large n, where g₀ is indeed the worse: see theorem-4/corrected.
     """
     return kl.any_of(
         {

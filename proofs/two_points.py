@@ -7,9 +7,9 @@ from sympy import Rational, oo
 
 import kernlemma as kl
 
-from ._two_points import PAPERS_LABELS, TRUTH, cubic, d, gaussian_fit, h, leading, mean, mu, t
+from ._two_points import PAPERS_LABELS, TRUTH, cubic, d, gaussian_fit, h, leading, m, mean, mu, t
 
-y1, y2, q = sp.symbols("y1 y2 q", real=True)
+y1, y2, q, k = sp.symbols("y1 y2 q k", real=True)
 
 
 def with_steps(result: kl.Result, *steps: tuple[str, str, sp.Expr]) -> kl.Result:
@@ -42,10 +42,10 @@ def g0_is(printed: sp.Expr) -> kl.Result:
     rests_on=["equation-9/corrected", "taylor-tangents"],
 )
 def g0() -> kl.Result:
-    """For labels ∓1 at ±h, g₀ tends to the cubic (3t − t³)/2, with t = x/h.
+    """For the Gaussian kernel with γ = 1/2 and labels ∓1 at ±h, g₀ tends to the cubic (3t − t³)/2
+    as h → 0, with t = x/h.
 
-    This is the only cubic that meets the labels with zero slope, and the limit of the Gaussian
-    kernel's g₀ as h → 0.
+    This is the only cubic that meets the labels with zero slope.
     """
     return g0_is((3 * t - t**3) / 2)
 
@@ -71,6 +71,9 @@ def mse_steps() -> list[tuple[str, str, sp.Expr]]:
     "theorem-3/mse-g0",
     expect="refuted",
     severity="misprint",
+    error="MSE(g₀) is given as 8/105: a factor ½ is lost.",
+    fix="It is 2/105.",
+    survives="Yes.",
     latex=r"\mathrm{MSE}(g_0) = E\big(\tfrac32 t - \tfrac12 t^3 - t\big)^2 = \frac{8}{105}",
     rests_on=["theorem-3/g0"],
 )
@@ -87,11 +90,13 @@ def mse_g0_as_printed() -> kl.Result:
 @kl.claim(
     "theorem-3/mse-g0/corrected",
     expect="proved",
-    latex=r"\mathrm{MSE}(g_0) = \frac{(y_2 - y_1)^2}{210}",
+    latex=r"\mathrm{MSE}(g_0) \to \frac{(y_2 - y_1)^2}{210} \quad (h \to 0)",
     rests_on=["theorem-3/g0"],
 )
 def mse_g0() -> kl.Result:
-    """MSE(g₀) = (y₂ − y₁)²/210, which is 2/105 for labels ∓1."""
+    """For the cubic that g₀ tends to as h → 0, the MSE is (y₂ − y₁)²/210, which is 2/105 for labels
+    ∓1.
+    """
     result = kl.identity(mse_of_g0().subs(d, (y2 - y1) / 2), (y2 - y1) ** 2 / 210)
     return with_steps(result, *mse_steps())
 
@@ -120,7 +125,8 @@ def lipschitz_of_g0_is(printed: sp.Expr) -> kl.Result:
     rests_on=["theorem-3/g0"],
 )
 def lip_g0() -> kl.Result:
-    """Lip(g₀) is 3/(2h), half as much again as Lip(f̂₀), as h → 0.
+    """For the Gaussian kernel with γ = 1/2 and labels ∓1 at ±h, Lip(g₀) ~ 3/(2h) as h → 0, half as
+    much again as Lip(f̂₀).
 
     The paper writes 3/(2r). That is right with r the half-distance, as this part of its proof has
     it, though r was defined as the whole distance.
@@ -139,12 +145,16 @@ def mse_of_a_parabola() -> sp.Expr:
     "theorem-3/mse-f0",
     expect="refuted",
     severity="misprint",
+    error="MSE(f̂₀) is given as q²/3, from an error that does not vanish at the samples.",
+    fix="It is 8q²/15 + 8k²/105, where k is the coefficient of t³.",
+    survives="Yes: it still tends to 0.",
     latex=r"\mathrm{MSE}(\hat f_0) = \tfrac13 q^2, \quad q = \langle \hat f_0, u_2 \rangle",
 )
 def mse_f0_as_printed() -> kl.Result:
     """MSE(f̂₀) = q²/3, where q is f̂₀'s coefficient of t².
 
-    The error vanishes at both samples, so it is q(t² − 1), not qt². Only the constant changes.
+    The error vanishes at both samples, so a parabola's is q(t² − 1), not qt². The term in t³, which
+    the proof drops, has the same order.
     """
     return kl.identity(mse_of_a_parabola(), q**2 / 3)
 
@@ -152,17 +162,25 @@ def mse_f0_as_printed() -> kl.Result:
 @kl.claim(
     "theorem-3/mse-f0/corrected",
     expect="proved",
-    latex=r"\mathrm{MSE}(\hat f_0) \sim \tfrac{8}{15} q^2",
+    latex=r"\mathrm{MSE}(\hat f_0) \sim \tfrac{8}{15} q^2 + \tfrac{8}{105} k^2"
+    r" \sim h^4\big(\tfrac{2}{15} m^2 + \tfrac{2}{105} d^2\big)",
 )
 def mse_f0() -> kl.Result:
-    """MSE(f̂₀) is 8q²/15 to leading order. For the Gaussian kernel and labels ∓1, q = 0 and
-    MSE(f̂₀) ~ 2h⁴/105.
+    """For the Gaussian kernel with γ = 1/2 and labels m ∓ d at ±h, MSE(f̂₀) ~ 8q²/15 + 8k²/105 as
+    h → 0, where q and k are f̂₀'s coefficients of t² and t³. That is h⁴(2m²/15 + 2d²/105).
+
+    For other kernels, see theorem-3/mse-f0/any-kernel.
     """
-    error = leading((gaussian_fit(oo)[0] - TRUTH).subs(PAPERS_LABELS), 2)
+    return mse_of_f0_is(8 * q**2 / 15 + 8 * k**2 / 105)
+
+
+def mse_of_f0_is(formula: sp.Expr) -> kl.Result:
+    error = leading(gaussian_fit(oo)[0] - TRUTH, 2)
+    coefficients = {q: error.coeff(t, 2), k: error.coeff(t, 3)}
     return kl.all_of(
         {
-            "in general": kl.identity(mse_of_a_parabola(), 8 * q**2 / 15),
-            "Gaussian": kl.identity(mean(error**2), 2 * h**4 / 105),
+            "in q and k": kl.identity(mean(error**2), formula.subs(coefficients)),
+            "in the labels": kl.identity(mean(error**2), h**4 * (2 * m**2 / 15 + 2 * d**2 / 105)),
         }
     )
 
@@ -171,6 +189,9 @@ def mse_f0() -> kl.Result:
     "theorem-3/best-lambda",
     expect="refuted",
     severity="false",
+    error="Theorem 3 says that some λ beats the standard fit. For its own labels ∓1, none does.",
+    fix="For the Gaussian kernel and labels m ∓ d, ask d² < 21m² (MSE) or d² < 7m²/3 (Lip).",
+    survives="The overfitting does; the gain from a good λ depends on the labels.",
     latex=r"\mathrm{MSE}(\hat f_0) > (1 + c)\,\mathrm{MSE}(\hat f^{(a)}_{\lambda_2})"
     r"\ \text{ for some } \lambda_2 = O(\varepsilon^2)",
     rests_on=["theorem-1a", "theorem-2a", "theorem-3/mse-f0"],
@@ -212,7 +233,7 @@ def best_lambda() -> kl.Result:
     rests_on=["theorem-3/g0"],
 )
 def norm_ratio() -> kl.Result:
-    """‖g₀‖/‖f̂₀‖ grows like 1/r² if the labels differ. For the Gaussian kernel it is about 2√6/r².
+    """For the Gaussian kernel with γ = 1/2 and labels that differ, ‖g₀‖/‖f̂₀‖ ~ 2√6/r² as r → 0.
 
     The remark names λ₂ for the denominator; its words compare with the standard estimator f̂₀.
     """

@@ -28,10 +28,23 @@ def test_a_numbered_statement_has_a_claim(id):
 def test_every_error_has_a_severity_and_something_that_holds_in_its_place():
     holding = [id for id, entry in ENTRIES.items() if entry.expected in ("proved", "supported")]
     for id, entry in ENTRIES.items():
-        assert (entry.severity is not None) == (entry.expected == "refuted"), id
-        if entry.severity:
-            above = f"{id.rpartition('/')[0]}/corrected"
-            assert above in holding or any(is_under(other, id) for other in holding), id
+        is_error = entry.expected == "refuted" and not entry.aside
+        assert (entry.severity is not None) == is_error, id
+        if is_error:
+            mended = {id, id.rpartition("/")[0] or id, entry.cause or id}
+            assert any(is_under(other, each) for other in holding for each in mended), id
+
+
+def test_every_error_is_a_root_that_explains_itself_or_inherits_from_one():
+    roots = {id for id, e in ENTRIES.items() if e.error and e.fix and e.survives and not e.cause}
+    for id, entry in ENTRIES.items():
+        assert ((entry.cause or id) in roots) == (entry.severity is not None), id
+
+
+def test_every_claim_has_its_place_in_the_sources():
+    assert [id for id, entry in ENTRIES.items() if not entry.where] == []
+    order = list(ENTRIES)
+    assert order.index("theorem-1a") < order.index("theorem-5") < order.index("equation-20")
 
 
 def test_claims_rest_on_claims():

@@ -40,3 +40,13 @@ def test_the_bounds_enclose_the_lipschitz_constants(y):
 
 def test_a_wrong_probability_is_refuted():
     assert measured.has_probability(lambda rho: math.erfc(rho)).verdict == "refuted"
+
+
+def test_vectors_in_few_dimensions_are_not_nearly_orthogonal():
+    assert measured.is_nearly_orthonormal(3, np.random.default_rng(0), 100).mean() < 0.5
+
+
+def test_the_secular_equation_gives_the_lipschitz_constant():
+    y = [1, -1, 2]
+    g0 = exact.fit_on_basis(0).written_out(Matrix(y), len(y))
+    assert measured.lipschitz_on_the_way(np.array(y), 1 / 2, 1) == pytest.approx(lipschitz(g0))

@@ -59,3 +59,21 @@ def test_table_2(measuring):
     assert section_5.table_2(0).verdict == "supported"
     measuring(table_2.Table2, losses, lambda plan, *key: 1 / np.array(plan.x))
     assert section_5.table_2_corrected(0).verdict == "refuted"
+
+
+def test_a_standard_fit_that_overfits_is_noticed(measuring):
+    def falling(plan, *key):
+        return np.array(plan.x) ** -0.1
+
+    measuring(figure_1.Figure1, ("augmented", "standard"), falling)
+    assert section_5.standard_regression(0).verdict == "refuted"
+
+
+def test_what_we_cannot_repeat_is_not_refuted(measuring):
+    measuring(table_2.Table2, tuple(table_2.STEP_SCALES), lambda plan, *key: np.array(plan.x))
+    result = section_5.table_2(0)
+    assert (result.verdict, result.evidence[0][:14]) == ("inconclusive", "Not reproduced")
+
+
+def test_our_own_rows_agree():
+    assert section_5.rows_agree("0.512", "0.089")

@@ -57,3 +57,7 @@ def test_the_conjectures_witness_is_the_solvers_limit():
     problem = kl.Problem(kernel="gaussian(gamma=1/2)", x=[0], y=[1], eps=1e-10, lam=1e-50)
     measured = kl.fit(problem, estimator="augmented")(0, dx=[0, 0])
     assert float(measured) == pytest.approx(conjecture.second_derivative_in_the_limit([-1, 1], 5))
+
+
+def test_the_error_of_f0_is_not_that_of_a_parabola():
+    assert two_points.mse_of_f0_is(8 * two_points.q**2 / 15).verdict == "refuted"

@@ -43,6 +43,7 @@ class Entry:
     fix: str | None = None
     survives: str | None = None
     aside: Aside | None = None
+    where: str | None = None  # its place in the source, such as a section
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,18 @@ def _shipped_claims() -> dict[str, Claim]:
         for module in iter_modules(import_module(package).__path__)
     ]
     found = [claim for name in names for claim in claims_in(import_module(name))]
-    return _by_id(sorted(found, key=lambda claim: _natural(claim.entry.id)))
+    return _by_id(_placed(sorted(found, key=lambda claim: _natural(claim.entry.id))))
+
+
+def _placed(claims: list[Claim]) -> list[Claim]:
+    """In the order of their sources, and each with its place there."""
+    contents = import_module(PACKAGES[0]).CONTENTS
+    places = {id: where for where, ids in contents.items() for id in ids.split()} | {"": None}
+    under: dict[str, list[Claim]] = {id: [] for id in places}
+    for claim in claims:
+        id = max((id for id in places if is_under(claim.entry.id, id)), key=len, default="")
+        under[id].append(replace(claim, entry=replace(claim.entry, where=places[id])))
+    return [claim for group in under.values() for claim in group]
 
 
 def _shipped() -> list[Entry]:

@@ -90,6 +90,12 @@ def _findings(
         "best-wins": exceeds(
             standard, mse.at(best), "The standard MSE is above the augmented one at its best λ"
         ),
+        "standard-is-steady": exceeds(
+            standard,
+            measured[case, "standard", MSE].at(least),
+            "The best standard MSE is over 95% of that at the least λ",
+            1 / NOTICEABLE,
+        ),
     }
 
 

@@ -12,6 +12,7 @@ from .._base.result import Result
 from .._ledger.claim import Outcome
 from .._ledger.runner import Run
 from . import charts, mathematics, wording
+from .outline import Outline
 from .overview import Overview
 
 
@@ -21,6 +22,7 @@ def page(run: Run, detailed: Sequence[Outcome] | None = None) -> str:
     template = _environment().get_template("report.html")
     return template.render(
         run=run,
+        outline=Outline.of(run.outcomes),
         overview=Overview(run),
         counts=Counter(outcome.result.verdict for outcome in run.outcomes),
         detailed={outcome.entry.id: outcome for outcome in shown},

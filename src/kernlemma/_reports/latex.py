@@ -11,6 +11,7 @@ from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 
 from .._ledger.runner import Run
 from . import mathematics, wording
+from .outline import Outline
 from .overview import Overview
 
 _SCRIPTS = {"<sub>": "textsubscript", "<super>": "textsuperscript"}
@@ -37,7 +38,8 @@ _LONG_WORD = 40
 
 
 def document(run: Run) -> str:
-    return _environment().get_template("errata.tex").render(run=run, overview=Overview(run))
+    template = _environment().get_template("errata.tex")
+    return template.render(run=run, outline=Outline.of(run.outcomes), overview=Overview(run))
 
 
 def text(plain: str) -> str:

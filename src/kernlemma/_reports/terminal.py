@@ -12,6 +12,7 @@ from rich.text import Text
 from .._base.result import Result, Table
 from .._ledger.claim import CONTROLS, Entry, Outcome
 from . import wording
+from .outline import Outline, Root
 
 if TYPE_CHECKING:
     from .._ledger.baseline import Comparison
@@ -115,12 +116,15 @@ def result(found: Result) -> Group:
 def claim(outcome: Outcome, run: "Run") -> Group:
     """All that is known of one claim."""
     entry = outcome.entry
+    blame = {name: getattr(entry, name) for name in ("cause", "error", "fix", "survives")}
     about = {
+        "where": entry.where,
         "statement": entry.statement,
         "comment": entry.commentary,
+        **(blame if outcome.result.verdict == "refuted" else {}),
         "rests on": ", ".join(entry.rests_on) or None,
         "run again": wording.rerun_command(entry, run),
-        "expected": entry.expected and wording.with_severity(entry.expected, entry),
+        "expected": entry.expected and wording.qualified(entry.expected, entry),
     }
     return Group(Text(entry.id, style="bold underline"), fields(about), result(outcome.result), "")
 
@@ -145,6 +149,40 @@ def catalogue(entries: Sequence[Entry]) -> Group:
 
 
 def verdicts(outcomes: Sequence[Outcome]) -> RenderableType:
+    """Root errors first, where claims declare them; otherwise one table."""
+    outline = Outline.of(outcomes)
+    if not any(root.entry.error or root.heirs for root in outline.roots):
+        return _verdicts(outcomes) if outcomes else "No claim has that verdict."
+    parts: list[RenderableType] = [wording.errors_tally(outline.roots), ""]
+    parts.append(_errors(outline.roots))
+    for heading, entries in ((wording.APART, outline.apart), ("The rest.", outline.rest)):
+        if entries:
+            parts += ["", heading, "", _verdicts([o for o in outcomes if o.entry in entries])]
+    return Group(*parts)
+
+
+def _errors(roots: Sequence[Root]) -> Grid:
+    laid_out = Grid.grid(padding=(0, 1))
+    laid_out.add_column(style=_COLOURS["refuted"], no_wrap=True)
+    laid_out.add_column(overflow="fold")
+    for root in roots:
+        entry = root.entry
+        text = Text.assemble(
+            (entry.id, "bold"), f" ({entry.where})" * bool(entry.where), ": "
+        ) + Text(wording.what_is_wrong(entry))
+        heirs = ", ".join(heir.id for heir in root.heirs)
+        for label, said in (
+            ("Fix", entry.fix),
+            ("Survives", entry.survives),
+            ("Also refutes", heirs),
+        ):
+            if said:
+                text += Text.assemble((f" {label}: ", "bold dim"), said)
+        laid_out.add_row(root.severity or "refuted", text)
+    return laid_out
+
+
+def _verdicts(outcomes: Sequence[Outcome]) -> _Ledger:
     def cell(outcome: Outcome) -> Text:
         entry, verdict = outcome.entry, outcome.result.verdict
         text = Text(_stacked(verdict, entry), style=_COLOURS[verdict])
@@ -152,8 +190,7 @@ def verdicts(outcomes: Sequence[Outcome]) -> RenderableType:
             text.append("\nUNEXPECTED", style="bold reverse")
         return text
 
-    rows = [(outcome.entry, cell(outcome)) for outcome in outcomes]
-    return _Ledger("verdict", rows) if rows else "No claim has that verdict."
+    return _Ledger("verdict", [(outcome.entry, cell(outcome)) for outcome in outcomes])
 
 
 def summary(run: "Run", unproved: Sequence[Outcome] = ()) -> Group:
@@ -189,4 +226,5 @@ def solution(record: Mapping[str, Any], points: Sequence[str] = ()) -> Grid:
 
 
 def _stacked(verdict: str, entry: Entry) -> str:
-    return f"{verdict}\n({entry.severity})" if verdict == "refuted" and entry.severity else verdict
+    qualifier = wording.qualifier(verdict, entry)
+    return f"{verdict}\n({qualifier})" if qualifier else verdict

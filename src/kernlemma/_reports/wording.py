@@ -8,11 +8,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from .._base.result import VERDICTS, Result
-from .._ledger.claim import Entry, Outcome, Severity
+from .._ledger.claim import Entry, Outcome
 
 if TYPE_CHECKING:
     from .._ledger.runner import Run
-    from .overview import Erratum
+    from .outline import Root
 
 VERDICT_MEANINGS = {
     "proved": "an exact argument covers the whole statement as scoped",
@@ -25,16 +25,14 @@ BASIS_MEANINGS = {
     "enclosure": "ball arithmetic, which bounds its own error",
     "measured": "computed values or samples, with no rigorous bound",
 }
-# For each severity of an erratum: a heading, and what it means.
 SEVERITY_MEANINGS = {
-    "false": ("False results", "The statement fails, and no small change mends it."),
-    "gap": ("Gaps", "The statement needs a hypothesis or a step that it lacks."),
-    "misprint": (
-        "Misprints",
-        "A slip, such as a sign or a factor; what was meant can be restored.",
-    ),
-    None: ("Refuted", "No severity is declared for these."),
+    "false": "the statement fails, and no small change mends it",
+    "gap": "the statement needs a hypothesis or a step that it lacks",
+    "misprint": "a slip, such as a sign or a factor; what was meant can be restored",
 }
+APART = (
+    "Conjectures, loose remarks and experiments. One that fails here is no error of the authors."
+)
 _UNCERTIFIED = "none, so `kernlemma recheck` cannot replay this proof"
 _LIBRARIES = ("kernlemma", "sympy", "mpmath", "python-flint", "numpy", "scipy", "hypothesis")
 
@@ -55,17 +53,26 @@ def tally(outcomes: Sequence[Outcome]) -> str:
     return f"{counted(len(outcomes), 'claim')}: {parts}." if outcomes else "No claims."
 
 
-def errata_tally(errata: Mapping[Severity | None, Sequence["Erratum"]]) -> str:
-    """Empty where no erratum has a severity or a correction."""
+def errors_tally(roots: Sequence["Root"]) -> str:
     nouns = {"false": "false result", "gap": "gap", "misprint": "misprint"}
-    kinds = [counted(len(group), nouns[severity]) for severity, group in errata.items() if severity]
-    mended = sum(each.correction is not None for group in errata.values() for each in group)
-    sentences = [f"Among the refuted: {', '.join(kinds)}."] * bool(kinds)
-    return " ".join(sentences + [f"A correction holds for {mended} of them."] * bool(mended))
+    counts = Counter(root.severity for root in roots)
+    kinds = ", ".join(counted(count, nouns[kind]) for kind, count in counts.items() if kind)
+    refuted = counted(sum(len(root.members) for root in roots), "refuted statement")
+    return f"{counted(len(roots), 'root error')}, behind {refuted}{': ' * bool(kinds)}{kinds}."
 
 
-def with_severity(verdict: str, entry: Entry) -> str:
-    return f"{verdict}: {entry.severity}" if verdict == "refuted" and entry.severity else verdict
+def what_is_wrong(entry: Entry) -> str:
+    """Of a refuted statement that heads a list of errors; its own cause may be outside the run."""
+    inherited = f" Its cause is {entry.cause}." * (entry.cause not in (None, entry.id))
+    return entry.error or f"Refuted: {headline(entry)}{inherited}"
+
+
+def qualifier(verdict: str, entry: Entry) -> str | None:
+    return entry.aside or (entry.severity if verdict == "refuted" else None)
+
+
+def qualified(verdict: str, entry: Entry) -> str:
+    return ": ".join(filter(None, (verdict, qualifier(verdict, entry))))
 
 
 def rerun_command(entry: Entry, run: "Run") -> str:

@@ -19,9 +19,10 @@ from kernlemma._base.settings import Settings
 from kernlemma._ledger.claim import Entry, Outcome
 from kernlemma._ledger.discovery import select
 from kernlemma._ledger.runner import Run
-from kernlemma._reports import charts, html, latex, mathematics
+from kernlemma._reports import charts, html, latex, mathematics, terminal
 from kernlemma._reports.figures import save_plots
 from kernlemma._reports.ledger import ledger
+from kernlemma._reports.outline import Outline
 from kernlemma._reports.overview import Overview
 
 AWKWARD = ["<script>alert(1)</script>", "50% of x_1", r'"><img src=x> \input{x} $&#^~ --seed']
@@ -51,35 +52,59 @@ RUN = Run(
         outcome("corollary", severity="false", rests_on=("theorem",), latex=r"\input{absent}"),
         outcome("system", latex=r"\begin{align} a &\coloneqq b \\ c &= d \end{align}"),
         outcome("[remark]", "inconclusive"),
-        *(outcome(text) for text in AWKWARD),
+        *(outcome(text, error=text, fix=text, survives=text, where=text) for text in AWKWARD),
     ),
     Settings(seed=3),
 )
 
 
+FAMILY = Run(
+    (
+        outcome("first", "proved", where="§1"),
+        outcome("guess", aside="conjecture"),
+        outcome("hole", severity="gap", error="A case is missing."),
+        outcome("result", severity="false", cause="step"),
+        outcome("step", severity="gap", cause="slip"),
+        outcome("slip", severity="misprint", error="A sign.", fix="Flip it.", survives="Barely."),
+        outcome("mended", "supported", cause="slip"),
+    ),
+    Settings(),
+)
+
+
 def test_an_error_touches_all_that_rests_on_it():
     overview = Overview(RUN)
-    errata = overview.errata()
-    assert list(errata) == ["false", "misprint", None]
-    (lemma,) = errata["misprint"]
-    assert lemma.touches == ("theorem", "corollary")
-    assert lemma.correction.entry.id == "lemma/corrected"
-    assert [each.entry.id for each in overview.standing()] == ["theorem"]
+    assert overview.touches("lemma") == ("theorem", "corollary")
+    assert overview.correction("lemma").entry.id == "lemma/corrected"
+    assert overview.related("lemma/case") == ("lemma/corrected",)
 
 
 def test_a_correction_that_does_not_hold_is_not_offered():
     run = Run((outcome("a"), outcome("a/corrected", "inconclusive")), Settings())
     assert Overview(run).correction("a") is None
-    assert Overview(run).mended() == []
 
 
-def test_a_false_result_does_not_survive_in_its_correction():
-    outcomes = [outcome("a", severity="false"), outcome("b", severity="gap"), outcome("b/case")]
-    outcomes += [outcome(f"{id}/corrected", "proved") for id in "ab"]
-    overview = Overview(Run(tuple(outcomes), Settings()))
-    assert [each.entry.id for each in overview.mended()] == ["b/corrected"]
-    assert overview.standing() == []
-    assert overview.errata()[None][0].related == ("b/corrected",)
+def test_errors_fold_under_their_root_which_is_as_grave_as_the_worst():
+    outline = Outline.of(FAMILY.outcomes)
+    roots = [(root.severity, [each.id for each in root.members]) for root in outline.roots]
+    assert roots == [("false", ["slip", "result", "step"]), ("gap", ["hole"])]
+    assert [each.id for each in outline.apart + outline.rest] == ["guess", "first", "mended"]
+
+
+def test_no_error_is_lost_to_a_cause_that_is_absent_or_circular():
+    causes = {"a": "b", "b": "a", "c": "a", "d": "absent", "e": "e"}
+    roots = Outline.of(outcome(id, cause=cause) for id, cause in causes.items()).roots
+    assert sorted(each.id for root in roots for each in root.members) == list(causes)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [html.page, latex.document, lambda run: terminal.as_text(terminal.verdicts(run.outcomes), 200)],
+)
+def test_every_report_opens_with_the_root_errors(written):
+    text = written(FAMILY)
+    order = ["2 root errors", "A sign.", "Flip it.", "Barely.", "A case is", "guess", "mended"]
+    assert sorted(order, key=text.index) == order
 
 
 @pytest.mark.parametrize("detailed", [None, RUN.outcomes[:1]])
@@ -88,7 +113,7 @@ def test_every_link_stays_in_the_page(detailed):
     targets = {f"#{id}" for id in re.findall(r' id="(.*?)"', page)}
     assert set(re.findall(r' href="(.*?)"', page)) <= targets | {"data:,"}
     assert "kernlemma show mine.py lemma --seed 3" in page
-    assert page.index("What survives") < page.index("False results") < page.index("<article")
+    assert page.index("root errors") < page.index("<article")
 
 
 def test_the_command_writes_both_documents(write, here):
