@@ -301,7 +301,7 @@ def on_the_values(problem: kl.Problem, eps: mpf, lam: mpf) -> mpf:
     return apart.project(problem.x).norm()
 
 
-VALUES = replace(SIGN_MENDED, error=on_the_values, bound="eps^2 + lam", alphas=(1, 3))
+VALUES = replace(SIGN_MENDED, error=on_the_values, bound="eps^2 + lam")
 PROJECTION = r"\|P_{K_X}(\hat f^{\mathrm{adv}}_\lambda - g)\|"
 
 

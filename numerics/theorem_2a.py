@@ -24,10 +24,12 @@ CORRECTION = (
     r"P_\perp \Sigma' P \hat f_\lambda"
 )
 
+# The estimator's loss is at most g's, so its norm is O(1 + ε/√λ). That alone gives ε^2.5/λ below
+# λ = ε³, and ε³/λ below λ = ε⁴, so the paths end there.
 SIGN_MENDED = Rate(
     Distance(adversarial, adversarial_limit),
     "eps^(5/2)/lam + lam",
-    alphas=(1, 5),
+    alphas=(1, 3),
     hypotheses=(smooth_kernel, round_attack, interpolable),
     attacked=True,
 )
@@ -37,7 +39,7 @@ PRINTED = replace(
 )
 CORRECTED = replace(SIGN_MENDED, bound="eps^(5/2)/lam + eps")
 SLOPED = replace(SIGN_MENDED, hypotheses=(*SIGN_MENDED.hypotheses, sloped))
-SHARP = replace(SIGN_MENDED, bound="eps^3/lam + eps")
+SHARP = replace(SIGN_MENDED, bound="eps^3/lam + eps", alphas=(1, 4))
 
 
 @kl.claim(
@@ -172,12 +174,13 @@ def sharp(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = Fal
     fill an ℓ₂ ball, and the kernel is as smooth as Section 2 assumes.
 
     The worst residual is of order ε, and multiplies a remainder of order ε², which gives ε³/λ. A
-    flat sample attains the term ε, and the feature x|x| attains the other. Many problems do better,
-    down to ε⁴/λ + λ, because the remainders of opposite attacks cancel; but even the Gaussian
-    kernel on two samples is a distance of order ε away on the path where a slope reverses.
+    flat sample attains the term ε. A feature like x|x| attains the other, at a sample whose slope
+    no fit can remove. Many problems do better, down to ε⁴/λ + λ, because the remainders of opposite
+    attacks cancel; but even the Gaussian kernel on two samples is a distance of order ε away on the
+    path where a slope reverses.
     """
     attained = {
         "a flat sample": (witness("flat-sample"), (1, "5/4", "3/2")),
-        "a kinked feature": (witness("kinked-feature"), (2, 3, 4)),
+        "a kinked feature": (witness("kinked-slope"), (2, 3, 4)),
     }
     return SHARP.judge(problem, seed, thorough, attained)

@@ -91,6 +91,7 @@ def test_wrong_steps_of_the_proof_are_refuted():
     assert steps.attack_rate(lambda excess, **_: excess, "eps^3", [2]).verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_on_the_line_the_adversarial_limit_is_additive():
     line = PLANE.replace(kernel="gaussian(gamma=1)", x=[0, 1], attack="inf")
     assert other_balls.is_not_additive(line).verdict == "refuted"
