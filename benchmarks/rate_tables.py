@@ -56,7 +56,13 @@ def heavy_tails(rng: Random, p: float) -> Runs:
     return h, h**p * (1 + rng.uniform(0, 3) * h) * rng.standard_t(2.5, h.size)
 
 
-KINDS = smooth, late_start, saturated, round_off, single_noisy_runs, monte_carlo, heavy_tails
+def running_mean(rng: Random, p: float) -> Runs:
+    n = np.unique(np.geomspace(10, 100_000, rng.integers(10, 80)).astype(int))
+    return 1 / n, np.cumsum(rng.normal(size=n[-1]))[n - 1] * n ** (-0.5 - p)
+
+
+KINDS = [smooth, late_start, saturated, round_off]
+KINDS += [single_noisy_runs, monte_carlo, heavy_tails, running_mean]
 
 
 def tally(kind: Callable[[Random, float], Runs], count: int, rng: Random) -> Counter[str]:

@@ -48,3 +48,14 @@ def test_a_result_prints_where_its_symbols_cannot():
     with redirect_stdout(console):
         print(kl.Result(verdict="proved", evidence="λ ≥ 0"))
     assert b"proved" in console.buffer.getvalue()
+
+
+def test_a_problem_takes_a_libsvm_file_and_a_column_by_its_place():
+    pytest.importorskip("sklearn")
+    Path("t.libsvm").write_text("+1 1:0.5 2:1\n-1 2:2\n")
+    Path("t.csv").write_text("0.5,1,1\n0,2,-1\n")
+    typed = kl.Problem(kernel="linear()", x=[[0.5, 1], [0, 2]], y=[1, -1])
+    for keys in 'data = "t.libsvm"', 'data = "t.csv"\ntarget = 3':
+        Path("p.toml").write_text(f'kernel = "linear()"\n{keys}')
+        read = kl.Problem.read("p.toml")
+        assert (read.x, read.y) == (typed.x, typed.y)

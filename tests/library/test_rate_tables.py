@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -146,3 +148,23 @@ def test_a_bad_file_is_refused_with_its_cause(text, cause, tmp_path):
     (tmp_path / "runs.csv").write_text(text)
     with pytest.raises(kl.InputError, match=cause):
         kl.rate(tmp_path / "runs.csv", "h^2")
+
+
+def test_a_wrong_geometric_rate_is_refuted():
+    n = np.arange(1, 40)
+    for base, verdict in (0.5, "supported"), (0.6, "refuted"):
+        assert kl.rate({"n": n, "error": base**n}, "2^(-n)", limit="n -> oo").verdict == verdict
+
+
+def test_the_rows_of_one_run_are_not_independent_evidence():
+    rng, n = np.random.default_rng(0), np.unique(np.geomspace(10, 10_000, 60).astype(int))
+    means = [np.cumsum(rng.normal(size=n[-1]))[n - 1] / n for _ in range(30)]
+    results = [rate(mean, "sqrt(h)", 1 / n) for mean in means]
+    held = [holds(result, 0.5) for result in results if result.order_interval]
+    assert len(held) >= len(results) / 2
+    assert held.count(False) <= 1
+
+
+def test_an_error_that_underflows_is_not_taken_for_zero():
+    with pytest.raises(kl.InputError, match="underflows"):
+        rate([Fraction(h) / 10**400 for h in H], "h^2")

@@ -127,7 +127,8 @@ def from_table(given: Mapping[str, Any], folder: Path) -> Problem:
         from .._base.tables import read_data
 
         data, target = keys.pop("data", None), keys.pop("target", None)
-        if not (isinstance(data, str) and isinstance(target, str)) or keys.keys() & {"x", "y"}:
+        is_named = isinstance(data, str) and type(target) in (str, int, type(None))
+        if not is_named or keys.keys() & {"x", "y"}:
             raise InputError('give either x and y, or data = "FILE.csv" and target = "COLUMN"')
         _, keys["x"], keys["y"] = read_data(folder / data, target)
     if keys.pop("format", 1) != 1:

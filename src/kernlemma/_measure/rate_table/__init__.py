@@ -113,6 +113,9 @@ def _floor(errors: Points) -> tuple[int, bool]:
         if falls_on or lag.mean() <= noise or lag[-1] <= noise:
             continue
         lowest, level = y[knee:].min(), y[knee : knee + 2].max()
+        third = (len(y) - knee) // 3
+        if third and y[knee:][:third].mean() > max(_SMALL, y[-third:].mean() + 1):
+            continue  # The knee is a dip in the noise.
         rises = np.diff(y[knee:]) > 0.1 + noise
         if not rises.any() and lowest > _SMALL:
             break  # So smooth and high a plateau belongs to the method.
@@ -156,7 +159,11 @@ def _judged(runs: Runs, rows: np.ndarray, errors: Points, is_path: bool, sharp: 
             return result.noting("The error is small and does not fall: it may all be round-off.")
         headline = f"The error is not O({bound}): error/bound grows with order {growth.value:.2g}."
         return _refuted(result.noting(headline), runs, rows, ratios, growth)
-    if growth.low > _EQUAL or growth.high > (_EQUAL if growth.bend else RESOLUTION):
+    # Round-off can make the ratio soar too, but not while the error is large or still plunges.
+    if growth.bend > 0 and _soars(ratios) and (fall.bend < 0 or errors.y.min() > _SMALL):
+        headline = f"The error is not O({bound}): error/bound grows ever faster."
+        return _refuted(result.noting(headline), runs, rows, ratios, growth)
+    if growth.low > _EQUAL or high > (_EQUAL if growth.bend else RESOLUTION):
         why = "has not settled" if growth.bend > 0 else f"may grow with order {high:.2g} or less"
         return result.noting(
             f"The table cannot tell whether the error is O({bound}): error/bound {why}. Give more"
@@ -172,6 +179,12 @@ def _judged(runs: Runs, rows: np.ndarray, errors: Points, is_path: bool, sharp: 
         return result.noting(f"The error is O({bound}), but whether that is attained is unclear.")
     seen = f" An order short by {high:.2g} would have shown." if high > 0 else ""
     return replace(result, verdict="supported").noting(f"The error is O({bound}).{seen}")
+
+
+def _soars(ratios: Points) -> bool:
+    """Whether the last five steps rise ever more steeply, to 100 times the least ratio or more."""
+    steepens = len(ratios) > 5 and (np.diff(ratios.slopes()[-5:], prepend=0) > 0).all()
+    return bool(steepens and ratios.y[-1] - ratios.y.min() > math.log(100))
 
 
 def _refuted(result: Result, runs: Runs, rows: np.ndarray, ratios: Points, slope: Slope) -> Result:

@@ -128,8 +128,11 @@ def _columns(table: Any) -> tuple[dict[str, np.ndarray], set[str]]:
             raise InputError(f"the column {name!r} must be a list of real numbers") from None
         for row in np.flatnonzero(~np.isfinite(columns[name])):
             raise InputError(f"row {row + 1} of the column {name!r} is not a finite number")
+        for row, (value, rounded) in enumerate(zip(values, columns[name], strict=True)):
+            if not rounded and not isinstance(value, str) and value != 0 and name not in texts:
+                raise InputError(f"row {row + 1} of the column {name!r} underflows: rescale it")
     if "error" not in columns:
-        raise InputError(f"a table needs a column named 'error', and has {', '.join(columns)}")
+        raise InputError(f"a table needs a column named 'error', and has {list(columns)}")
     if len({len(values) for values in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(values)}" for name, values in columns.items())
         raise InputError(f"the columns differ in length: {lengths}")

@@ -8,7 +8,7 @@ with t explains the points, the slope has not settled, and has no limit that a t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -19,6 +19,7 @@ _ROUNDING = 0.002  # in a logarithm: tables are often kept to three digits
 _FAST, _SLOW = np.geomspace(0.5, 8, 41), np.geomspace(0.1, 0.5, 24)
 _GROWING = -np.geomspace(0.1, 4, 20)
 _LEAST_TAIL = 6
+_BINS = 10
 _TURN = 0.1
 _LIFETIMES = 5  # a term has died out once it has fallen by exp(-5)
 
@@ -68,6 +69,17 @@ class _Fit:
 
 def limiting_slope(points: Points) -> Slope:
     """From three points or more. Early ones are left out where they spoil the fit."""
+    if not points.freedom and len(points) > 2 * _BINS and _is_ragged(points):
+        # Close rows of one noisy run are correlated, and would count for too much.
+        edges = np.linspace(points.t[0], points.t[-1], _BINS, endpoint=False)
+        starts = np.unique(np.searchsorted(points.t, edges))
+        sizes = np.diff(starts, append=len(points))
+        t, y = (np.add.reduceat(values, starts) / sizes for values in (points.t, points.y))
+        if len(starts) >= 3:
+            slope = limiting_slope(Points(t, y, np.ones(len(t))))
+            spare = 0.0 if slope.bend else (slope.high - slope.low) / 4  # Bins are correlated too.
+            start = int(starts[slope.start])
+            return replace(slope, extrapolation=slope.extrapolation + spare, start=start)
     slope = _fitted_slope(points)
     # A fit takes a turn in the last points for noise, though those before them show far less.
     low, high = slope.interval
@@ -77,6 +89,10 @@ def limiting_slope(points: Points) -> Slope:
     if not slope.bend and max(low - last, last - high) > _TURN + 3 * scatter:
         return Slope(last, -math.inf, math.inf, 0.0, slope.start, bend=1)
     return slope
+
+
+def _is_ragged(points: Points) -> bool:
+    return bool((np.diff(np.sign(np.diff(points.y))) != 0).sum() > 3)
 
 
 def _fitted_slope(points: Points) -> Slope:
