@@ -1,0 +1,1 @@
+"""Trusted deciders. Where a step has no cheap certificate, the checker runs one again."""

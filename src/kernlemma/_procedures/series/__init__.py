@@ -1,0 +1,9 @@
+"""Limits and orders, by asymptotic expansions whose remainders are certain.
+
+This is trusted code: a certificate's `series` step runs it again. It raises `Inconclusive`
+whenever it is unsure. Read `regimes.py` first, then `series.py` and `expansion.py`.
+"""
+
+from .limits import limit, tends_to
+
+__all__ = ["limit", "tends_to"]

@@ -1,0 +1,335 @@
+"""The series of a tree in one regime. It is right at those points where the tree is defined."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, reduce
+from typing import TypeVar
+
+from flint import fmpq
+
+from ..._base.budget import spend
+from ..._base.errors import Inconclusive, Undecided
+from ..._expr.arithmetic import PI, infinite
+from ..._expr.calculus import carried_out, regularity
+from ..._expr.conditions import defined, required, smooth
+from ..._expr.derivative import derivative
+from ..._expr.logic import SIGNS, branches, gap, implies, is_comparison
+from ..._expr.tree import INTEGER, Expr, make, number, substitute, symbol
+from ..._numbers.intervals import Interval
+from .accumulation import accumulated
+from .asymptotics import AT_INFINITY, Approximation, at_singularity
+from .constants import ONE, Constant, alone, normal, rational
+from .monomials import Log, Monomial, generated
+from .regimes import Holds, Regime, Scale, Split, variables
+from .series import Arithmetic, Series, Short, single
+
+Value = TypeVar("Value")
+
+_LENGTHS = (2, 4, 8, 16, 32)
+_MOST_REGIMES = 2000
+_MOST_SPLITS = 16  # on the way to one regime
+_MOST_NEARNESS = 3
+_MOST_RESIDUES = 12
+
+
+class Expansion(Arithmetic):
+    def __init__(self, scale: Scale, length: int) -> None:
+        super().__init__(scale, length)
+        self._known: dict[Expr, Series] = {}
+
+    def __call__(self, expr: Expr) -> Series:
+        if expr not in self._known:
+            spend(5)
+            self._known[expr] = self._expanded(expr)
+        return self._known[expr]
+
+    def normal(self, expr: Expr) -> Constant:
+        return normal(expr, self.scale.known_sign)
+
+    def truth(self, formula: Expr) -> bool:
+        """Whether the formula holds from some point on. If not, it fails from some point on."""
+        if is_comparison(formula):
+            return self.sign(self(gap(formula))) in SIGNS[formula.op]
+        if formula.op in ("and", "or"):
+            decisive, open_questions = formula.op == "or", []
+            for part in formula.args:
+                try:
+                    if self.truth(part) == decisive:
+                        return decisive
+                except (Split, Undecided) as question:
+                    open_questions.append(question)
+            if open_questions:
+                raise open_questions[0]
+            return not decisive
+        moving = [x for name, x in self.scale.regime.moving.items() if name in formula.free]
+        far = [x >= 2 for x in moving if self.sign(self(x - 2)) > 0]
+        closed = reduce(lambda f, x: make("forall", f, x), moving, implies(far, formula))
+        if variables(formula) or not self.scale.holds(closed):
+            raise Undecided(f"it is not known that {formula}")
+        return True
+
+    def _expanded(self, expr: Expr) -> Series:
+        op, args, operator, regime = expr.op, expr.args, expr.operator, self.scale.regime
+        if expr.type.random or not expr.type.is_scalar or op == "oo":
+            raise Undecided(f"{expr} is not a real number")
+        if expr.name in regime.values:
+            return self(regime.values[expr.name])
+        if not args:
+            if expr.name in regime.moving:  # It has no limit, and nothing is assumed of it yet.
+                large, bounded = regime.new("large", expr.type), regime.new("bounded", expr.type)
+                raise Split(regime.where(expr, value) for value in (bounded, large, -large))
+            is_large = variables(expr, "large")
+            return single(1, generated(Log(expr))) if is_large else single(self.normal(expr))
+        if op in _RULES:
+            return _RULES[op](self, *args)
+        if op == "lgamma" and self.direction(args[0]) > 0:
+            return self.approximated(AT_INFINITY[op](self.length, *args))
+        if operator.means:
+            return self(operator.means(*args))
+        if op == "diff" and self._is_regular(*args):
+            return self(carried_out(*args))
+        if not self.scale.moves(expr):
+            if not all(map(self.scale.holds, required(expr))):
+                raise Undecided(f"{expr} is not known to exist")
+            return single(self.normal(expr))
+        if op == "integral" and (short := self._short_integral(*args)) is not None:
+            return short
+        if op in ("sum", "integral"):
+            return accumulated(self, op, *args)
+        if operator.binds or operator.averages or not (operator.slopes or op == "zeta"):
+            return self._binomial(*args) if op == "binomial" else self._refuse(expr)
+        return self._function(expr)
+
+    def _refuse(self, expr: Expr) -> Series:
+        raise Undecided(f"{expr} has no expansion here")
+
+    def _is_regular(self, body: Expr, x: Expr, order: Expr, point: Expr) -> bool:
+        if order.value is None or required(body):
+            return False
+        return all(map(self.truth, regularity(body, x, point)))
+
+    def direction(self, expr: Expr) -> int:
+        """1 or -1 if it tends to that infinity, and 0 if it is bounded."""
+        series = self(expr)
+        if all(self.scale.growth(m) <= 0 for m in series.terms):
+            self.parts(series)  # which asks that the remainder be small
+            return 0
+        if not any(self.scale.growth(m) > 0 for m in self.leaders(series)):
+            raise Undecided("the terms that grow are 0")
+        return self.sign(series)
+
+    def approximated(self, approximation: Approximation) -> Series:
+        return self.add(self(approximation[0]), self.bound(self(approximation[1])))
+
+    def _add(self, *terms: Expr) -> Series:
+        series = self.add(*map(self, terms))
+        # Equal parts cancel as trees, which the remainders of their series never do.
+        if series.rest and not series.terms and self.length == _LENGTHS[1]:
+            try:
+                return series if normal(make("add", *terms), lambda _: None) else Series()
+            except Undecided:
+                pass
+        return series
+
+    def _power(self, base: Expr, exponent: Expr) -> Series:
+        series, power = self(base), self(exponent)
+        if power.value is not None and power.value.rational is not None:
+            return self.power(series, power.value.rational)
+        side = self.sign(series)
+        if side == 0:
+            return single(int(self.sign(power) == 0))
+        size = self.exp(self.multiply(power, self.log(self.multiply(series, single(side)))))
+        # A negative number has whole powers only.
+        return size if side > 0 else self.multiply(size, self(make("cos", PI * exponent)))
+
+    def _extreme(self, side: int, first: Expr, *others: Expr) -> Series:
+        best = self(first)
+        for other in map(self, others):
+            lead = self.subtract(other, best)
+            try:
+                best = other if side * self.sign(lead) > 0 else best
+            except Undecided:
+                excess = self.add(lead, self.multiply(self.absolute(lead), single(side)))
+                best = self.add(best, self.multiply(excess, single(fmpq(1, 2))))
+        return best
+
+    def _piecewise(self, *args: Expr) -> Series:
+        for value, condition in branches(*args):
+            if self.truth(condition):
+                return self(value)
+        raise Undecided("no branch of a piecewise applies")
+
+    def _sign(self, x: Expr) -> Series:
+        series = self(x)
+        try:
+            return single(self.sign(series))
+        except Undecided as reason:
+            self.rough |= isinstance(reason, Short)
+            return single(self.scale.wave(("sign", x), Interval.of(-1, 1)))
+
+    def _without_multiples(self, large: dict[Monomial, Constant], unit: Constant) -> Series:
+        """The terms that are not whole multiples of the unit, once residues are told apart."""
+        regime, left = self.scale.regime, {}
+        for monomial, coefficient in large.items():
+            q = (coefficient / unit).rational
+            if q is None or q.q > _MOST_RESIDUES or monomial.tree.type != INTEGER:
+                left[monomial] = coefficient
+            elif q.q > 1:
+                n, new = variables(monomial.tree)[0], regime.new("large", INTEGER)
+                raise Split(regime.where(n, q.q * new + r) for r in range(int(q.q)))
+        return Series(left)
+
+    def _circular(self, op: str, x: Expr) -> Series:
+        series = self(x)
+        try:
+            large, constant, small = self.parts(series)
+        except Short:
+            self.rough = True
+            return single(alone(make(op, self.scale.wave(("angle", x)).tree)))
+        if turning := self._without_multiples(large, rational(2) * alone(PI)):
+            constant += self.scale.wave(("angle", frozenset(turning.terms.items())))
+        u = _place(0)
+        return self._smooth(make(op, u), [(u, constant, small)])
+
+    def _floor(self, x: Expr) -> Series:
+        series = self(x)
+        if x.type == INTEGER:
+            return series
+        try:
+            large, constant, small = self.parts(series)
+            if not self._without_multiples(large, ONE) and not variables(constant.tree):
+                whole = constant if constant.tree.type == INTEGER else None
+                whole = whole or self.normal(make("floor", constant.tree))
+                if small and self.scale.sign(constant - whole) == 0 and self.sign(small) < 0:
+                    whole -= ONE
+                return self.add(Series(large), single(whole))
+        except Undecided as reason:
+            self.rough |= isinstance(reason, Short)
+        return self.subtract(series, single(self.scale.wave(("floor", x), Interval.of(0, 1))))
+
+    def _binomial(self, n: Expr, k: Expr) -> Series:
+        for count in (k, n - k)[: 1 + (k.type == n.type == INTEGER and self.truth(n >= 0))]:
+            value = self(count).value
+            if value is not None and value.rational in range(50):
+                whole = int(value.rational)
+                return self(make("mul", *((n - i) / (i + 1) for i in range(whole))))
+        if not self.truth(make("and", n > -1, k > -1, n - k > -1)):
+            raise Undecided("a binomial coefficient is outside Pascal's triangle")
+        top, *below = (make("lgamma", x + 1) for x in (n, k, n - k))
+        return self(make("exp", top - make("add", *below)))
+
+    def _function(self, expr: Expr) -> Series:
+        op, args = expr.op, expr.args
+        places = [i for i, arg in enumerate(args) if self.scale.moves(arg)]
+        alone_moves = places == [len(args) - 1]
+        if not all(args[i].type.is_scalar for i in places):
+            return self._refuse(expr)
+        if any(sides := [self.direction(args[i]) for i in places]):
+            if sides == [-1] and expr.operator.parity:
+                return self(expr.operator.parity * make(op, -args[0]))
+            if sides == [1] and alone_moves and op in AT_INFINITY:
+                return self.approximated(AT_INFINITY[op](min(self.length, 10), *args))
+            return self._refuse(expr)
+        moving = [(_place(i), *self.parts(self(args[i]))[1:]) for i in places]
+        template = make(op, *(_place(i) if i in places else arg for i, arg in enumerate(args)))
+        if self._is_smooth(template, moving):
+            return self._smooth(template, moving)
+        _, point, small = moving[-1]
+        if not alone_moves or point.rational is None:
+            return self._refuse(expr)
+        if not small:
+            return self(make(op, *args[:-1], point.rational))
+        return self.approximated(at_singularity(op, point.rational, self.length, *args))
+
+    def _is_smooth(self, template: Expr, moving: Sequence[tuple[Expr, Constant, Series]]) -> bool:
+        point = {u.name: constant.tree for u, constant, _ in moving}
+        conditions = [*defined(template), *(c for u, *_ in moving for c in smooth(template, u))]
+        return not required(template) and all(self.truth(substitute(c, point)) for c in conditions)
+
+    def _smooth(self, template: Expr, moving: Sequence[tuple[Expr, Constant, Series]]) -> Series:
+        """Taylor's theorem, in one argument after another. Each is a constant and a small part."""
+        point = {u.name: constant.tree for u, constant, _ in moving}
+
+        def expanded(tree: Expr, depth: int) -> Series:
+            if depth == len(moving):
+                return single(self.normal(substitute(tree, point)))
+            u, _, small = moving[depth]
+            return self.taylor(lambda k: expanded(_taylor(tree, u, k), depth + 1), small)
+
+        return expanded(template, 0)
+
+    def _short_integral(self, body: Expr, x: Expr, low: Expr, high: Expr) -> Series | None:
+        """That of a smooth function, between ends that tend to one point."""
+        u = _place(0)
+        template = substitute(body, {x.name: u})
+        if self.scale.moves(template) or infinite(low) or infinite(high):
+            return None
+        if self.direction(low) or self.direction(high):
+            return None
+        (_, start, before), (_, end, after) = self.parts(self(low)), self.parts(self(high))
+        if start != end or not self._is_smooth(template, [(u, start, after)]):
+            return None
+
+        def coefficient(k: int) -> Series:
+            slope = _taylor(template, u, k - 1) / k if k else number(0)
+            return single(self.normal(substitute(slope, {u.name: start.tree})))
+
+        return self.subtract(self.taylor(coefficient, after), self.taylor(coefficient, before))
+
+
+def _place(index: int) -> Expr:
+    return symbol(f"`argument {index}")
+
+
+@lru_cache(maxsize=4096)
+def _taylor(template: Expr, u: Expr, k: int) -> Expr:
+    """The derivative of order k, over k!."""
+    if k == 0:
+        return template
+    return normal(derivative(_taylor(template, u, k - 1), u) / k, lambda _: None).tree
+
+
+_RULES: dict[str, Callable[..., Series]] = {
+    "add": Expansion._add,
+    "mul": lambda at, *factors: reduce(at.multiply, map(at, factors)),
+    "pow": Expansion._power,
+    "exp": lambda at, x: at.exp(at(x)),
+    "log": lambda at, x: at.log(at(x)),
+    "abs": lambda at, x: at.absolute(at(x)),
+    "max": lambda at, *args: at._extreme(1, *args),
+    "min": lambda at, *args: at._extreme(-1, *args),
+    "sin": lambda at, x: at._circular("sin", x),
+    "cos": lambda at, x: at._circular("cos", x),
+    "sign": Expansion._sign,
+    "floor": Expansion._floor,
+    "piecewise": Expansion._piecewise,
+}
+
+
+def explore(
+    start: Sequence[Regime], holds: Holds, examine: Callable[[Expansion], Value]
+) -> Iterator[tuple[Regime, Value | Inconclusive]]:
+    """Regimes that cover these, the simplest first, each with its answer or why it has none."""
+    queue = [(regime, 0) for regime in start]
+    for regime, splits in queue:
+        try:
+            yield regime, _examined(Scale(regime, holds), examine)
+        except Split as split:
+            deep = splits >= _MOST_SPLITS or regime.nearness > _MOST_NEARNESS
+            if deep or len(queue) > _MOST_REGIMES:
+                yield regime, Undecided("there are too many regimes")
+            else:
+                queue += [(part, splits + 1) for part in split.parts]
+        except Inconclusive as reason:
+            yield regime, reason
+
+
+def _examined(scale: Scale, examine: Callable[[Expansion], Value]) -> Value:
+    """The answer from the shortest series that gives one."""
+    for length in _LENGTHS[:-1]:
+        expansion = Expansion(scale, length)
+        try:
+            return examine(expansion)
+        except Undecided as reason:
+            if not (expansion.rough or isinstance(reason, Short)):
+                raise
+    return examine(Expansion(scale, _LENGTHS[-1]))
