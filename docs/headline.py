@@ -1,16 +1,19 @@
-"""Draws the README's figure from two claims' own plots: `python docs/headline.py`."""
+"""Draws the README's figure from the claims' own measurements: `python docs/headline.py`."""
 
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
-from kernlemma._ledger.discovery import load
+from kernlemma.numerics import theorem_2a, two_points
+from kernlemma.numerics._hunt import witness
+
 from kernlemma._reports.figures import save_plots
 
-claims = load(None)
-(fits,) = claims["theorem-3/overfitting"]().plots
+(fits,) = two_points.overfitting().plots
+alphas = [1 + Fraction(k, 8) for k in range(7)]
 orders = replace(
-    claims["theorem-1a/corrected"]().plots[-1],
-    title="Theorem 1(a), corrected, on the quadratic kernel",
+    theorem_2a.SIGN_MENDED.sweep(witness("flat-sample"), alphas, decades=(50, 90)).plots[-1],
+    title="Theorem 2(a), sign mended, where the fit is flat at a sample",
     x_label="α, along λ = ε^α",
     y_label="order in ε (higher is a smaller error)",
 )

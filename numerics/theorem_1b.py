@@ -48,7 +48,7 @@ def ridgeless_rate(problem: kl.Problem) -> kl.Result:
     severity="gap",
     error="Theorems 1(b), 2(b) and 5 take the kernel's Taylor coefficients as independent.",
     fix="Assume it, with noise of full rank. The root in the rate can then go.",
-    survives="Yes for kernels such as the Gaussian; not for polynomial ones.",
+    survives="Yes for kernels such as the Gaussian; not for every kernel.",
     latex=LATEX,
     rests_on=["equation-9", "proof-7.1/losses"],
 )

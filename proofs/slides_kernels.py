@@ -118,7 +118,7 @@ def corollary_1_8() -> kl.Result:
     "slides/equation-7",
     expect="refuted",
     severity="misprint",
-    error="The polynomial kernel's degree may be any integer.",
+    error="The polynomial kernel's degree is allowed to be negative.",
     fix="Ask for d ≥ 0.",
     survives="Yes.",
     latex=r"(\alpha\langle x,x'\rangle+c)^d,\quad\alpha>0,\ c\ge0,\ d\in\mathbb Z",

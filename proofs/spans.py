@@ -55,7 +55,7 @@ def singular_value() -> kl.Result:
     expect="refuted",
     severity="gap",
     error="Span(K_X, T_X) is miscounted, and taken as the whole RKHS.",
-    fix="Its dimension is np + 1 − (n − 1)(n − 2)/2, which is all only for p = n.",
+    fix="Its dimension is np + 1 − (n − 1)(n − 2)/2. It is the whole RKHS only if p = n.",
     survives="Yes where Theorems 1(a) and 2(a) apply, which need no projection.",
     latex=r"\dim(T_X + K_X) = n + (n + 1)/2 \quad (p \ge n)",
 )

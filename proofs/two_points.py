@@ -189,7 +189,7 @@ def mse_of_f0_is(formula: sp.Expr) -> kl.Result:
     "theorem-3/best-lambda",
     expect="refuted",
     severity="false",
-    error="Theorem 3 says that some λ beats the standard fit. For its own labels ∓1, none does.",
+    error="No λ of order ε² beats f̂₀, on Theorem 3's own labels and the Gaussian kernel.",
     fix="For the Gaussian kernel and labels m ∓ d, ask d² < 21m² (MSE) or d² < 7m²/3 (Lip).",
     survives="The overfitting does; the gain from a good λ depends on the labels.",
     latex=r"\mathrm{MSE}(\hat f_0) > (1 + c)\,\mathrm{MSE}(\hat f^{(a)}_{\lambda_2})"

@@ -171,13 +171,10 @@ def _errors(roots: Sequence[Root]) -> Grid:
             (entry.id, "bold"), f" ({entry.where})" * bool(entry.where), ": "
         ) + Text(wording.what_is_wrong(entry))
         heirs = ", ".join(heir.id for heir in root.heirs)
-        for label, said in (
-            ("Fix", entry.fix),
-            ("Survives", entry.survives),
-            ("Also refutes", heirs),
-        ):
+        more = {"\nFix": entry.fix, " Survives": entry.survives, "\nAlso refutes": heirs}
+        for label, said in more.items():
             if said:
-                text += Text.assemble((f" {label}: ", "bold dim"), said)
+                text += Text.assemble((f"{label}: ", "bold dim"), said)
         laid_out.add_row(root.severity or "refuted", text)
     return laid_out
 
