@@ -18,7 +18,7 @@ markdown_extensions:
 nav:
   - index.md
   - Tutorials: [tutorial-rates.md, tutorial-derivations.md, tutorial-precision.md]
-  - Findings: [ledger.md, section-5.md, methods.md, trust.md]
+  - Findings: [ledger.md, paper.md, section-5.md, methods.md, trust.md]
   - Checks:
       [claims.md, rates.md, rate-tables.md, identities.md, matrices.md, sampling.md, kernels.md, precision.md, reports.md]
   - Estimators: [solving.md, adversarial.md, svm.md, estimators.md]

@@ -13,7 +13,7 @@ from kernlemma._reports.figures import save_plots
 alphas = [1 + Fraction(k, 8) for k in range(7)]
 orders = replace(
     theorem_2a.SIGN_MENDED.sweep(witness("flat-sample"), alphas, decades=(50, 90)).plots[-1],
-    title="Theorem 2(a), sign mended, where the fit is flat at a sample",
+    title="Theorem 2(a), sign mended, at a flat sample",
     x_label="α, along λ = ε^α",
     y_label="order in ε (higher is a smaller error)",
 )
