@@ -80,7 +80,7 @@ def tally(kind: Callable[[Random, float], Runs], count: int, rng: Random) -> Cou
 
 
 if __name__ == "__main__":
-    count, seed = map(int, [*sys.argv[1:], *["200", "0"][len(sys.argv) - 1 :]])
+    count, seed = map(int, [*sys.argv[1:], *["100", "0"][len(sys.argv) - 1 :]])
     rng = np.random.default_rng(seed)
     print("| tables | interval holds the order | true bound: supported, refuted ", end="")
     print("| false bound: refuted, supported |\n|---|---|---|---|")

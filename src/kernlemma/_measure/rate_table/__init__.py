@@ -121,7 +121,10 @@ def _floor(errors: Points) -> tuple[int, bool]:
             break  # So smooth and high a plateau belongs to the method.
         # One dip, after which the error falls again, may be a change of its sign.
         is_ragged = rises[-1] or (rises[:-1] & ~rises[1:]).sum() > 1
-        is_round_off = lowest < (_SMALL if is_ragged else _TINY) or y[top] - lowest > -_TINY
+        stays_low = np.maximum(y[knee:-1], y[knee + 1 :]).min() < _SMALL
+        is_round_off = (is_ragged and stays_low) or lowest < max(_TINY, y[top] + _TINY)
+        if not is_round_off and not noise and (np.diff(y[:knee]) > 0.1).sum() > 1:
+            continue  # The rows before the knee are noisy too.
         # Round-off has its share in the errors just above the floor, too.
         clear = np.flatnonzero(y[:knee] > level + math.log(30))
         return int(clear.max(initial=0)) + 1, bool(is_round_off)

@@ -77,7 +77,7 @@ def limiting_slope(points: Points) -> Slope:
         t, y = (np.add.reduceat(values, starts) / sizes for values in (points.t, points.y))
         if len(starts) >= 3:
             slope = limiting_slope(Points(t, y, np.ones(len(t))))
-            spare = 0.0 if slope.bend else (slope.high - slope.low) / 4  # Bins are correlated too.
+            spare = 0.0 if slope.bend else (slope.high - slope.low) / 2  # Bins are correlated too.
             start = int(starts[slope.start])
             return replace(slope, extrapolation=slope.extrapolation + spare, start=start)
     slope = _fitted_slope(points)
