@@ -87,8 +87,8 @@ class Recipe:
     def simpler(self) -> Iterator["Recipe"]:
         """Recipes that are one step simpler, the largest steps first."""
         if len(self.x[0]) > 1:
-            on_the_line = {key: tuple(p[:1] for p in getattr(self, key)) for key in ("x", "atoms")}
-            yield replace(self, **on_the_line)
+            x, atoms = (tuple(point[:1] for point in points) for points in (self.x, self.atoms))
+            yield replace(self, x=x, atoms=atoms)
         for i in reversed(range(len(self.x)) if self.x[1:] else ()):
             yield replace(self, x=_put(self.x, i), numbers=_put(self.numbers, i))
         if self.noise != NOISES[0]:

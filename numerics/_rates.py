@@ -98,7 +98,8 @@ class Rate:
 
     def _confirmed(self, problem: kl.Problem) -> tuple[str, ...]:
         """mpmath shares no arithmetic with Arb, and is too slow for more than a few points."""
-        eps, evidence = mpf(10) ** -DECADES[0], []
+        eps = mpf(10) ** -DECADES[0]
+        evidence: list[str] = []
         for alpha in dict.fromkeys(map(Fraction, self.alphas)):
             at = (problem, eps, Path(alpha)(eps))
             what = f"mpmath against Arb at ε = 1e-{DECADES[0]}, α = {alpha}"

@@ -154,7 +154,7 @@ def losses_as_printed() -> kl.Result:
     norm can meet the labels by its curvature.
     """
     upper = replace(UPPER, hypotheses=theorem_1b.PRINTED.hypotheses)
-    lower = replace(LOWER, error=lambda *at: over_the_loss(*at, slack=0), alphas=(7, 7))
+    lower = replace(LOWER, error=partial(over_the_loss, slack=0), alphas=(7, 7))
     return kl.all_of(
         {
             "the upper bound": upper.hunt().on("opposite-samples"),

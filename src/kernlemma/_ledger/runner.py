@@ -49,8 +49,11 @@ def plan(arguments: Sequence[str], problem: str | None, outputs: Sequence[Path] 
             return selection
         _read_problem(problem)
     # What is known of the statement in general says nothing of the user's own case.
-    unknown = dict.fromkeys(("expected", "severity", "cause", "error", "fix", "survives"))
-    entries = [replace(e, **unknown) for e in selection.entries if e.takes_problem]
+    entries = [
+        replace(e, expected=None, severity=None, cause=None, error=None, fix=None, survives=None)
+        for e in selection.entries
+        if e.takes_problem
+    ]
     if not entries:
         raise InputError(
             "none of the selected claims runs on a problem; `list` marks those that do"

@@ -95,7 +95,7 @@ def test_a_folder_does_not_hide_an_id_that_ships(write):
         (FAMILY + FAMILY, [], "2 claims have the id 'lemma-1'"),
         ("@kl.claim\ndef bare(): ...", [], "a claim needs a one-line id"),
         ("kl.claim('a', expect='prooved')", [], "the nearest known one is 'proved'"),
-        ("kl.claim('a', rests_on=[got])", [], "rests_on a list of ids"),
+        ("kl.claim('a', rests_on=[got])", [], "rests_on must be a list of ids"),
         ("kl.claim('a')(lambda sead: 0)", [], "the nearest known one is 'seed'"),
         ("kl.claim('a', on_request=True)(lambda: 0)", [], "runs only when it is named"),
     ],

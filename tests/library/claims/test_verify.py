@@ -25,7 +25,7 @@ kl.claim("wrong", expect="refuted", severity="gap")(lambda: got("refuted"))
         ("refuted", "refuted", 0),
         ("refuted", "proved", 1),
         ("proved", "supported", 1),
-        ("supported", "proved", 1),
+        ("supported", "proved", 0),
         ("proved", "inconclusive", 3),
         ("inconclusive", "inconclusive", 0),
     ],
