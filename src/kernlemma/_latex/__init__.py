@@ -1,0 +1,54 @@
+"""LaTeX, translated to the plain language. The plain text is what is checked, shown and kept.
+
+Importing the package costs nothing: the translator is loaded only where there is LaTeX to read.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._base.result import Result
+    from .._expr.statement import Source
+
+
+def is_latex(text: object) -> bool:
+    """Whether it is text that starts with `$`, or holds a backslash or a script in braces."""
+    outside_names = re.sub("`[^`]*`", "", text) if isinstance(text, str) else ""
+    return bool(re.search(r"\\|^\s*\$|[_^]\{", outside_names))
+
+
+def plain(
+    statement: str,
+    let: Sequence[str] = (),
+    assume: Sequence[str] = (),
+    limit: Sequence[str] = (),
+    uniform: Sequence[str] = (),
+) -> "Source":
+    r"""Each text that is LaTeX, in the plain language. The statement may be a bare term.
+
+    >>> plain(r"\frac12 \|x\|^2 \ge 0", let=[r"x \in \mathbb{R}^n"]).statement
+    '1/2*norm(x)^2 >= 0'
+    """
+    from .._expr.statement import Source
+
+    source = Source(statement, tuple(let), tuple(assume), tuple(limit), tuple(uniform))
+    if not _has_latex(source):
+        return source
+    from .statement import translated
+
+    return translated(source).only()
+
+
+def decided(source: "Source", decide: Callable[["Source"], "Result"]) -> "Result":
+    """The verdict on the plain form; bad input if a second natural reading gets the opposite."""
+    if not _has_latex(source):
+        return decide(source)
+    from .statement import translated
+
+    return translated(source).decided(decide)
+
+
+def _has_latex(source: "Source") -> bool:
+    texts = source.statement, *source.let, *source.assume, *source.limit, *source.uniform
+    return any(map(is_latex, texts))

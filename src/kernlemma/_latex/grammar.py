@@ -1,0 +1,360 @@
+r"""Formulas as authors write them, translated to the plain language by recursive descent.
+
+Factors that stand side by side bind tighter than `\cdot` and `/`, and these tighter than `+`.
+Where print has two readings and no convention, the formula is refused. Where it has a convention
+that authors often break, such as how far a sum reaches, the reader follows the convention and notes
+a `Doubt`; reading again with that doubt among the `flipped` gives the other meaning.
+"""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from . import binders, calls, names
+from . import symbols as tex
+from .context import Context
+from .layout import Node, split
+from .terms import (
+    END,
+    Level,
+    Row,
+    Scripts,
+    Term,
+    ambiguous,
+    call,
+    over,
+    raised,
+    spelling,
+    times,
+    within,
+)
+from .tokens import Token, Unreadable
+
+_TRANSPOSED = (r"\top", "T")
+_ROUNDINGS = {r"\lfloor": "floor", r"\lceil": "ceil"}
+_NORMS = {"": "", "2": "", "op": "", "1": "1", r"\infty": "oo"}
+_NOT_READ = {
+    r"\dots": r"dots are not read; write the pattern with \sum or \prod",
+    r"\pm": r"\pm makes two claims; write each",
+    r"\mid": "conditioning is not read",
+    ",": "a comma stands where no list is read",
+    "^": "a power has no base",
+    "_": "a subscript stands where none is read",
+    r"\array": "an array needs brackets around it",
+    "$": "a $ stands inside the formula",
+}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`even` if the two readings are about as likely; otherwise the first is the usual one."""
+
+    token: Token
+    even: bool
+
+
+class Reader:
+    def __init__(
+        self, context: Context, whole: Sequence[Node], flipped: Set[int] = frozenset()
+    ) -> None:
+        """`whole` is all of the formula, which shows what its letters are used for."""
+        self.context, self.flipped = context, flipped
+        self.doubts: list[Doubt] = []
+        self.bound: list[str] = []
+        self.whole = whole
+        self.ends: set[str] = set()  # the upper bounds of the sums so far
+        self.styles: dict[str, str] = {}
+        self.lengths: dict[str, str] = {}  # of the vector that each bound name indexes
+
+    @cached_property
+    def quantities(self) -> set[str]:
+        return names.quantities(self.whole)
+
+    @cached_property
+    def has_horizon(self) -> bool:
+        """Whether T is a number here: it is declared, or stands somewhere but in `^T`."""
+        nodes = list(within(self.whole))
+        scripts = sum(n.sign == "^" and spelling(n.parts[0]).lstrip("-") == "T" for n in nodes)
+        named = "T" in self.context.kinds or "T" in self.context.constrained
+        return named or scripts < sum(n.text == "T" for n in nodes) or "T" in self.ends
+
+    def require_matrices(self, left: Term, right: Term, token: Token) -> None:
+        if not (self.context.rank(left) or self.context.rank(right)):
+            names.require_array(self, Term(f"{left} - ({right})"), token.text, token, matrix=True)
+
+    def prefers_other(self, token: Token, even: bool) -> bool:
+        self.doubts.append(Doubt(token, even))
+        return len(self.doubts) - 1 in self.flipped
+
+    @contextmanager
+    def binding(self, *bound: str) -> Iterator[None]:
+        self.bound += bound
+        try:
+            yield
+        finally:
+            del self.bound[len(self.bound) - len(bound) :]
+
+    def formula(self, nodes: Sequence[Node]) -> Term:
+        row = Row(nodes)
+        found = self.sum(row)
+        if row:
+            raise _unexpected(row.take())
+        return found
+
+    def listed(self, nodes: Sequence[Node]) -> list[Term]:
+        return [self.formula(piece) for piece in split(nodes, ",")]
+
+    def relation(self, nodes: Sequence[Node]) -> str:
+        """A chain of relations, or several joined by and, or and not."""
+        for word, signs in (("or", (r"\lor",)), ("and", (r"\land", ","))):
+            joined = [Node("sign", signs[0], n.token) if _says(n, word) else n for n in nodes]
+            if len(pieces := split(joined, *signs)) > 1:
+                texts = map(self.relation, pieces)
+                return f" {word} ".join(f"({t})" if " or " in t else t for t in texts)
+        if nodes and (nodes[0].sign == r"\neg" or _says(nodes[0], "not")):
+            return f"not ({self.relation(nodes[1:])})"
+        if len(nodes) == 1 and nodes[0].bracket in ("(", "[", r"\{"):
+            return self.relation(nodes[0].parts[0])
+        first, *sides = map(self.formula, split(nodes, *tex.RELATIONS))
+        signs_between = [tex.RELATIONS[node.sign] for node in nodes if node.sign in tex.RELATIONS]
+        if not sides:
+            raise Unreadable(f"{first} is no relation", nodes[0].token)
+        return " ".join(
+            [first.text, *(f"{a} {b}" for a, b in zip(signs_between, sides, strict=True))]
+        )
+
+    def sum(self, row: Row) -> Term:
+        found = self._signed(row)
+        while row.peek().sign in ("+", "-"):
+            sign = row.take().sign
+            found = Term(f"{found} {sign} {self._signed(row).at(Level.QUOTIENT)}", Level.SUM)
+        return found
+
+    def _signed(self, row: Row) -> Term:
+        negative = 0
+        while row.peek().sign in ("+", "-"):
+            negative += row.take().sign == "-"
+        found = self.product(row)
+        for _ in range(negative % 2 or min(negative, 2)):
+            found = Term(f"-{found.at(Level.QUOTIENT)}", Level.SUM)
+        return found
+
+    def product(self, row: Row) -> Term:
+        found = times(self.factors(row))
+        while (sign := row.peek().sign) in (r"\cdot", r"\times", "*", "/", r"\odot"):
+            token = row.take().token
+            negative = row.peek().sign == "-" and bool(row.take())
+            if sign == "/":
+                binders.require_plain_reach(row)
+            factors = self.factors(row)
+            right = Term(f"-{times(factors).at(Level.QUOTIENT)}", Level.SUM) if negative else None
+            right = right or times(factors)
+            if sign == "/" and factors[1:]:
+                other = times([over(found, factors[0]), *factors[1:]])
+                raise ambiguous(token, over(found, right), other, r"write \frac")
+            if sign == "/":
+                found = over(found, right)
+            elif sign == r"\odot":
+                found = call("hadamard", found, right)
+            elif sign == r"\cdot" and self.context.rank(found) == self.context.rank(right) == 1:
+                found = call("dot", found, right)
+            else:
+                found = times([found, right])
+        return found
+
+    def factors(self, row: Row) -> list[Term]:
+        """What stands side by side."""
+        found = [self.factor(row)]
+        while row.at_operand():
+            before, token = found[-1], row.peek().token
+            mixed = before.text.isdigit() and row.peek().sign == r"\frac"
+            found.append(self.factor(row))
+            if mixed and re.fullmatch(r"\d+/\d+", found[-1].text):
+                readings = f"{before} + {found[-1]}", f"{before}*{found[-1]}"
+                raise ambiguous(token, *readings, r"write + or \cdot")
+            if before.text.endswith("^T") and self.context.rank(before):
+                names.require_declared_after_transpose(self, found[-1], token)
+            elif before.text.endswith("^T") and not self.has_horizon:
+                names.require_declared_after_transpose(self, Term(before.text[:-2]), token)
+        return found
+
+    def factor(self, row: Row) -> Term:
+        node = row.peek()
+        if node.kind in ("letter", "word", "accent"):
+            found = calls.applied(self, row) or names.named(self, row)
+        elif node.sign in (*tex.BIG_OPERATORS, r"\nabla", r"\partial"):
+            return binders.operator(self, row)
+        elif node.sign == r"\frac" and (derivative := binders.derivative(self, row)):
+            return derivative
+        elif node.text == "1" and node.font in ("bold", "bb"):
+            found = calls.bold_one(self, row)
+        elif node.bracket == r"\lVert":
+            found = self._norm(row)
+        else:
+            found = self.scripted(self._atom(row), row.scripts(), node.token)
+        if row.peek().sign == "!":
+            row.take()
+            if row.peek().sign == "!":
+                raise Unreadable("a double factorial is not read", node.token)
+            return self.scripted(call("factorial", found), row.scripts(), node.token)
+        return found
+
+    def _atom(self, row: Row) -> Term:
+        if row.peek().kind == "digit" or row.peek().sign == ".":
+            return _number(row)
+        node = row.take()
+        if node.kind == "group":
+            return self._bracketed(node)
+        if node.sign == r"\cases":
+            return call("piecewise", *(calls.case(self, each) for each in node.parts))
+        if node.sign not in (r"\frac", r"\binom", r"\sqrt", r"\infty"):
+            raise _unexpected(node)
+        parts = [self.formula(part) for part in node.parts]
+        if node.sign == r"\sqrt":
+            return self._root(*parts)
+        if node.sign == r"\frac":
+            return over(*parts)
+        return call("binomial", *parts) if parts else Term("oo")
+
+    def _root(self, value: Term, index: Term | None = None) -> Term:
+        if index is None or index.text == "2":
+            return call("sqrt", value)
+        exponent = over(Term("1"), index)
+        positive = "-" not in value.text and self.context.positive >= set(value.names)
+        if index.text.isdigit() and int(index.text[-1]) % 2 and not positive:
+            # An odd root has a value for negative numbers, which a fractional power has not.
+            return times([call("sign", value), raised(call("abs", value), exponent)])
+        return raised(value, exponent)
+
+    def _bracketed(self, group: Node) -> Term:
+        if [node.sign for node in group.parts[0]] == [r"\array"]:
+            return self._matrix(group)
+        inside = self.listed(group.parts[0])
+        if group.bracket in ("[", r"\{") and re.fullmatch(r"\w+", inside[0].text):
+            cause = f"the brackets around {inside[0]} may mean an index, a set or a rounding"
+            raise Unreadable(cause, group.token)
+        if group.bracket == r"\langle" and len(inside) == 2:
+            for each in inside:
+                names.require_array(self, each, "an inner product", group.token)
+            return call("dot", *inside)
+        if inside[1:] or group.bracket in (r"\langle", "(]", "[)"):
+            raise Unreadable("these brackets hold a list, an interval or a mean", group.token)
+        if group.bracket == r"\lvert":
+            if self.context.rank(inside[0]) == 2:
+                raise ambiguous(
+                    group.token, call("det", *inside), call("norm", *inside), "say which"
+                )
+            return call("norm" if self.context.rank(inside[0]) else "abs", *inside)
+        if group.bracket in _ROUNDINGS:
+            return call(_ROUNDINGS[group.bracket], *inside)
+        return inside[0] if inside[0].level > Level.PRODUCT else Term(inside[0].text, Level.SUM)
+
+    def _matrix(self, group: Node) -> Term:
+        rows = [[*map(self.formula, split(row, "&"))] for row in group.parts[0][0].parts]
+        if not rows or group.bracket not in ("(", "[", r"\lvert"):
+            raise Unreadable("this array is not read", group.token)
+        entries = Term(" + ".join(entry.text for row in rows for entry in row))
+        names.require_declared_capitals(self, entries, "may be a block", group.token)
+        found = Term(f"[{', '.join('[' + ', '.join(map(str, row)) + ']' for row in rows)}]")
+        return call("det", found) if group.bracket == r"\lvert" else found
+
+    def _norm(self, row: Row) -> Term:
+        group = row.take()
+        value, scripts = self.formula(group.parts[0]), row.scripts()
+        kind, below, scripts.below = spelling(scripts.below or ()), scripts.below, None
+        frobenius = kind in ("F", "Fro", "fro") and not self.context.rank(Term(kind))
+        names.require_array(self, value, "a norm", group.token, matrix=frobenius)
+        if frobenius:
+            found = call("fro", value)
+        elif below is None or kind in _NORMS:
+            found = call("norm", value, *filter(None, [_NORMS[kind]]))
+        elif self.context.rank(weight := self.formula(below)) == 2:
+            found = call("sqrt", times([raised(value, Term("T")), weight, value]))
+            if spelling(scripts.above or ()) == "2":
+                return Term(found.text.removeprefix("sqrt"))
+        else:
+            raise Unreadable(f"the norm with the subscript {kind} is not read", group.token)
+        return self.scripted(found, scripts, group.token)
+
+    def scripted(self, base: Term, scripts: Scripts, token: Token) -> Term:
+        """A value with its index, transposition or power."""
+        if scripts.below is not None:
+            if spelling(scripts.below) == "+":
+                base = call("max", base, 0)
+            elif self.context.rank(base):
+                base = Term(
+                    f"{base.at(Level.ATOM)}[{', '.join(names.indices(self, scripts.below))}]"
+                )
+            else:
+                raise Unreadable(f"{base} has a subscript, but is no vector or matrix", token)
+        if scripts.primes > 1 or (scripts.primes and not self.context.rank(base)):
+            raise Unreadable(f"the prime on {base} is not read", token)
+        if scripts.primes:
+            base = raised(base, Term("T"))
+        return base if scripts.above is None else self._power(base, scripts.above, token)
+
+    def _power(self, base: Term, above: list[Node], token: Token) -> Term:
+        shown, rank = spelling(above), self.context.rank(base)
+        if shown.removeprefix("-") in _TRANSPOSED and (rank or above[-1].font or shown[-1] != "T"):
+            names.require_array(self, base, "a transpose", token)
+            is_italic = shown[-1] == "T" and not above[-1].font
+            if is_italic and self.context.is_square(base) and self.has_horizon:
+                raise ambiguous(
+                    token, f"the transpose of {base}", "its power T", r"write ^\top or ^{(T)}"
+                )
+            base = call("inv", base) if shown[0] == "-" else base
+            return raised(base, Term("T")) if rank != 0 else base
+        if shown == r"\dagger" or (shown == "+" and rank):
+            names.require_array(self, base, "a pseudo-inverse", token, matrix=True)
+            return call("pinv", base)
+        if shown == "+":
+            return call("max", base, 0)
+        exponent = self.formula(above)
+        if base.text == "e":
+            names.require_real(self, exponent, token)
+        if exponent.text == "T" and rank:  # In plain text ^T would be the transpose.
+            return call("matpow", base, exponent)
+        if exponent.text == "-1" and not rank:
+            names.require_declared_capitals(self, base, "is inverted", token)
+        if rank == 2 and exponent.text.removeprefix("-") == "1/2":
+            base = call("sqrt", base)
+            return call("inv", base) if exponent.text[0] == "-" else base
+        if rank == 2 and re.fullmatch(r"-\d+", exponent.text):
+            base = call("inv", base)
+            return base if exponent.text == "-1" else raised(base, Term(exponent.text[1:]))
+        return raised(base, exponent)
+
+
+def _says(node: Node, word: str) -> bool:
+    return node.kind == "prose" and node.text.strip() == word
+
+
+def _number(row: Row) -> Term:
+    before, first = row.peek(-1), row.peek()
+    text = row.take().text
+    while row.peek().kind == "digit" or (row.peek().sign == "." and "." not in text):
+        thousands = row.peek().apart and [row.peek(i).kind == "digit" for i in range(4)]
+        if (row.peek().apart or row.peek().token.spaced) and thousands != [True] * 3 + [False]:
+            raise ambiguous(first.token, "one number", "a product", r"join them, or write \cdot")
+        text += row.take().text
+    if text == ".":
+        raise _unexpected(first)
+    last = before.parts[-1] if before.sign in (r"\frac", r"\sqrt", r"\binom") else []
+    if last and last[0].font == "unbraced" and not (first.token.spaced or first.apart):
+        raise ambiguous(first.token, "one number", "a product", "add braces")
+    return Term(text)
+
+
+def _unexpected(node: Node) -> Unreadable:
+    if node is END:
+        return Unreadable("an operand is missing")
+    if node.kind == "prose":
+        return Unreadable(f"the words {node.text!r} stand inside the formula", node.token)
+    if node.sign in (*tex.BRACKETS, *tex.BRACKETS.values(), "}"):
+        return Unreadable(f"the bracket {node.sign} has no partner", node.token)
+    known = node.sign in {*tex.SYNONYMS.values(), *tex.OTHER_RELATIONS, *tex.OPERATIONS}
+    if node.sign[1:].isalpha() and not known:
+        return Unreadable(f"the macro {node.sign} is unknown, or is not read", node.token)
+    return Unreadable(_NOT_READ.get(node.sign, f"{node.text} is not read here"), node.token)

@@ -1,0 +1,153 @@
+"""A statement that is pasted from a paper, with its declarations, facts and limits."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from .._base.errors import InputError
+from .._expr.statement import Source, pieces
+from . import declarations, is_latex
+from . import symbols as tex
+from .chains import chains
+from .context import Context, context_of, declared
+from .grammar import Reader
+from .macros import MAX_FORMULA, Macros
+from .steps import Readings, joined, links, readings
+from .tokens import Token, Unreadable, tokenize
+
+Tokenizer = Callable[[str], list[Token]]
+_DELIMITERS = ("$", r"\[", r"\]", r"\(", r"\)")
+
+
+def translated(source: Source) -> Readings:
+    macros = Macros()
+
+    def tokens(text: str) -> list[Token]:
+        if len(text) > MAX_FORMULA:
+            raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_FORMULA}")
+        return macros.expanded(list(tokenize(text)), defining=True)
+
+    with _hinting():
+        goal = _undelimited(tokens(source.statement)) if is_latex(source.statement) else None
+        let = tuple(plain_declarations(source.let, (), tokens))
+        assume = plain_facts(source.assume, context_of(let), tokens)
+        limit, sides = plain_limits(source.limit, context_of(let), tokens)
+        uniform = [
+            name
+            for text in source.uniform
+            for name in (
+                declarations.variables(tokens(text), context_of()) if is_latex(text) else [text]
+            )
+        ]
+        rest = Source(source.statement, let, (*assume, *sides), tuple(limit), tuple(uniform))
+        return Readings(rest) if goal is None else _goal(goal, rest)
+
+
+@contextmanager
+def _hinting() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        hint = f': add --let "{error.declaration}"' if error.declaration else ""
+        raise InputError(f"{error}{hint}") from None
+
+
+def _undelimited(tokens: list[Token]) -> list[Token]:
+    inside = [i for i, token in enumerate(tokens) if token.text not in (*_DELIMITERS, ".", ",")]
+    if not inside:
+        raise InputError("the formula is empty")
+    start = inside[0] - (inside[0] > 0 and tokens[inside[0] - 1].text == ".")
+    return tokens[start : inside[-1] + 1]
+
+
+def _goal(tokens: list[Token], rest: Source) -> Readings:
+    found = chains(tokens, "multline" * ("multline" in "".join(t.text for t in tokens[:12])))
+    if not found:
+        raise InputError("the formula is empty")
+    whole = [node for chain in found for side in chain.sides for node in side]
+    first = found[0]
+    # A derivation's step may be a bare term, or go on from the last one.
+    partial = len(found) == 1 and not (first.signs and first.sides[0]) and not first.conditions
+
+    def read(reader: Reader) -> Source:
+        if partial and all(sign.sign in tex.RELATIONS for sign in first.signs):
+            words = [reader.formula(first.sides[0]).text] if first.sides[0] else []
+            for sign, side in zip(first.signs, first.sides[1:], strict=True):
+                words += [tex.RELATIONS[sign.sign], reader.formula(side).text]
+            return replace(rest, statement=" ".join(words))
+        if not (claimed := links(found)):
+            raise Unreadable("a definition claims nothing")
+        text, given = joined(reader, claimed)
+        return replace(rest, statement=text, assume=rest.assume + given)
+
+    return readings(context_of(rest.let, rest.assume), whole, read)
+
+
+def plain_declarations(texts: Sequence[str], known: Sequence[str], tokens: Tokenizer) -> list[str]:
+    """Types come first, since they say how to read the definitions. `known` ones are in force."""
+    found = pieces([text for text in texts if not is_latex(text)])
+    waiting = []
+    for text in filter(is_latex, texts):
+        enclosed = text.strip()[0] == "$" == text.strip()[-1]
+        for part in _parts(text):
+            if enclosed or is_latex(part):
+                waiting += declarations.parted(tokens(part))
+            else:
+                found.append(part.strip())
+
+    def context(*more: str) -> Context:
+        new = {name for text in (*found, *more) for name in declared(text).names}
+        kept = [text for text in known if not new & set(declared(text).names)]
+        typed = {n for text in known if declared(text).kind == "type" for n in declared(text).names}
+        rules = {declared(text).names[0] for text in found if declared(text).kind == "rule"}
+        if rules & typed:
+            kept += [
+                text for text in known if text not in kept and rules & set(declared(text).names)
+            ]
+        return context_of((*kept, *found, *more))
+
+    for each in sorted(waiting, key=declarations.is_definition):
+        heads = {declarations.recurrent(other, context_of()) for other in waiting} - {None}
+        kinds = context().kinds
+        sequences = [f"{name}: sequence" for name in heads if kinds.get(str(name)) != "sequence"]
+        more = sequences if declarations.is_definition(each) else []
+        found.append(declarations.declaration(each, context(*more)))
+    return found
+
+
+def _parts(text: str) -> list[str]:
+    r"""Between semicolons other than `\;`. Only those that are LaTeX themselves are read so."""
+    parts = [""]
+    for piece in text.split(";"):
+        last = parts[-1]
+        unclosed = sum(map(last.count, "({[")) > sum(map(last.count, ")}]"))
+        if last.endswith("\\") or unclosed:
+            parts[-1] += f";{piece}"
+        else:
+            parts.append(piece)
+    return [part for part in parts if part.strip()]
+
+
+def plain_facts(texts: Sequence[str], context: Context, tokens: Tokenizer) -> list[str]:
+    found = []
+    for text in texts:
+        enclosed = text.strip()[:1] == "$" == text.strip()[-1:]
+        for part in _parts(text) if is_latex(text) else pieces([text]):
+            if enclosed or is_latex(part):
+                for each in declarations.parted(tokens(part)):
+                    found += declarations.facts(each, context)
+            else:
+                found.append(part.strip())
+    return found
+
+
+def plain_limits(
+    texts: Sequence[str], context: Context, tokens: Tokenizer
+) -> tuple[list[str], list[str]]:
+    """The limits, and the facts that say from which side."""
+    found, sides = [text for text in texts if not is_latex(text)], []
+    for text in filter(is_latex, texts):
+        for each in declarations.parted(tokens(text.replace("->", r"\to "))):
+            moving, facts = declarations.limits(each, context)
+            found, sides = found + moving, sides + facts
+    return found, sides
