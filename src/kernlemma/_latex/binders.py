@@ -138,7 +138,8 @@ def _body(
     own = row.term(row.peek().sign == "-")
     own = row.rest()[: len(own) + (row.peek().sign == "-")]
     length = _reach(reader, name, bound, own, token)
-    further, count = [], length
+    further: list[Node] = []
+    count = length
     while length == len(own) and row.peek(count).sign in ("+", "-"):
         term = row.term(count + 1)
         if any(map(_binds, within(term))):

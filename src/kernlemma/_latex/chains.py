@@ -22,6 +22,7 @@ _REASONS = {"by", "since", "because", "using", "from", "via", "see", "due", "use
 _CONDITIONAL = {"for", "if", "when", "whenever", "provided", "where", "with", "given", "assuming"}
 FILLERS = _CONDITIONAL | {"all", "any", "every", "each", "that", "and", "real"}
 _RESTRICTING = _CONDITIONAL | {"unless", "only", "otherwise", "or", "as", "not", "mod", "iff"}
+_RESTRICTING |= {"large", "small", "probability", "eventually", "asymptotically", "approximately"}
 
 
 @dataclass
@@ -81,6 +82,8 @@ class _Splitter:
                 continue
             complete = bool(chain.sides[-1]) and ends_operand(chain.sides[-1][-1])
             rest = row[place - 1 :] if gap or node.kind == "prose" else []
+            if complete and gap and chain.signs and node.kind == "word" and _ends_row(rest):
+                rest[0] = node = Node("prose", node.text, node.token)
             if node.kind == "prose" or (complete and gap and _is_aside(rest)):
                 place += self._aside(rest, bool(gap)) - 1
                 gap.append(Node("sign", r"\quad", node.token))
@@ -137,7 +140,7 @@ class _Splitter:
             return len(rest)
         resumes = following.sign in _SIGNS or following.sign in ("+", "-")
         bracketed = bool(node.bracket) or node.text[0] in "(["
-        stands_alone = resumes or not any(each.sign in _SIGNS for each in rest)
+        stands_alone = not node.parts and (resumes or _ends_row(rest))
         if first not in _REASONS and (
             said & _RESTRICTING or not (bracketed or (apart and stands_alone))
         ):
@@ -184,9 +187,13 @@ def _is_in_number(row: Sequence[Node], place: int) -> bool:
     return row[place].sign == "." or (comma and not listing)
 
 
+def _ends_row(rest: Sequence[Node]) -> bool:
+    return all(node.sign in _BREAKS for node in rest[1:])
+
+
 def _is_aside(rest: Sequence[Node]) -> bool:
     """Brackets that end the row, and hold words or a relation."""
-    if rest[0].bracket not in ("(", "[") or any(node.sign not in _BREAKS for node in rest[1:]):
+    if rest[0].bracket not in ("(", "[") or not _ends_row(rest):
         return False
     return any(node.kind == "prose" or node.sign in _SIGNS for node in rest[0].parts[0])
 
@@ -194,7 +201,7 @@ def _is_aside(rest: Sequence[Node]) -> bool:
 def _is_range(rest: Sequence[Node], gap: Sequence[Node]) -> bool:
     r"""Whether the row ends as in `x > 0`, `0 < p < 1`, `x \in [0, 1]` or `i = 1, \dots, n`."""
     signs = [node.sign for node in rest]
-    if "&" in signs or gap[-1].sign == "\\\\" or not _SIGNS & set(signs):
+    if "&" in signs or gap[-1].sign == "\\\\" or signs[0] in _SIGNS or not _SIGNS & set(signs):
         return False
     if signs[1:2] == ["="] and r"\dots" in signs and "," in signs:
         return True

@@ -29,11 +29,15 @@ class Declared(NamedTuple):
 
 
 def mentioned(node: Node) -> frozenset[str]:
-    """The names that are free in a formula, called ones too."""
+    """The names that are free in a formula. An operator that is called appears as in `sin(`."""
     if node.kind == "name":
         return frozenset([node.text])
-    names = frozenset().union(*map(mentioned, node.parts))
-    return names - {node.parts[1].text} if node.kind == "forall" else names
+    head = node.parts[0].text if node.kind == "call" else ""
+    parts = node.parts[is_function(head) :]
+    names = [mentioned(part) for part in parts]
+    if parts[1:] and (node.kind == "forall" or (head in OPERATORS and OPERATORS[head].infinite[:1] == (2,))):
+        names[:2] = [names[0] - names[1]]
+    return frozenset([f"{head}("] * is_function(head)).union(*names)
 
 
 @lru_cache(4096)
@@ -75,6 +79,7 @@ class Context:
             for each in every
             if each.kind == "definition" and each.left and each.right
         }
+        self.implied = known.declared
         self.scope = Scope(known.symbols, definitions, undeclared={})
         self.defined = set(definitions)
         self.uses = {each.names[0]: each.uses for each in every if each.kind == "definition"}

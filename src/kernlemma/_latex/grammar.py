@@ -207,6 +207,8 @@ class Reader:
         node = row.take()
         if node.kind == "group":
             return self._bracketed(node)
+        if node.sign == r"\matrix":
+            return self._matrix(node)
         if node.sign == r"\cases":
             return call("piecewise", *(calls.case(self, each) for each in node.parts))
         if node.sign not in (r"\frac", r"\binom", r"\sqrt", r"\infty"):
@@ -229,8 +231,6 @@ class Reader:
         return raised(value, exponent)
 
     def _bracketed(self, group: Node) -> Term:
-        if [node.sign for node in group.parts[0]] == [r"\array"]:
-            return self._matrix(group)
         inside = self.listed(group.parts[0])
         if group.bracket in ("[", r"\{") and re.fullmatch(r"\w+", inside[0].text):
             cause = f"the brackets around {inside[0]} may mean an index, a set or a rounding"
@@ -251,14 +251,14 @@ class Reader:
             return call(_ROUNDINGS[group.bracket], *inside)
         return inside[0] if inside[0].level > Level.PRODUCT else Term(inside[0].text, Level.SUM)
 
-    def _matrix(self, group: Node) -> Term:
-        rows = [[*map(self.formula, split(row, "&"))] for row in group.parts[0][0].parts]
-        if not rows or group.bracket not in ("(", "[", r"\lvert"):
-            raise Unreadable("this array is not read", group.token)
+    def _matrix(self, table: Node) -> Term:
+        rows = [[*map(self.formula, split(row, "&"))] for row in table.parts]
+        if not rows or table.font not in ("(", "[", r"\lvert"):
+            raise Unreadable("this array is not read", table.token)
         entries = Term(" + ".join(entry.text for row in rows for entry in row))
-        names.require_declared_capitals(self, entries, "may be a block", group.token)
+        names.require_declared_capitals(self, entries, "may be a block", table.token)
         found = Term(f"[{', '.join('[' + ', '.join(map(str, row)) + ']' for row in rows)}]")
-        return call("det", found) if group.bracket == r"\lvert" else found
+        return call("det", found) if table.font == r"\lvert" else found
 
     def _norm(self, row: Row) -> Term:
         group = row.take()
@@ -354,7 +354,7 @@ def _unexpected(node: Node) -> Unreadable:
         return Unreadable(f"the words {node.text!r} stand inside the formula", node.token)
     if node.sign in (*tex.BRACKETS, *tex.BRACKETS.values(), "}"):
         return Unreadable(f"the bracket {node.sign} has no partner", node.token)
-    known = node.sign in {*tex.SYNONYMS.values(), *tex.OTHER_RELATIONS, *tex.OPERATIONS}
+    known = node.sign in {*tex.SYNONYMS.values(), *tex.OTHER_RELATIONS, *tex.OPERATIONS, *_NOT_READ}
     if node.sign[1:].isalpha() and not known:
         return Unreadable(f"the macro {node.sign} is unknown, or is not read", node.token)
     return Unreadable(_NOT_READ.get(node.sign, f"{node.text} is not read here"), node.token)

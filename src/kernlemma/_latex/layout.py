@@ -35,7 +35,7 @@ class Node:
     text: str  # a letter's plain name, a group's opening bracket, a fault's cause
     token: Token
     parts: tuple[list["Node"], ...] = ()
-    font: str = ""
+    font: str = ""  # a matrix has its bracket here
     apart: bool = False  # whether a visible space precedes it
 
     @property
@@ -148,7 +148,9 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
             _argument(stream, font, depth)
         return [Node("group", "{", token, (inside,), font="seen")] if inside else []
     if text in tex.PROSE or (text == r"\textbf" and _is_prose(stream)):
-        return _prose(token, stream.argument(), font, depth)
+        ahead = islice(reversed(stream.waiting), 30)
+        padded = next((each.spaced for each in ahead if each.text == "}"), False)
+        return _prose(token, stream.argument(), padded, font, depth)
     if text in tex.FONTS or text == r"\operatorname":
         stream.skip("*")
         chosen = font if font == "bold" else tex.FONTS.get(text, "upright")
@@ -219,12 +221,12 @@ def _words(nodes: list[Node], operator: bool = False) -> list[Node]:
     return nodes
 
 
-def _prose(token: Token, inside: list[Token], font: str, depth: int) -> list[Node]:
+def _prose(token: Token, inside: list[Token], padded: bool, font: str, depth: int) -> list[Node]:
     """Text, with the formulas inside it as its parts. One tight word may be a name."""
     if not inside:
         return []
     text = spelled(inside)
-    if text.isascii() and text.isalnum() and not inside[0].spaced:
+    if text.isascii() and text.isalnum() and not (inside[0].spaced or padded and len(text) > 1):
         return _words(_nodes(inside, font or "upright", depth + 1))
     words: list[Token] = []
     parts, stream = [], Stream(inside)
@@ -258,7 +260,7 @@ def _environment(token: Token, stream: Stream, font: str, depth: int) -> Node:
     rows = split(bracketed(_nodes(inside[:-1], font, depth + 1)), "\\\\")
     sign, bracket = tex.TABLES[name]
     table = Node("sign", sign, token, tuple(row for row in rows if row))
-    return Node("group", bracket, token, ([table],)) if bracket else table
+    return replace(table, text=r"\matrix", font=bracket) if bracket else table
 
 
 def _unbraced(nodes: list[Node]) -> list[Node]:
@@ -301,6 +303,8 @@ def bracketed(nodes: Sequence[Node]) -> list[Node]:
             inside = _without_gaps(found[start + 1 :])
             text = opening.sign + node.sign * interval
             found[start:] = [replace(opening, kind="group", text=text, parts=(inside,))]
+            if [each.sign for each in inside] == [r"\array"]:
+                found[-1] = replace(inside[0], text=r"\matrix", font=text)
         else:
             if node.sign in tex.BRACKETS:
                 if len(opened) > MAX_NESTING:

@@ -292,7 +292,7 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
         raise Unreadable(cause, token, f"{name}: {context.type_of(letter.text)}")
     if style == "bold":
         raise Unreadable(f"{name} is bold, but is not declared", token, _guess(reader, [name]))
-    if name == "Pi" or letter.font in ("operator", "bb"):
+    if name == "Pi" or letter.kind == "word" or letter.font == "bb":
         kind = "function" if row.peek().bracket else "real"
         raise Unreadable(f"{name} is not declared", token, f"{name}: {kind}")
     if row.peek().bracket == "(" and _looks_called(reader, name, letter, scripts, row.peek()):
@@ -311,7 +311,7 @@ def _looks_called(reader: "Reader", name: str, letter: Node, scripts: Scripts, g
     if letter.text in reader.quantities:
         return False
     terms = any(node.sign in ("+", "-") for node in inside[1:])
-    functional = letter.text in _FUNCTION_LETTERS or letter.kind == "word" or letter.font == "cal"
+    functional = letter.text in _FUNCTION_LETTERS or letter.font == "cal"
     return functional or not (terms or scripts.above or group.parts[0][:1] == [])
 
 

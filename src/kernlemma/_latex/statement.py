@@ -145,7 +145,8 @@ def plain_limits(
     texts: Sequence[str], context: Context, tokens: Tokenizer
 ) -> tuple[list[str], list[str]]:
     """The limits, and the facts that say from which side."""
-    found, sides = [text for text in texts if not is_latex(text)], []
+    found = [text for text in texts if not is_latex(text)]
+    sides: list[str] = []
     for text in filter(is_latex, texts):
         for each in declarations.parted(tokens(text.replace("->", r"\to "))):
             moving, facts = declarations.limits(each, context)

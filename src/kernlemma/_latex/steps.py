@@ -43,6 +43,9 @@ class Link:
         premises = (premise.relation(reader) for premise in self.premises)
         return (*conditions(reader, self.conditions).facts, *premises)
 
+    def source(self, reader: Reader) -> Source:
+        return Source(self.relation(reader), assume=self.facts(reader))
+
 
 def links(chains: Sequence[Chain]) -> list[Link]:
     """Every relation that is claimed. A definition is not, and a side is never skipped."""
@@ -156,7 +159,10 @@ def readings(context: Context, whole: Sequence[Node], read: Callable[[Reader], S
             return read(Reader(context, whole, doubts)) if doubts else None
         return None
 
-    usual = read(reader := Reader(context, whole))
+    try:
+        usual = read(reader := Reader(context, whole))
+    except RecursionError:
+        raise Unreadable("its functions or sums nest too deeply") from None
     if not (doubts := reader.doubts):
         return Readings(usual)
     # An author keeps to one convention, so the even doubts go together.
@@ -169,7 +175,7 @@ def readings(context: Context, whole: Sequence[Node], read: Callable[[Reader], S
 def joined(reader: Reader, claimed: Sequence[Link]) -> tuple[str, tuple[str, ...]]:
     """All the links as one statement, and the facts that they share."""
     groups = [
-        (given, _chained(reader, list(group)))
+        (given, chained(reader, list(group)))
         for given, group in groupby(claimed, lambda link: link.facts(reader))
     ]
     if len(groups) == 1:
@@ -180,7 +186,7 @@ def joined(reader: Reader, claimed: Sequence[Link]) -> tuple[str, tuple[str, ...
     return " and ".join(texts), ()
 
 
-def _chained(reader: Reader, claimed: Sequence[Link]) -> str:
+def chained(reader: Reader, claimed: Sequence[Link]) -> str:
     text, last = "", None
     for link in claimed:
         if link.left is last and link.sign.sign in tex.RELATIONS:

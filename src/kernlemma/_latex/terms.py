@@ -12,7 +12,7 @@ from .tokens import Token, Unreadable
 
 END = Node("sign", "", Token(""))
 _OPENING = {r"\frac", r"\binom", r"\sqrt", r"\infty", r"\nabla", r"\partial", r"\cases", "."}
-_OPENING |= tex.BIG_OPERATORS
+_OPENING |= {r"\matrix", *tex.BIG_OPERATORS}
 
 
 class Level(IntEnum):
@@ -42,8 +42,8 @@ class Term:
 
 
 def names_in(text: str) -> list[str]:
-    """The names in plain text that are not called, in order."""
-    found = re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!'*\()", text)
+    """The names in plain text that are not called, in order; not the T of `^T`."""
+    found = re.findall(r"(?<![\w.])(?!(?<=\^)T\b)[^\W\d]\w*\b(?!'*\()", text)
     return [name for name in dict.fromkeys(found) if name not in ("pi", "oo")]
 
 

@@ -5,7 +5,6 @@ hides, and expands a macro in prose only if that may open or close a formula or 
 """
 
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from .._base.errors import InputError
 from .._base.files import read_text
-from .macros import DEFINERS, Macro, Macros
+from .macros import DEFINERS, MAX_FORMULA, Macro, Macros
 from .symbols import DISPLAYS, WITH_COLUMNS
 from .tokens import Stream, Token, spelled, tokenize
 
@@ -22,7 +21,7 @@ MAX_FILES = 1000
 MAX_CHARACTERS = 5_000_000
 MAX_GROUPS = 255  # as in TeX
 
-VERBS = ("let", "assume", "limit", "check")
+VERBS = ("let", "assume", "limit", "uniform", "check")
 _MARK = re.compile(r"%+\s*(?P<tag>kl|lk|k1|kI|kll|kernlemma)\b\s*(?P<colon>[:;.]?)\s*", re.I)
 _INPUTS = {r"\input", r"\include", r"\subfile", r"\import", r"\subimport"}
 _CLOSING = {"$": "$", r"\(": r"\)", r"\[": r"\]"}
@@ -40,7 +39,9 @@ class Formula:
     tokens: Sequence[Token]
     start: Token
     environment: str  # "" for an inline formula
-    before: str = ""  # the last words of prose
+    sentence: int  # which it stands in, from the start of the document
+    before: Sequence[Token]  # the prose back to the last formula
+    after: Sequence[Token]  # and on to the next, once the walk has come that far
 
     @property
     def label(self) -> str | None:
@@ -58,7 +59,7 @@ class Mark:
     token: Token
 
 
-class Source:
+class Document:
     """Iterating gives the formulas and marks in order; `macros` are those in force just then."""
 
     def __init__(self, path: str, strict: bool = True) -> None:
@@ -73,7 +74,8 @@ class Source:
         self._groups: list[str] = []
         self._flags = {r"\iftrue": True, r"\iffalse": False}
         self._branches: list[bool] = []  # for each open condition, whether its value is known
-        self._prose: deque[Token] = deque(maxlen=60)
+        self._prose: list[Token] = []
+        self._sentence = 0
 
     def __iter__(self) -> Iterator[Formula | Mark]:
         self._read(self._path, Token(""))
@@ -92,6 +94,10 @@ class Source:
                 self._group(token)
             elif token.text[0] != "\\":
                 self._prose.append(token)
+                self._sentence += token.text == "."
+
+    def line(self, token: Token) -> str:
+        return self.lines[token.file][token.line - 1].strip()
 
     def _obey(self, token: Token) -> bool:
         """Carry out a command that bears on what is read later, if this is one."""
@@ -229,9 +235,12 @@ class Source:
                 found.append(token)
         else:
             found.insert(0, start._replace(fault=f"no {closing} ends the formula's paragraph"))
-        before = spelled(self._prose)
-        self._prose.clear()
-        return Formula(found, start, environment, before)
+        if len(found) > MAX_FORMULA:
+            found = [start._replace(fault=f"it is longer than the limit of {MAX_FORMULA} tokens")]
+        before, self._prose = self._prose, []
+        formula = Formula(found, start, environment, self._sentence, before, self._prose)
+        self._sentence += bool(re.search(r"\.\s*(\\[a-z]+(\{.*\})?\s*)*$", spelled(found[-40:])))
+        return formula
 
     def _input(self, token: Token) -> None:
         stream = self._stream

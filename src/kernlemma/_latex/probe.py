@@ -1,0 +1,207 @@
+"""One scalar relation, tried at random points in floats. Only its witness is certified."""
+
+import math
+import random
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, permutations, product
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from .._base.errors import Inconclusive, InputError
+from .._expr.evaluator import Evaluator
+from .._expr.logic import SIGNS, gap, is_comparison
+from .._expr.statement import Source, read
+from .._expr.tree import Expr, make, number, subtrees, symbol
+from .._numbers import reals
+from .._numbers.refine import refine
+
+Point = dict[str, float]
+Box = Mapping[str, tuple[float, float]]
+
+_COUNTS = {*"jklmnNKMT"}  # letters that mostly stand for whole numbers
+_SMALL, _LARGE, _TINY, _HUGE, _ANY = (0.03, 0.97), (1.03, 6), (0.004, 0.04), (60, 300), (0.03, 4)
+_NEGATIVE = (-3, -0.03)
+_SIMPLE = [fmpq(*pair) for pair in ((2, 1), (1, 1), (3, 1), (1, 2), (5, 1), (1, 4))]
+_ENOUGH, _TRIES = 4, 120  # points that say that it holds; draws for them
+_NO_VALUE = (ArithmeticError, ValueError, TypeError, reals.Unevaluable)
+
+
+class Probe:
+    def __init__(self, source: Source) -> None:
+        statement = read(source)
+        if not is_comparison(statement.goal):
+            raise InputError("it is no relation between numbers")
+        self.source, self.goal, self._needs = source, statement.goal, statement.hypotheses
+        self._whole = {n for n, each in statement.symbols.items() if each.type.kind == "integer"}
+        self._names = sorted(name for name in statement.symbols if name != "e")
+        self._counts = self._whole | {name for name in self._names if name[0] in _COUNTS and name[1:2] in "_"}
+        # A decimal is often a rounded value.
+        self._slack = 0.03 if re.search(r"\d\.\d", source.statement) else 1e-8
+        self._random = random.Random(0)
+        self._failures: list[Point] = []
+
+    @property
+    def has_bare_side(self) -> bool:
+        """As in an assignment `x = x + 1`, a fixed point, or the end of a contradiction."""
+        sides = re.split(" [<>=]+ ", self.source.statement)
+        return any(side.op == "symbol" for side in self.goal.args) or all(map(str.isdigit, sides))
+
+    def holds_at_random(self) -> bool | None:
+        """For positive values; None if it has a value at too few."""
+        wanted = _ENOUGH if self.goal.op == "=" else 6 * _ENOUGH
+        boxes = ({n: self._random.choice((_SMALL, _LARGE)) for n in self._names} for _ in range(40))
+        return self._holds_at(map(self._drawn, boxes), wanted)
+
+    def is_rescued(self, near: Sequence[Expr], earlier: Sequence[Expr]) -> bool:
+        """Whether it holds throughout a usual range, or where some of these facts do."""
+        stated = [fact for fact in (*near, *earlier) if fact != self.goal]
+        definitions = {fact.args[0]: fact for fact in reversed(stated) if defines(fact)}
+        groups = [[fact] for fact in stated]
+        groups += [[f for f in near if f != self.goal], [*definitions.values()]]
+        groups += [[fact for fact in near if fact.op != "=" and fact != self.goal]]
+        regions = [*self._usual_ranges(), *map(self._meeting, filter(None, groups))]
+        return any(self._holds_at(points, 10 * _ENOUGH) for points in regions)
+
+    def _usual_ranges(self) -> Iterator[Iterator[Point]]:
+        """Each value below or above 1; all tiny or huge; or one below another."""
+        reals = [name for name in self._names if name not in self._counts]
+        kinds = (_SMALL, _LARGE, _TINY, _HUGE)
+        boxes = [dict.fromkeys(self._names, kind) for kind in kinds[: 2 if self.goal.op == "=" else 4]]
+        boxes += [dict(zip(reals, each, strict=True)) for each in islice(product(kinds[:2], repeat=len(reals)), 16)]
+        boxes += [{name: _HUGE} for name in self._counts if self.goal.op != "="]
+        for box in boxes:
+            yield map(self._drawn, [box] * _TRIES)
+        for low, high in islice(permutations(self._names, 2), 20):
+            yield self._meeting([symbol(low) < symbol(high)])
+
+    def _drawn(self, box: Box, more: Sequence[str] = ()) -> Point:
+        point = {n: self._random.uniform(*box.get(n, _ANY)) for n in (*self._names, *more)}
+        for name in self._counts:
+            point[name] = float(self._random.randint(2, 9) + 60 * (box.get(name) == _HUGE))
+        return point
+
+    def _meeting(self, facts: Sequence[Expr]) -> Iterator[Point]:
+        """Points that meet the facts: positive ones, unless these are too rare."""
+        names = sorted({*self._names}.union(*(fact.free for fact in facts)))
+        for kinds in ((_SMALL, _LARGE, _ANY), (_NEGATIVE, _TINY, _ANY, _HUGE)):
+            count = 0
+            for _ in range(_TRIES):
+                point = self._drawn({name: self._random.choice(kinds) for name in names}, names)
+                with suppress(*_NO_VALUE):
+                    for fact in [fact for fact in facts if fact.op == "="] * min(len(facts), 3):
+                        self._solve(fact, point)
+                    if all(_nearly(fact, point, 1e-10) for fact in facts):
+                        count += 1
+                        yield point
+            if count >= _ENOUGH:
+                return
+
+    def _solve(self, equation: Expr, point: Point) -> None:
+        """Move one value so that the equation holds, by the secant method."""
+        if defines(equation):
+            point[equation.args[0].name] = Evaluator(point, "float")(equation.args[1])
+            return
+        name = self._random.choice(sorted(equation.free - self._counts or equation.free))
+        difference, last = gap(equation), point[name] + 0.1
+        before = Evaluator(point | {name: last}, "float")(difference)
+        for _ in range(20):
+            if (now := Evaluator(point, "float")(difference)) in (before, 0):
+                break
+            step = now * (point[name] - last) / (now - before)
+            last, before, point[name] = point[name], now, point[name] - step
+
+    def _holds_at(self, points: Iterator[Point], wanted: int) -> bool | None:
+        count = 0
+        for point in points:
+            with suppress(*_NO_VALUE):
+                if all(map(Evaluator(point, "float"), filter(_is_plain, self._needs))):
+                    if not _nearly(self.goal, point, self._slack):
+                        self._failures.append(point)
+                        return False
+                    count += 1
+            if count == wanted:
+                break
+        return count >= _ENOUGH or None
+
+    def witness(self) -> dict[str, str] | None:
+        """A simple point at which it fails, in exact arithmetic."""
+        values = [[v for v in _SIMPLE if v.q == 1 or n not in self._counts] for n in self._names]
+        simple = (dict(zip(self._names, each, strict=True)) for each in islice(product(*values), 100))
+        rounded = ({n: fmpq(round(100 * p[n]), 100) for n in self._names} for p in self._failures)
+        for point in (*simple, *rounded):
+            with suppress(*_NO_VALUE, Inconclusive):
+                floats = {name: float(value) for name, value in point.items()}
+                if not _nearly(self.goal, floats, self._slack) and refine(lambda p=point: self._fails(p), 120):  # type: ignore[misc]
+                    sides = (Evaluator(floats, "float")(side) for side in self.goal.args)
+                    shown = {name: str(value) for name, value in point.items()}
+                    return shown or dict(zip(("left", "right"), map("{:.6g}".format, sides), strict=True))
+        return None
+
+    def _fails(self, point: Mapping[str, fmpq]) -> bool:
+        at = Evaluator(point)
+        return all(map(at, filter(_is_plain, self._needs))) and not at(self.goal)
+
+
+def _is_plain(condition: Expr) -> bool:
+    """What a sum needs of each term shows when the sum is evaluated."""
+    return condition.op != "forall"
+
+
+def _nearly(relation: Expr, point: Point, slack: float) -> bool:
+    left, right = map(Evaluator(point, "float"), relation.args)
+    if not math.isfinite(left - right):
+        raise OverflowError
+    close = abs(left - right) <= slack * (abs(left) + abs(right)) + 1e-11
+    return close or (left > right) - (left < right) in SIGNS[relation.op]
+
+
+def defines(fact: Expr) -> bool:
+    """Whether it gives a name a formula in others."""
+    left, right = fact.args
+    is_formula = bool(right.args and right.free) and left.name not in right.free
+    return fact.op == "=" and left.op == "symbol" and is_formula
+
+
+def unless(goal: Expr, witness: Mapping[str, str]) -> str:
+    """What would make it true: for rational functions, a factor of the difference being 0."""
+    names = sorted(goal.free)
+    if goal.op == "=" and names and (factors := _factors(gap(goal), names)):
+        conditions = [make("=", *_sides(factor, names)) for factor in factors]
+        if sum(each.size for each in conditions) < 30:
+            return " or ".join(map(str, conditions))
+    if not names:
+        return "its signs have another meaning here"
+    return "the text rules out " + ", ".join(f"{name} = {value}" for name, value in witness.items())
+
+
+def _factors(difference: Expr, names: Sequence[str]) -> list[fmpq_mpoly]:
+    ring = fmpq_mpoly_ctx.get(("x", len(names)))
+    one, fractions = ring.constant(1), {}
+    for part in subtrees(difference):
+        args, power = [fractions[arg] for arg in part.args], part.args[-1].value if part.args else 0
+        if part.op in ("number", "symbol"):
+            top, bottom = (ring.gen(names.index(part.name)) if part.name else one * part.value), one
+        elif part.op == "pow" and power is not None and power.q == 1 and abs(power) < 12:
+            top, bottom = (each ** abs(int(power)) for each in args[0][:: 1 if power > 0 else -1])
+        elif part.op in ("add", "mul"):
+            top, bottom = args[0]
+            for p, q in args[1:]:
+                top, bottom = (top * q + p * bottom if part.op == "add" else top * p), bottom * q
+        else:
+            return []
+        if bottom == 0 or len(top) + len(bottom) > 200:
+            return []
+        common = top.gcd(bottom)
+        fractions[part] = top / common, bottom / common
+    return [factor for factor, _ in fractions[difference][0].factor()[1]]
+
+
+def _sides(polynomial: fmpq_mpoly, names: Sequence[str]) -> tuple[Expr, Expr]:
+    """Its terms of each sign, the negative ones on the right."""
+    sides: tuple[list[Expr], list[Expr]] = [], []
+    for powers, weight in polynomial.terms():
+        factors = (symbol(n) ** int(k) for n, k in zip(names, powers, strict=True) if k)
+        sides[weight < 0].append(make("mul", number(abs(weight)), *factors))
+    return make("add", *sides[0]), make("add", *sides[1])
