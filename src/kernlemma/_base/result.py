@@ -48,6 +48,26 @@ class Step:
             raise InputError("a step's latex must be text, such as sympy.latex(expression) gives")
 
 
+@dataclass(frozen=True, kw_only=True)
+class CheckedStep(Step):
+    """A step of a paper, with its own verdict. Its text is its reading, or why it has none."""
+
+    number: int
+    verdict: Verdict | Literal["unreadable"]
+    file: str
+    line: int
+    source: str  # that line
+    witness: Mapping[str, str] | None = None
+    repair: str | None = None
+    notes: tuple[str, ...] = ()
+    add: str | None = None  # the mark that is probably missing
+
+    @property
+    def headline(self) -> str:
+        said = {"refuted": "is false", "unreadable": "cannot be read"}.get(self.verdict)
+        return f"{self.file}:{self.line}: step {self.number} {said or f'is {self.verdict}'}"
+
+
 @dataclass(frozen=True)
 class Table:
     title: str

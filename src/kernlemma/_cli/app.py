@@ -12,6 +12,7 @@ from .._base.files import outlive_readers
 from .common import Exit
 from .identity import identity
 from .kernel import kernel
+from .lint import lint
 from .precision import precision
 from .rate import rate
 from .reproduce import reproduce
@@ -29,6 +30,7 @@ app = typer.Typer(
 _TAKES_FORMULA = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 app.command()(verify)
+app.command()(lint)
 app.command("list")(list_claims)
 app.command()(show)
 app.command()(solve)

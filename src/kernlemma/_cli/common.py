@@ -55,7 +55,10 @@ def emit(as_json: bool, record: Any, *renderables: Any) -> None:
         print(records.dumps(record))
     else:
         for renderable in renderables:
-            terminal.console().print(terminal.Trimmed(renderable))
+            if not isinstance(renderable, terminal.Unwrapped):
+                terminal.console().print(terminal.Trimmed(renderable))
+            elif renderable:
+                print(terminal.printable(renderable.expandtabs(1)))
 
 
 def conclude(result: "Result", as_json: bool, require: Requirement | None = None) -> NoReturn:

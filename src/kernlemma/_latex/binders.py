@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from . import names
 from . import symbols as tex
 from .layout import Node, split
-from .terms import END, Level, Row, Scripts, Term, ambiguous, call, spelling, within
+from .terms import END, Row, Scripts, Term, ambiguous, call, spelling, within
 from .tokens import Token, Unreadable
 
 if TYPE_CHECKING:

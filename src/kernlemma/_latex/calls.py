@@ -167,7 +167,7 @@ def _require_random(reader: "Reader", name: str, text: str, token: Token) -> set
     context = reader.context
     undeclared = [n for n in Term(text).names if n not in (*context.kinds, *reader.bound, "I", "e")]
     random = used & context.random
-    likely = [n for n in undeclared if n[0] in "XYZ"] or ([] if random else undeclared[:1])
+    likely = [n for n in undeclared if n[0] in "XYZ"] or ([] if random else undeclared[-1:])
     if likely:
         cause = f"{likely[0]} stands in {name}(...), but is not declared"
         raise Unreadable(cause, token, f"{', '.join(likely)}: random")

@@ -132,7 +132,7 @@ class _Splitter:
         first = next((w for each in inside[:1] if each.kind == "prose" for w in words(each)), "")
         said = {word for each in inside if each.kind == "prose" for word in words(each)}
         following = next((each for each in rest[1:] if each.sign not in _BREAKS), node)
-        if node.kind == "prose" and not node.parts and words(node) and _JOINING >= {*words(node)}:
+        if node.kind == "prose" and not node.parts and words(node) and {*words(node)} <= _JOINING:
             self.found.append(Chain())
             return 1
         if first in _CONDITIONAL or (not said and any(each.sign in _SIGNS for each in inside)):
@@ -168,7 +168,7 @@ def listed(conditions: Sequence[Node]) -> Iterator[list[Node]]:
         comma = Node("sign", ",", node.token)
         if node.kind != "prose":
             flat.append(node)
-        elif FILLERS >= {*words(node)}:
+        elif {*words(node)} <= FILLERS:
             flat += [comma, *(each for part in node.parts for each in (*part, comma))]
         else:
             flat += [fault(f"the words {node.text!r} may bear on the claim", node.token)]

@@ -35,7 +35,9 @@ def mentioned(node: Node) -> frozenset[str]:
     head = node.parts[0].text if node.kind == "call" else ""
     parts = node.parts[is_function(head) :]
     names = [mentioned(part) for part in parts]
-    if parts[1:] and (node.kind == "forall" or (head in OPERATORS and OPERATORS[head].infinite[:1] == (2,))):
+    if parts[1:] and (
+        node.kind == "forall" or (head in OPERATORS and OPERATORS[head].infinite[:1] == (2,))
+    ):
         names[:2] = [names[0] - names[1]]
     return frozenset([f"{head}("] * is_function(head)).union(*names)
 

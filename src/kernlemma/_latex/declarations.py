@@ -3,6 +3,7 @@ r"""Declarations, facts, limits and side conditions that are written in LaTeX.""
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .._expr.tree import DECLARATIONS
 from . import binders, names
@@ -67,7 +68,7 @@ def recurrent(tokens: Sequence[Token], context: Context) -> str | None:
     shifts = (
         any(each.sign in ("+", "-") for each in script.parts[0])
         for row in [nodes, *(part for node in within(nodes) for part in node.parts)]
-        for letter, script in zip(row, row[1:], strict=False)
+        for letter, script in pairwise(row)
         if letter.text == left[0].text and script.sign == "_"
     )
     return names.variable(Reader(context, nodes), left[:-1]) if any(shifts) else None
@@ -94,7 +95,7 @@ def _definition(reader: Reader, left: list[Node], right: list[Node]) -> str:
 
 def _type(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
     group = nodes[-1] if nodes and nodes[-1].bracket in ("(", "[") else None
-    head = "".join(n.text + spelling(sum(n.parts, [])) for n in nodes if n is not group).lower()
+    head = "".join(n.text + "".join(map(spelling, n.parts)) for n in nodes if n is not group).lower()
     name = _LAWS.get(head, head.replace("^", "").replace("chi2_", "chi2 "))
     if name.startswith("chi2 "):
         return f"chi2({reader.formula(nodes[-1].parts[0])})"

@@ -226,7 +226,7 @@ def _prose(token: Token, inside: list[Token], padded: bool, font: str, depth: in
     if not inside:
         return []
     text = spelled(inside)
-    if text.isascii() and text.isalnum() and not (inside[0].spaced or padded and len(text) > 1):
+    if text.isascii() and text.isalnum() and not (inside[0].spaced or (padded and len(text) > 1)):
         return _words(_nodes(inside, font or "upright", depth + 1))
     words: list[Token] = []
     parts, stream = [], Stream(inside)

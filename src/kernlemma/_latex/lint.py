@@ -43,7 +43,9 @@ _SUPPOSED = re.compile(
     r"\b(if|iff|when|whenever|suppose|assum\w+|provided|unless|set|setting|requir\w+|needs?|let"
     r"|where|choose|until|while|whether|case|as long as)( \w+){0,2}\W*$"
 )
-_SOLVED_AFTER = re.compile(r"[, ]*(\w+ ){0,5}(solutions?|roots?|iff|only (if|when|for)|fails|false)\b")
+_SOLVED_AFTER = re.compile(
+    r"[, ]*(\w+ ){0,5}(solutions?|roots?|iff|only (if|when|for)|fails|false)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -100,12 +102,16 @@ class _Paper:
                 token, reading = link.sign.token, probes[0].source.statement
                 message = f"false unless {unless(probes[0].goal, witness)}"
                 source = self.document.line(token)
-                report.findings += [Finding(token.file, token.line, message, reading, witness, source)]
+                report.findings += [
+                    Finding(token.file, token.line, message, reading, witness, source)
+                ]
 
     def _facts(self, place: int, alone: bool, names: Set[str]) -> tuple[list[Expr], list[Expr]]:
-        """What is stated close to a formula, and the earlier ranges and definitions of its names."""
+        """What is stated close to a formula; and earlier ranges and definitions of its names."""
         sentence, end = self.formulas[place].sentence, place
-        while self.formulas[end + 1 : end + 2] and self.formulas[end + 1].sentence <= sentence + alone:
+        while (
+            self.formulas[end + 1 : end + 2] and self.formulas[end + 1].sentence <= sentence + alone
+        ):
             end += 1
         near, earlier = list[Expr](), list[Expr]()
         for other in range(min(end, place + _MOST_FACTS), max(place - _LOOK_BACK, -1), -1):
@@ -113,7 +119,9 @@ class _Paper:
             for fact in self._relations(other):
                 if is_near and fact.free & names:
                     near.append(fact)
-                elif fact.free & names and (fact.free <= names if fact.op != "=" else defines(fact)):
+                elif fact.free & names and (
+                    fact.free <= names if fact.op != "=" else defines(fact)
+                ):
                     earlier.append(fact)
         return [*dict.fromkeys(near)][:_MOST_FACTS], [*dict.fromkeys(earlier)][:_MOST_FACTS]
 
@@ -127,14 +135,19 @@ class _Paper:
             self._stated[place] = [
                 fact
                 for fact in found
-                if fact.op != "!=" and (fact.args[0].free != fact.args[1].free or _is_supposed(formula))
+                if fact.op != "!="
+                and (fact.args[0].free != fact.args[1].free or _is_supposed(formula))
             ]
         return self._stated[place]
 
 
 def _chains(formula: Formula) -> list[Chain]:
     signs = (tex.SYNONYMS.get(token.text, token.text) for token in formula.tokens)
-    return chains(formula.tokens, formula.environment) if any(s in tex.RELATIONS for s in signs) else []
+    return (
+        chains(formula.tokens, formula.environment)
+        if any(s in tex.RELATIONS for s in signs)
+        else []
+    )
 
 
 def _claimed(found: Sequence[Chain]) -> list[Link]:
@@ -157,8 +170,14 @@ def _probes(link: Link, whole: Sequence[Node]) -> list[Probe]:
 
 
 def _statements(formula: Formula) -> list[str]:
-    tokens = [t._replace(text="=") if tex.SYNONYMS.get(t.text) == ":=" else t for t in formula.tokens]
-    tokens = [token for token, after in pairwise([*tokens, formula.start]) if token.text + after.text != ":="]
+    tokens = [
+        t._replace(text="=") if tex.SYNONYMS.get(t.text) == ":=" else t for t in formula.tokens
+    ]
+    tokens = [
+        token
+        for token, after in pairwise([*tokens, formula.start])
+        if token.text + after.text != ":="
+    ]
     with suppress(InputError, RecursionError):
         return facts(tokens, context_of())
     found = []
@@ -177,6 +196,8 @@ def _is_supposed(formula: Formula) -> bool:
     return bool(_SOLVED.search(before) or _SUPPOSED.search(before) or later)
 
 
-def _witness(probes: Sequence[Probe], near: list[Expr], earlier: list[Expr]) -> dict[str, str] | None:
+def _witness(
+    probes: Sequence[Probe], near: list[Expr], earlier: list[Expr]
+) -> dict[str, str] | None:
     rescued = any(probe.is_rescued(near, earlier) for probe in probes)
     return None if rescued else probes[0].witness()

@@ -270,16 +270,9 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
         meant = f"{name}: sequence({context.type_of(name)})"
         raise Unreadable(f"a bold {name} with an index is no entry of {name}", token, meant)
     above = scripts.above or []
-    if (
-        len(above) == 1
-        and above[0].bracket == "("
-        and name != "e"
-        and spelling(above[0].parts[0]) != "T"
-    ):
-        if re.fullmatch(r"\w+([-+]\d+)?", spelling(above[0].parts[0])):
-            raise Unreadable(
-                f"{name} has an index, but is not declared", token, f"{name}: sequence"
-            )
+    index = spelling(above[0].parts[0]) if len(above) == 1 and above[0].bracket == "(" else ""
+    if name != "e" and index != "T" and re.fullmatch(r"\w+([-+]\d+)?", index):
+        raise Unreadable(f"{name} has an index, but is not declared", token, f"{name}: sequence")
     if context.kinds.get(name) == "vector" and row.peek().bracket == "[" and scripts == Scripts():
         raise ambiguous(token, f"an entry of {name}", "a product", "write a subscript, or ( )")
     if name in context.kinds or name in reader.bound or name in ("pi", "I"):
@@ -337,10 +330,10 @@ def require_real(reader: "Reader", exponent: Term, token: Token) -> None:
 
 def require_declared_after_transpose(reader: "Reader", factor: Term, token: Token) -> None:
     name = factor.text
-    if factor.names == [name] and name not in reader.context.kinds and name != "I":
-        if name.partition("_")[0] not in _SCALAR_LETTERS:
-            cause = f"{name} stands beside a transpose, but is not declared"
-            raise Unreadable(cause, token, _guess(reader, [name]))
+    undeclared = factor.names == [name] and name not in (*reader.context.kinds, "I")
+    if undeclared and name.partition("_")[0] not in _SCALAR_LETTERS:
+        cause = f"{name} stands beside a transpose, but is not declared"
+        raise Unreadable(cause, token, _guess(reader, [name]))
 
 
 def require_declared_capitals(reader: "Reader", base: Term, use: str, token: Token) -> None:

@@ -17,7 +17,7 @@ from .declarations import variables
 from .document import Document, Formula, Mark
 from .grammar import Reader
 from .hints import Hints
-from .hypotheses import Hypotheses
+from .hypotheses import Hypotheses, names_of
 from .layout import Node
 from .statement import plain_declarations, plain_facts, plain_limits
 from .steps import Link, Readings, chained, links, readings
@@ -95,16 +95,19 @@ class Display:
         """What the paper says of a name comes before what its use suggests."""
         try:
             self._readings(link, given)
-        except InputError as error:
+            return []
+        except Unreadable as error:
             guesses = [
                 name + text[text.index(":") :]
-                for text in filter(None, getattr(error, "declaration", "").split("; "))
+                for text in filter(None, error.declaration.split("; "))
                 for name in declared(text).names
             ]
             names = [declared(text).names[0] for text in guesses]
-            said = self.hints.declarations(names, self.formula, given)
-            return [each for each in said if not each.endswith(("positive", "negative"))] or guesses
-        return []
+        except InputError:  # The shapes do not agree.
+            usual = readings(given.context, self._whole, link.source).usual
+            guesses, names = [], sorted(names_of(usual.statement))
+        said = self.hints.declarations(names, self.formula, given)
+        return [each for each in said if not each.endswith(("positive", "negative"))] or guesses
 
     def _fitted(self, guesses: list[str]) -> list[str]:
         """The same, with lengths for the vectors under which the shapes agree, if there are any."""
@@ -112,7 +115,9 @@ class Display:
             known = self.given.declaring(guesses).context.sizes.values()
             sizes = dict.fromkeys(size for each in known for size in each)
             options = (
-                dict.fromkeys([text, *(re.sub(r"vector\(\w+\)", f"vector({n})", text) for n in sizes)])
+                dict.fromkeys(
+                    [text, *(re.sub(r"vector\(\w+\)", f"vector({n})", text) for n in sizes)]
+                )
                 for text in guesses
             )
             for choice in islice(product(*options), _MOST_FITTINGS):

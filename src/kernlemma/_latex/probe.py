@@ -36,7 +36,9 @@ class Probe:
         self.source, self.goal, self._needs = source, statement.goal, statement.hypotheses
         self._whole = {n for n, each in statement.symbols.items() if each.type.kind == "integer"}
         self._names = sorted(name for name in statement.symbols if name != "e")
-        self._counts = self._whole | {name for name in self._names if name[0] in _COUNTS and name[1:2] in "_"}
+        self._counts = self._whole | {
+            name for name in self._names if name[0] in _COUNTS and name[1:2] in "_"
+        }
         # A decimal is often a rounded value.
         self._slack = 0.03 if re.search(r"\d\.\d", source.statement) else 1e-8
         self._random = random.Random(0)
@@ -68,8 +70,13 @@ class Probe:
         """Each value below or above 1; all tiny or huge; or one below another."""
         reals = [name for name in self._names if name not in self._counts]
         kinds = (_SMALL, _LARGE, _TINY, _HUGE)
-        boxes = [dict.fromkeys(self._names, kind) for kind in kinds[: 2 if self.goal.op == "=" else 4]]
-        boxes += [dict(zip(reals, each, strict=True)) for each in islice(product(kinds[:2], repeat=len(reals)), 16)]
+        boxes = [
+            dict.fromkeys(self._names, kind) for kind in kinds[: 2 if self.goal.op == "=" else 4]
+        ]
+        boxes += [
+            dict(zip(reals, each, strict=True))
+            for each in islice(product(kinds[:2], repeat=len(reals)), 16)
+        ]
         boxes += [{name: _HUGE} for name in self._counts if self.goal.op != "="]
         for box in boxes:
             yield map(self._drawn, [box] * _TRIES)
@@ -128,15 +135,21 @@ class Probe:
     def witness(self) -> dict[str, str] | None:
         """A simple point at which it fails, in exact arithmetic."""
         values = [[v for v in _SIMPLE if v.q == 1 or n not in self._counts] for n in self._names]
-        simple = (dict(zip(self._names, each, strict=True)) for each in islice(product(*values), 100))
+        simple = (
+            dict(zip(self._names, each, strict=True)) for each in islice(product(*values), 100)
+        )
         rounded = ({n: fmpq(round(100 * p[n]), 100) for n in self._names} for p in self._failures)
         for point in (*simple, *rounded):
             with suppress(*_NO_VALUE, Inconclusive):
                 floats = {name: float(value) for name, value in point.items()}
-                if not _nearly(self.goal, floats, self._slack) and refine(lambda p=point: self._fails(p), 120):  # type: ignore[misc]
+                if not _nearly(self.goal, floats, self._slack) and refine(
+                    lambda p=point: self._fails(p), 120
+                ):  # type: ignore[misc]
                     sides = (Evaluator(floats, "float")(side) for side in self.goal.args)
                     shown = {name: str(value) for name, value in point.items()}
-                    return shown or dict(zip(("left", "right"), map("{:.6g}".format, sides), strict=True))
+                    return shown or dict(
+                        zip(("left", "right"), map("{:.6g}".format, sides), strict=True)
+                    )
         return None
 
     def _fails(self, point: Mapping[str, fmpq]) -> bool:

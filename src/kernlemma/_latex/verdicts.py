@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .._base.errors import InputError
-from .._base.result import Result, Step, all_of, inconclusive
+from .._base.result import CheckedStep, Result, all_of, inconclusive
 from .._expr.calculus import FUNCTION
 from .._expr.reader import Scope
 from .._expr.statement import Source
@@ -17,27 +17,6 @@ from .paper import Display, Relation, in_marks
 from .printer import latex
 
 Decide = Callable[[Source], Result]
-_WORDS = {"proved": "is proved", "supported": "is supported", "refuted": "is false"}
-_WORDS |= {"inconclusive": "is undecided", "unreadable": "cannot be read"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckedStep(Step):
-    """A step of a paper. Its text is its reading, or else why it has none."""
-
-    number: int
-    verdict: str  # a Result's, or "unreadable"
-    file: str
-    line: int
-    source: str  # that line
-    witness: dict[str, str] | None = None
-    repair: str | None = None
-    notes: tuple[str, ...] = ()
-    add: str | None = None  # the mark that is probably missing
-
-    @property
-    def headline(self) -> str:
-        return f"{self.file}:{self.line}: step {self.number} {_WORDS[self.verdict]}"
 
 
 def judged(display: Display, decide: Decide) -> Result:
@@ -102,7 +81,10 @@ def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[Check
     said = display.hints.declarations(free, display.formula, given)
     if result:
         arrays = [each for each in said if ": vector" in each or ": matrix" in each]
-        notes = [f"{each.partition(':')[0]} is read as real, though the text has {each}." for each in arrays]
+        notes = [
+            f"{each.partition(':')[0]} is read as real, though the text has {each}."
+            for each in arrays
+        ]
         notes += result.evidence[:1] * (result.verdict != "proved")
     else:
         notes = [*result.evidence, *(f"{text}." for its, text in given.lapsed if its & {*names})]

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, Literal, get_args
 
 from .._base.errors import InputError, unknown
-from .._base.result import VERDICTS, Result, Verdict
+from .._base.result import VERDICTS, CheckedStep, Result, Verdict
 
 Severity = Literal["false", "gap", "misprint"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -59,6 +59,11 @@ class Outcome:
         expected = self.entry.expected
         met = self.result.verdict == expected if expected else bool(self.result)
         return (met or self.surpasses) and self.finished
+
+    @property
+    def checked_steps(self) -> list[CheckedStep]:
+        """Those of a paper's display; any other claim has none."""
+        return [step for step in self.result.steps if isinstance(step, CheckedStep)]
 
     @property
     def surpasses(self) -> bool:

@@ -28,6 +28,10 @@ def printable(text: str) -> str:
     return CONTROLS.sub("", text)
 
 
+class Unwrapped(str):
+    """Lines that an editor parses or a user copies, so that none may be broken."""
+
+
 class Trimmed:
     """A renderable without control characters, or the blanks with which a grid pads its lines."""
 

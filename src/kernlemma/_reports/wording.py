@@ -129,7 +129,7 @@ def findings(result: Result) -> dict[str, list[str]]:
     return labelled_lines(
         {
             "reading": result.reading,
-            "witness": _witness_lines(result.witness or {}),
+            "witness": witness_lines(result.witness or {}),
             "repair": result.repair,
             "certificate": _UNCERTIFIED if lacks_certificate(result) else None,
             "trusts": ", ".join(result.trusts) or None,
@@ -143,7 +143,7 @@ def findings(result: Result) -> dict[str, list[str]]:
     )
 
 
-def _witness_lines(witness: Mapping[str, str]) -> list[str]:
+def witness_lines(witness: Mapping[str, str]) -> list[str]:
     """A line for each value, or for each part where names have the form "part: name"."""
     lines = []
     for part, names in groupby(witness, lambda name: name.rpartition(": ")[0]):

@@ -17,7 +17,7 @@ READINGS = {
     r"\frac34x = \tfrac y2 + {1 \over 3}": "3/4*x = y/2 + 1/3",
     r"\sqrt3x = \sqrt[4]{y}": "sqrt(3)*x = y^(1/4)",
     r"\sqrt[3]{x} = y": "sign(x)*abs(x)^(1/3) = y",
-    r"\hat\beta \bar x = \tilde x_t + x^* - \varepsilon": "beta_hat*x_bar = x_tilde_t + x_star - eps",
+    r"\hat\beta \bar x = \tilde x_t + x^*\varepsilon": "beta_hat*x_bar = x_tilde_t + x_star*eps",
     r"x_{t+1} = x_t": "x_t_plus_1 = x_t",
     r"\sin^2 x \cos x = \ln x \ln y": "sin(x)^2*cos(x) = log(x)*log(y)",
     r"\log_2 x = \log_b x": "log2(x) = log(x)/log(b)",

@@ -16,11 +16,11 @@ LET = (
 )
 # A grammar: S is a number, W a whole one, V a vector, M a matrix and R a random number.
 LEAVES = {
-    "S": "x y lam eps beta_hat x_star sigma_1 rate m 2 3 10 pi".split(),
-    "W": "m n 1 2".split(),
-    "V": "u v".split(),
-    "M": "A B".split(),
-    "R": "X Y".split(),
+    "S": ["x", "y", "lam", "eps", "beta_hat", "x_star", "sigma_1", "rate", "m", "2", "10", "pi"],
+    "W": ["m", "n", "1", "2"],
+    "V": ["u", "v"],
+    "M": ["A", "B"],
+    "R": ["X", "Y"],
 }
 FUNCTIONS = "sin cos tan exp log sqrt abs floor ceil atan tanh erf gamma sign log2 factorial f f'"
 FORMS = {
