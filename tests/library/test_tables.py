@@ -129,5 +129,5 @@ def test_a_problem_file_reads_its_neighbour_exactly(tmp_path):
     assert problem.y == (Fraction(3, 10) + Fraction(1, 10**20),)
     for keys in ('data = "points.csv"', 'data = "points.csv"\ntarget = "y"\ny = [1]'):
         path.write_text(f'kernel = "linear()"\n{keys}\n')
-        with pytest.raises(kl.InputError, match="name the column to|either x and y, or data"):
+        with pytest.raises(kl.InputError, match=r"name the column to|either x and y, or data"):
             kl.Problem.read(path)

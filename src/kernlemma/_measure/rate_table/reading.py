@@ -126,7 +126,7 @@ def _columns(table: Any) -> tuple[dict[str, np.ndarray], set[str]]:
                 texts.add(name)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"the column {name!r} must be a list of real numbers") from None
-        for row in np.flatnonzero(~np.isfinite(columns[name])):
+        for row in np.flatnonzero(~np.isfinite(columns[name])).tolist():
             raise InputError(f"row {row + 1} of the column {name!r} is not a finite number")
         for row, (value, rounded) in enumerate(zip(values, columns[name], strict=True)):
             if not rounded and not isinstance(value, str) and value != 0 and name not in texts:
