@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._base.result import all_of as all_of
     from ._base.result import any_of as any_of
     from ._ledger.claim import claim as claim
+    from ._measure.agrees import agrees as agrees
     from ._measure.identity import derivation as derivation
     from ._measure.identity import identity as identity
     from ._measure.kernel import kernel as kernel
@@ -59,6 +60,7 @@ _HOMES = {
     "solve": "_solvers.solve",
     "reproduce": "_paper.reproduce",
     "kernel": "_measure.kernel",
+    "agrees": "_measure.agrees",
     "precision": "_measure.precision",
 }
 __all__ = sorted(_HOMES)

@@ -12,13 +12,12 @@ from flint import arb
 
 from ..._base.arithmetic import Float64
 from ..._base.errors import Undefined
-from ..tracing import Blame, Failure, Outcome, Step, follow, function_name, in_format, source_at
+from ..tracing import Blame, Failure, Outcome, Step, follow, function_name, in_format, passing, source_at
 from ..tracing.cells import error_of
 from .findings import Culprit, Row, Study
 from .formats import FORMATS, Format
 from .grid import read_grid, shown
 from .study import breakdowns_of
-from .subjects import passing
 
 # A loss of fewer bits than this is the ordinary cost of computing.
 _NOTABLE = 5

@@ -1,9 +1,8 @@
 """What a study can be about: here a formula, or the user's own code."""
 
-import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -17,7 +16,7 @@ from ..._base.arithmetic import Arithmetic, Balls, Float64, Mpmath
 from ..._base.errors import Inconclusive, InputError, Undecided, Undefined
 from ..._base.evaluator import evaluate
 from ..._base.formulas import evaluated, exact, expression, parse, to_text
-from ..tracing import Call, function_name
+from ..tracing import function_name, passing
 from .grid import Point
 
 # How a computation may end when round-off leads it astray.
@@ -195,28 +194,6 @@ class FloatCode(Subject):
 
     def truth(self, point: Point, digits: int) -> tuple[list[Estimate], int]:
         return self._reference.truth(point, digits)
-
-
-def passing(function: Callable[..., Any], names: Sequence[str]) -> Call:
-    """Pass the variables by name where the function has them all, and otherwise in order."""
-    try:
-        signature = inspect.signature(function)
-    except ValueError:
-        signature = inspect.signature(lambda *_: None)
-    kinds = {name: parameter.kind for name, parameter in signature.parameters.items()}
-    nameable = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-    by_name = all(kinds.get(name) in nameable for name in names)
-
-    def apply(callee: Callable[..., Any], numbers: Mapping[str, Any]) -> Any:
-        return callee(**numbers) if by_name else callee(*numbers.values())
-
-    try:
-        apply(signature.bind, dict.fromkeys(names))
-    except TypeError as error:
-        raise InputError(
-            f"at= does not fit {function_name(function)}{signature}: {error}"
-        ) from None
-    return apply
 
 
 def _caller(

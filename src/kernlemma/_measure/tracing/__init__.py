@@ -16,6 +16,8 @@ from .follow import Untraceable as Untraceable
 from .follow import follow as follow
 from .follow import function_name as function_name
 from .follow import in_format as in_format
+from .follow import passing as passing
 from .follow import source_at as source_at
+from .linalg import CUT_OFF as CUT_OFF
 from .run import Blame as Blame
 from .run import Step as Step

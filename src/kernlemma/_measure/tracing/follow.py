@@ -1,9 +1,10 @@
 """The runs of a function, and the guards between them."""
 
+import inspect
 import linecache
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, partial
@@ -59,6 +60,28 @@ class Outcome:
     flips: Mapping[Step, Blame]
     notices: tuple[str, ...]
     enclosed: bool
+
+
+def passing(function: Callable[..., Any], names: Sequence[str]) -> Call:
+    """Pass the variables by name where the function has them all, and otherwise in order."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        signature = inspect.signature(lambda *_: None)
+    kinds = {name: parameter.kind for name, parameter in signature.parameters.items()}
+    nameable = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    by_name = all(kinds.get(name) in nameable for name in names)
+
+    def apply(callee: Callable[..., Any], numbers: Mapping[str, Any]) -> Any:
+        return callee(**numbers) if by_name else callee(*numbers.values())
+
+    try:
+        apply(signature.bind, dict.fromkeys(names))
+    except TypeError as error:
+        raise InputError(
+            f"at= does not fit {function_name(function)}{signature}: {error}"
+        ) from None
+    return apply
 
 
 def in_format(value: Any, dtype: str) -> Any:

@@ -18,6 +18,7 @@ from .values import each
 
 Array = np.ndarray
 _SWEEPS = 40
+CUT_OFF = "singular values below the cutoff are dropped, on exact numbers too"
 
 
 def as_balls(values: Any) -> Array:
@@ -264,6 +265,8 @@ def _cutoff(low: Any, a: Any, rcond: Any) -> Ball:
 def _pseudoinverse(a: Array, cutoff: Ball) -> tuple[Array, int, Array]:
     u, values, vh = _svd(a)
     rank = sum(compare(value, values[0] * cutoff) > 0 for value in values)
+    if any(value > 0 for value in values[rank:]):
+        RUN.get().note(CUT_OFF)
     return matmul(vh[:rank].T / values[:rank], u[:, :rank].T), rank, values
 
 
