@@ -1,6 +1,7 @@
 """A precision study as a table, a CSV file and a heat map."""
 
 import csv
+import sys
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from . import terminal
 from .terminal import fields, grid
 
 if TYPE_CHECKING:
-    from .._measure.precision.findings import Row, Study
+    from .._measure.precision.findings import Culprit, Rewriting, Row, Study, Worst
 
 _BASES = {
     "enclosure": "an Arb enclosure",
@@ -28,9 +29,11 @@ def text(study: "Study") -> Group:
     """A line for each point, and a column of correct digits for each way of computing."""
     lines = _grouped(study.rows, lambda row: tuple(row.point.values()))
     first = next(iter(lines.values()))
-    header = [*first[0].point, "condition", *(_method(row, "\n") for row in first)]
+    compared = study.recommended_digits is not None  # as against a study in one format
+    methods = [_method(row, "\n") if compared else row.arithmetic for row in first]
+    header = [*first[0].point, *["condition"] * compared, *methods]
     body = (
-        [*point, rows[0].condition or "", *(str(row.correct_digits) for row in rows)]
+        [*point, *[rows[0].condition or ""] * compared, *(str(row.correct_digits) for row in rows)]
         for point, rows in lines.items()
     )
     broken = [
@@ -41,12 +44,35 @@ def text(study: "Study") -> Group:
     ]
     closing = {
         "judged by": _BASES[study.basis],
+        "verdict": study.verdict and f"{study.verdict}: that {study.digits} digits are right",
         "no digit": broken,
+        "worst error": study.worst and _error(study.worst),
+        "bound": study.worst and _bound(study.worst),
+        "culprit": study.culprit and _place(study.culprit),
+        "flipped": [_place(flip) for flip in study.flips],
+        "rewriting": study.rewriting and _rewriting(study.rewriting),
         "recommended": study.recommended_digits and f"{study.recommended_digits} working digits",
         "advice": study.advice,
         "notice": study.notices,
     }
     return Group(f"Correct digits of {study.subject}", "", grid(header, body), "", fields(closing))
+
+
+def _error(worst: "Worst") -> str:
+    return f"{worst.ulps:.3g} ulps" if worst.ulps < sys.float_info.max else "beyond all measure"
+
+
+def _bound(worst: "Worst") -> str:
+    return "none proven" if worst.bound is None else f"{worst.bound:.3g} ulps, proven for the box"
+
+
+def _place(culprit: "Culprit") -> str:
+    return f"{Path(culprit.file).name}:{culprit.line}  {culprit.source}"
+
+
+def _rewriting(found: "Rewriting") -> list[str]:
+    bound = f", and at most {found.worst.bound:.3g}" if found.worst.bound else ""
+    return [found.formula, f"proved equal; its worst error is {_error(found.worst)}{bound}"]
 
 
 def as_text(study: "Study") -> str:

@@ -8,15 +8,19 @@ from typing import Any
 import sympy as sp
 
 from ..._base.errors import InputError
+from ..._base.formulas import to_text
+from ..._expr.statement import pieces
 from ..._solvers.problem import MAX_DIGITS, Problem
 from ..._solvers.solve import as_problem
-from .code import study_code
+from .box import ranges_in, read_box
+from .code import read_inputs, study_code
 from .estimators import Estimator
 from .findings import Study
-from .formats import format_named
-from .grid import Grid, read_grid
+from .formats import Format, format_named
+from .grid import Grid, read_grid, shown
 from .study import study
 from .subjects import Code, FloatCode, Formula, Subject
+from .worst import study_formula, study_function
 
 _DEFAULT_DIGITS = 30
 
@@ -30,18 +34,45 @@ def precision(
     estimator: str | None = None,
     reference: Any = None,
     dtype: Any = None,
+    over: Any = None,
+    assume: str | Sequence[str] = (),
 ) -> Study:
     """Count the correct digits of a computation, and find the precision that gives `digits`.
 
-    The subject is a problem or its file, a formula, a function of mpmath's numbers, or a NumPy
-    function with an mpmath function or a formula as its `reference`. `at` gives the variables, as
-    in `"x = 1e-12"`, `["eps = 1e-1 .. 1e-12", "lam = eps^2"]` or `{"x": [1, 2], "y": 3}`.
+    The subject is a problem or its file, a formula, a function of mpmath's numbers, or NumPy code,
+    which takes a `dtype` or a `reference`. `at` gives the variables, as in `"x = 1e-12"`,
+    `["eps = 1e-1 .. 1e-12", "lam = eps^2"]` or `{"x": array, "y": 3}`. `over` gives a box in which
+    to search for the worst input, as in `{"x": (1e-9, 1)}`, and `assume` narrows it.
     """
-    if dtype is not None:
-        if reference is not None or estimator is not None or not callable(subject):
-            raise InputError("dtype= goes with a NumPy function alone")
-        return study_code(subject, at, format_named(dtype), _checked(digits))
+    if over is None and assume:
+        raise InputError("facts narrow a box, so they need one: give --over, or over=")
+    if dtype is not None or over is not None:
+        if reference is not None or estimator is not None or _is_problem(subject):
+            raise InputError("a dtype or a box goes with a formula or a NumPy function alone")
+        format = format_named("float64" if dtype is None else dtype)
+        facts = pieces([assume] if isinstance(assume, str) else list(map(str, assume or ())))
+        return _in_format(subject, at, over, facts, format, _checked(digits))
     return study(*prepare(subject, at, digits, estimator, reference))
+
+
+def _in_format(
+    subject: Any, at: Any, over: Any, facts: list[str], format: Format, digits: int | None
+) -> Study:
+    if isinstance(subject, str | sp.Expr):
+        text = subject if isinstance(subject, str) else to_text(subject)
+        point, *more = read_grid(at).points
+        if more:
+            raise InputError("with a dtype or a box, a formula takes ranges from --over, or over=")
+        ranges = [*ranges_in(over or {}), *((name, shown(x)) for name, x in point.items())]
+        return study_formula(text, read_box(ranges, format), facts, digits)
+    if not callable(subject):
+        raise InputError(f"expected a formula or a function, not {subject!r}")
+    if over is None:
+        return study_code(subject, at, format, digits)
+    box, (((_, fixed), *others), _) = read_box(ranges_in(over), format), read_inputs(at)
+    if others or fixed.keys() & box.names:
+        raise InputError("beside a box, at= gives one value to each of the other variables")
+    return study_function(subject, box, facts, fixed, digits)
 
 
 def _checked(digits: int | None) -> int | None:

@@ -1,6 +1,5 @@
 """A study of NumPy code as it is written: its right digits, and the line that loses the rest."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,7 +21,7 @@ from .study import breakdowns_of
 # A loss of fewer bits than this is the ordinary cost of computing.
 _NOTABLE = 5
 _NUMERIC = re.compile(r"\s*[-+(]*(\.?\d|pi\b)")
-_REMEDIES = {
+CAUSES = {
     "cancellation": "nearly equal numbers cancel in {}, and leave their rounding errors",
     "amplification": "{} magnifies the error of its input",
     "accumulation": "rounding errors pile up in {}",
@@ -47,11 +46,11 @@ class Measurement:
 
     @property
     def digits(self) -> int:
-        return _digits(self.error, self.format)
+        return self.format.right_digits(self.error)
 
 
 def study_code(function: Callable[..., Any], at: Any, format: Format, digits: int | None) -> Study:
-    inputs, swept = _inputs(at)
+    inputs, swept = read_inputs(at)
     measurements, failures = [], []
     for point, values in inputs:
         try:
@@ -64,7 +63,7 @@ def study_code(function: Callable[..., Any], at: Any, format: Format, digits: in
     return summarised(function_name(function), measurements, swept, format, digits, left_out)
 
 
-def _inputs(at: Any) -> tuple[list[tuple[dict[str, str], dict[str, Any]]], tuple[str, ...]]:
+def read_inputs(at: Any) -> tuple[list[tuple[dict[str, str], dict[str, Any]]], tuple[str, ...]]:
     """Text that starts as a number is read as the points of a grid. All else is passed as it is."""
     given = dict(at) if isinstance(at, Mapping) else {}
     typed = {name: v for name, v in given.items() if isinstance(v, str) and _NUMERIC.match(v)}
@@ -125,10 +124,6 @@ def measure(
 def _share(value: Any, exact: Any, scale: Any) -> float:
     share = float(abs(exact - value) / scale)
     return share if share < 1 else 1.0
-
-
-def _digits(error: float, format: Format) -> int:
-    return min(int(-math.log10(error)), format.digits) if error else format.digits
 
 
 def summarised(
@@ -224,8 +219,8 @@ def _advice(
     else:
         yield f"{format.name} has no correct digit{where}."
     if culprit:
-        yield f"At line {culprit.line}, {_REMEDIES[culprit.cause].format(culprit.operation)}."
-    if (overall := _digits(worst.overall, worst.format)) >= worst.digits + 2:
+        yield f"At line {culprit.line}, {CAUSES[culprit.cause].format(culprit.operation)}."
+    if (overall := worst.format.right_digits(worst.overall)) >= worst.digits + 2:
         yield f"Only small elements suffer so: beside the largest, {overall} digits are right."
 
 

@@ -48,7 +48,7 @@ class Worst:
     """The worst input that a search of a box found."""
 
     point: Mapping[str, float]
-    ulps: float
+    ulps: float  # the largest float stands for any more, and for a result that is not finite
     bound: float | None = None  # in ulps, proven for the whole box
 
 

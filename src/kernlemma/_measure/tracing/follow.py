@@ -60,6 +60,7 @@ class Outcome:
     flips: Mapping[Step, Blame]
     notices: tuple[str, ...]
     enclosed: bool
+    work: float  # in operations on single numbers
 
 
 def passing(function: Callable[..., Any], names: Sequence[str]) -> Call:
@@ -171,6 +172,7 @@ def _compare(function: Any, plain: Any, traced: Callable[..., Any], bfloat: bool
         flips=run.flips,
         notices=(*(run.notices | exact_run.notices),),
         enclosed=run.enclosed and exact_run.enclosed and not tied,
+        work=run.spent,
     )
 
 

@@ -59,13 +59,14 @@ class Run:
     shake: Random | None = None  # moves the code's constants by their own rounding errors
     flips: dict[Step, Blame] = field(default_factory=dict)  # with the blame for what was tested
     notices: dict[str, None] = field(default_factory=dict)
+    spent: float = 0
     tied: bool = False  # whether two values that could not be told apart were taken as equal
     enclosed: bool = True
     stopped: Stop | None = None
 
     def spend(self, work: float) -> None:
-        self.budget -= work * max(1, self.bits / 1280) + _CALL
-        if self.budget < 0:
+        self.spent += work * max(1, self.bits / 1280) + _CALL
+        if self.spent > self.budget:
             raise TooLong("too much work")
 
     def note(self, sentence: str) -> None:
