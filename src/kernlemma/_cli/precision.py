@@ -47,7 +47,8 @@ def precision(
         require_figure_path(heat_map)
     options: dict[str, Any] = {"over": over or None, "assume": assume, "dtype": dtype}
     if any(options.values()):
-        found = in_one_format(subject, at=at, digits=digits, estimator=estimator, **options)
+        with reserving(csv, heat_map):
+            found = in_one_format(subject, at=at, digits=digits, estimator=estimator, **options)
     else:
         with reserving(csv, heat_map):
             prepared = prepare(subject, at, digits, estimator)

@@ -125,7 +125,7 @@ def test_pythons_own_arithmetic_is_traced():
     def decay(x, rate=1e-9):
         return x * (1 - (1 - rate) ** 3)
 
-    assert digits(alternating, n=40) == counted([alternating(40)], [Fraction(1, 41)]) < 12
+    assert digits(alternating, n=44) == counted([alternating(44)], [Fraction(1, 45)]) < 12
     assert digits(decay, x=1.0) == counted([decay(1.0)], [1 - (1 - Fraction(1e-9)) ** 3]) < 9
     assert digits(lambda n: np.sum(np.arange(n) / 7) * 7 - 44.9999, n=10) < 13
 

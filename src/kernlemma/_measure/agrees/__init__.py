@@ -22,7 +22,7 @@ from .specification import Inputs, Specification
 
 _DRAWS, _THOROUGH_FACTOR = 300, 10
 _ENOUGH = 20  # draws that were judged
-_WORK_EACH, _WORK_MEAN = 30_000, 1500  # for one draw
+_WORK_TAME, _WORK_WILD, _WORK_MEAN = 30_000, 3000, 800  # for one draw
 
 
 def agrees(
@@ -55,7 +55,7 @@ def agrees(
             search.run()
     except Inconclusive as error:
         if not search.failure:
-            return search.result("inconclusive", f"The check ended with {error}.")
+            return search.result("inconclusive", f"There is {error}.")
     return search.verdict()
 
 
@@ -93,16 +93,19 @@ class _Search:
             within(_DRAWS * _WORK_MEAN, lambda: shrink(self._spec, self.failure[0], self._still))
 
     def _try(self, number: int) -> bool:
+        """Whether the search is over."""
         spend(1)
+        wild = number > _ENOUGH and number % 3 > 0
+        work = _WORK_WILD if wild else _WORK_TAME
         try:
-            inputs = within(_WORK_EACH, lambda: self._draws.draw(number > 20 and number % 3 > 0))
+            inputs = within(work, lambda: self._draws.draw(wild))
         except Inconclusive as error:
             raise Inconclusive(f"a fact that cannot be tested: {error}") from None
         if inputs is None:
             self._obstacle = self._obstacle or f"no draw met {self._draws.unmet or 'the facts'}"
-            return False
+            return number >= 2 * _ENOUGH and not self._seen
         if (key := fingerprint(inputs)) not in self._seen:
-            self._seen[key] = self._compared(inputs)
+            self._seen[key] = self._compared(inputs, work)
         found = self._seen[key]
         self._judged += found is not None and found.kind != "unsettled"
         if found and found.kind == "differs":
@@ -121,9 +124,9 @@ class _Search:
         self.failure = inputs, found
         return True
 
-    def _compared(self, inputs: Inputs) -> Comparison | None:
+    def _compared(self, inputs: Inputs, work: float = _WORK_TAME) -> Comparison | None:
         try:
-            found = within(_WORK_EACH, lambda: self._spec.expected(inputs))
+            found = within(work, lambda: self._spec.expected(inputs))
         except (Undefined, Inconclusive) as error:
             self._obstacle = str(error)
             return None
@@ -152,7 +155,9 @@ class _Search:
         notes = list(self._notes(made))
         if self._judged < _ENOUGH or 2 * counts["unsettled"] > len(made):
             reason = "" if counts["unsettled"] else f": {self._obstacle}"
-            headline = f"Too few inputs could be judged ({len(made) - counts['unsettled']}){reason}."
+            headline = (
+                f"Too few inputs could be judged ({len(made) - counts['unsettled']}){reason}."
+            )
             return self.result("inconclusive", headline, *notes)
         judged = counts["agrees"] + counts["round-off"]
         allowance = f" and rtol = {self._subject.rtol:g}" * bool(self._subject.rtol)

@@ -121,7 +121,7 @@ class Subject:
 
     def _scattered(self, arguments: Mapping[str, Any], got: Any, expected: np.ndarray) -> Kind:
         sizes = np.abs(np.concatenate([[], *map(np.ravel, arguments.values())]))
-        if sizes.max(initial=0) > _MODERATE or (0 < sizes[sizes < 1 / _MODERATE]).any():
+        if sizes.max(initial=0) > _MODERATE or (sizes[sizes < 1 / _MODERATE] > 0).any():
             return "unsettled"
         if isinstance(got, Exception):
             numerical = isinstance(got, np.linalg.LinAlgError | ArithmeticError)

@@ -94,19 +94,22 @@ class Draws:
         self._structures = {f.args[0].name: f.op for f in facts if f.op in _STRUCTURES}
         self._constants = [*thresholds, *_numbers(specification.goal), *_numbers(*facts), 1.0]
         self._wild = False
+        self._styles: dict[str, Style] = {}  # the special ones of the draw in hand
+        self._lucky: dict[str, Style] = {}  # and those that once mended a fact
         self.unmet: Expr | None = None  # the fact at which the last failed draw ended
 
     def draw(self, wild: bool) -> Inputs | None:
         """If `wild`, with large sizes and extreme scales too."""
         self._wild, inputs = wild, dict[str, Any]()
         names, fact = list(self._spec.symbols), None
-        for _ in range(_REPAIRS):
+        for repairs in range(_REPAIRS):
             try:
                 self._redraw(inputs, names, fact)
             except Undefined:
                 names = list(self._spec.symbols)
                 continue
             if (fact := self._spec.unmet(inputs)) is None:
+                self._lucky |= {n: self._styles[n] for n in names if repairs and n in self._styles}
                 return inputs
             self.unmet = fact
             free = sorted(fact.free & inputs.keys())
@@ -164,10 +167,15 @@ class Draws:
             structure = self._pick(list(_STRUCTURES)) * self._chance(0.5 if fact else 0.1)
         if structure:
             fixed = structure in ("is_orthogonal", "is_projection")
-            return _STRUCTURES[structure](rng, shape) * (1 if fixed else 2 ** np.log2(scale).round())
-        if self._chance(0.5 if fact and shape else 0.2):
-            value = self._pick(_SPECIAL + _OF_ARRAYS * 2 * bool(shape))(rng, shape)
+            return _STRUCTURES[structure](rng, shape) * (
+                1 if fixed else 2 ** np.log2(scale).round()
+            )
+        if self._chance(0.6 if fact and shape else 0.2):
+            style = self._pick(_SPECIAL + _OF_ARRAYS * 2 * bool(shape))
+            style = self._lucky.get(symbol.name, style) if fact and self._chance(0.6) else style
+            value, self._styles[symbol.name] = style(rng, shape), style
         else:
+            self._styles.pop(symbol.name, None)
             value = self._pick(_SCALED)(rng, shape) * scale
             if fact and (ends := _numbers(fact)) and self._chance(0.6):
                 value = self._pick(ends) + value * self._pick([1, abs(self._pick(ends)) / 10])
@@ -176,7 +184,7 @@ class Draws:
         return np.asarray(value, float) + 0.0 if shape else float(value)
 
     def _scale(self, fact: Expr | None) -> float:
-        if not (self._wild and self._chance(0.6) or fact and self._chance(0.2)):
+        if not ((self._wild and self._chance(0.6)) or (fact and self._chance(0.2))):
             return self._pick([1.0, 1.0, 4.0])
         if self._chance(0.25):
             return abs(self._pick(self._constants)) * 10 ** self._rng.uniform(-1, 1)

@@ -61,7 +61,9 @@ def _resized(specification: Specification, inputs: Inputs) -> Iterator[Inputs]:
             for name, symbol in specification.symbols.items():
                 shape = specification.shape(symbol.type.entry or symbol.type, inputs)
                 if shape:
-                    cut[name] = cut[name][..., *(slice(n) if first else slice(-n, None) for n in shape)]
+                    cut[name] = cut[name][
+                        ..., *(slice(n) if first else slice(-n, None) for n in shape)
+                    ]
                     if cut[name].shape[-2:] != shape or not cut[name].size:
                         raise Undefined("an array cannot be cut to its shape")
             yield cut

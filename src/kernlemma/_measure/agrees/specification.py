@@ -42,6 +42,9 @@ class Specification:
         laws = [f for f in statement.declared if any(p.type.random for p in subtrees(f))]
         given = (*statement.declared, *statement.assumed)
         self.facts = [fact for fact in given if fact not in (*self._rules, *laws)]
+        self._defined = cache(defined)
+        # Inside a binder, a value that is not defined shows itself when it is computed.
+        self._domain = [c for c in defined(self.goal) if all(p.op != "forall" for p in subtrees(c))]
         self.counts = wanted_whole(self.goal, *self.symbols.values())
 
     def parameters(self, function: Callable[..., Any]) -> dict[str, str]:
@@ -80,7 +83,7 @@ class Specification:
             try:
                 if fact.op in ("and", "or"):
                     return (all if fact.op == "and" else any)(holds(at, a) for a in fact.args)
-                return all(holds(at, c) for c in defined(fact)) and at(fact)
+                return all(at(c) for c in self._defined(fact) if c.op != "forall") and at(fact)
             except (Undefined, Undecided) as error:
                 return isinstance(error, PastTheEnd)
 
@@ -95,7 +98,7 @@ class Specification:
 
         def attempt() -> np.ndarray:
             at = self.evaluator(inputs, lengths)
-            if not all(at(condition) for condition in self._domain()):
+            if not all(at(condition) for condition in self._domain):
                 raise Undefined("the formula is not defined there")
             value = at(self.goal)
             rows = value if isinstance(value, tuple) else ((value,),)
@@ -111,10 +114,6 @@ class Specification:
         kind = self.goal.type
         value = value[0, 0] if kind.is_scalar else value[:, 0] if _is_column(kind) else value
         return np.asarray(value), {n: passed(n, s.type) for n, s in self.symbols.items()}
-
-    def _domain(self) -> list[Expr]:
-        """Inside a binder, a value that is not defined shows itself when it is computed."""
-        return [c for c in defined(self.goal) if all(p.op != "forall" for p in subtrees(c))]
 
     def evaluator(self, inputs: Inputs, lengths: dict[str, int]) -> Evaluator:
         """It notes in `lengths` how much of each sequence it has read."""

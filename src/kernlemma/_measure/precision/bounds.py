@@ -31,6 +31,7 @@ from .program import ELEMENTARY, Program
 
 LIBRARY_ULPS = 4  # what exp, log, sin and the like are taken to be off by, at most
 _SPLITS, _WORK = 200, 40_000
+_USELESS = 1e100  # ulps, as where an inexact result may be 0
 _ZERO = arb(0)
 _THROUGH_ZERO = {"sin", "tan", "sinh", "tanh", "asin", "atan", "asinh", "atanh", "expm1", "log1p"}
 
@@ -98,7 +99,7 @@ def bound(program: Program, box: Box, attained: float) -> float | None:
         cells = [entry(box.low, box.high, 0, math.inf)]
         within(_WORK, split)
     ulps = float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(-cells[0][0] * (1 + 1e-9)))
-    return ulps if ulps < math.inf else None
+    return ulps if ulps < _USELESS else None
 
 
 def _middle(low: float, high: float) -> float:
@@ -154,10 +155,10 @@ class _Cell:
             return self._rounded(_power(value, operands[0], arb(0.5)), underflows=False)
         if name not in ELEMENTARY:
             raise Unbounded
-        if name == "pow" and operands[1].error.is_zero() and not tree.args[-1].free:
-            if operands[0].absolute.is_zero() or operands[0].least > 0:
-                found = _power(value, operands[0], operands[1].exact.ball)
-                return self._rounded(found, 2 * LIBRARY_ULPS)
+        x, y = operands[0], operands[-1]
+        is_fixed = y.error.is_zero() and y.exact.low == y.exact.high
+        if name == "pow" and is_fixed and (x.absolute.is_zero() or x.least > 0):
+            return self._rounded(_power(value, x, y.exact.low), 2 * LIBRARY_ULPS)
         return self._rounded(_function(value, name, operands), 2 * LIBRARY_ULPS)
 
     def _constant(self, value: Interval, rounded: float) -> Enclosure:

@@ -11,7 +11,17 @@ from flint import arb
 
 from ..._base.arithmetic import Float64
 from ..._base.errors import Undefined
-from ..tracing import Blame, Failure, Outcome, Step, follow, function_name, in_format, passing, source_at
+from ..tracing import (
+    Blame,
+    Failure,
+    Outcome,
+    Step,
+    follow,
+    function_name,
+    in_format,
+    passing,
+    source_at,
+)
 from ..tracing.cells import error_of
 from .findings import Culprit, Row, Study
 from .formats import FORMATS, Format

@@ -24,16 +24,17 @@ from ..._numbers import reals
 from ..._numbers.refine import refine
 from .formats import Format
 
+_CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 ELEMENTARY = {
-    **{n: getattr(np, n) for n in "exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh".split()},
-    **{f"a{n}": getattr(np, f"arc{n}") for n in "sin cos tan sinh cosh tanh".split()},
+    **{n: getattr(np, n) for n in ("exp", "expm1", "log", "log1p", "log2", "log10", *_CIRCULAR)},
+    **{f"a{n}": getattr(np, f"arc{n}") for n in _CIRCULAR},
     "pow": np.power,
-}  # fmt: skip
+}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **ELEMENTARY,
-    **{n: getattr(np, n) for n in "add subtract multiply divide negative".split()},
-    **{n: getattr(np, n) for n in "sqrt abs sign floor ceil mod".split()},
-    **{n: getattr(special, n) for n in "erf erfc erfi gamma digamma zeta".split()},
+    **{n: getattr(np, n) for n in ["add", "subtract", "multiply", "divide", "negative"]},
+    **{n: getattr(np, n) for n in ["sqrt", "abs", "sign", "floor", "ceil", "mod"]},
+    **{n: getattr(special, n) for n in ["erf", "erfc", "erfi", "gamma", "digamma", "zeta"]},
     **{f"bessel{letter}": getattr(special, f"{letter}v") for letter in "jyik"},
     **{"lgamma": special.gammaln, "normal_cdf": special.ndtr, "binomial": special.binom},
     **{"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal},
@@ -107,8 +108,9 @@ class Program:
         if exact.op == "piecewise" and kind == "call":
             return exact.op, [compiled(p, i == 1) for b in parts[1:] for i, p in enumerate(b.parts)]
         if kind == "call":
-            known = exact.op in _FUNCTIONS
-            return (exact.op, list(map(compiled, parts[1:]))) if known else (parts[0].text, [])
+            if exact.op not in _FUNCTIONS or exact.args != tuple(map(self._scope, parts[1:])):
+                raise InputError(f"{parts[0].text} has no floating-point counterpart here")
+            return exact.op, list(map(compiled, parts[1:]))
         names = {"^": "pow", "bars": "abs", "!": "factorial", "relation": node.text}
         return names.get(kind, kind), [compiled(p, kind in ("and", "or", "not")) for p in parts]
 

@@ -182,9 +182,24 @@ def _is_finite(x: Ball) -> bool:
 
 
 _METHODS = {
-    **{name: name for name in "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh".split()},
-    **{name: name for name in "erf erfc erfi erfinv erfcinv gamma rgamma".split()},
-    **{f"arc{name}": f"a{name}" for name in "sin cos tan sinh cosh tanh".split()},
+    **{
+        name: name
+        for name in [
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "sqrt",
+            "sin",
+            "cos",
+            "tan",
+            "sinh",
+            "cosh",
+            "tanh",
+        ]
+    },
+    **{name: name for name in ["erf", "erfc", "erfi", "erfinv", "erfcinv", "gamma", "rgamma"]},
+    **{f"arc{name}": f"a{name}" for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
     **{"psi": "digamma", "sinc": "sinc_pi", "expi": "ei", "_riemann_zeta": "zeta"},
 }
 

@@ -55,7 +55,10 @@ _INSPECTIONS = _numpy(
 _ELEMENTWISE = {
     **{f"numpy.{name}": name for name in ("real", "imag", "angle", "sinc", "round", "i0")},
     **{f"scipy.special.{name}": name for name in ("comb", "factorial", "polygamma")},
-    **{f"math.a{name}": f"arc{name}" for name in "sin cos tan tan2 sinh cosh tanh".split()},
+    **{
+        f"math.a{name}": f"arc{name}"
+        for name in ["sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"]
+    },
     "numpy.around": "round",
     "math.pow": "power",
     "math.lgamma": "gammaln",

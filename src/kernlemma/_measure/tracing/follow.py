@@ -33,6 +33,7 @@ from .values import (
 )
 
 MAX_INPUT = 250_000  # numbers
+_FORECAST_FROM = 200  # numbers
 _BITS = (320, 2560, 10240)
 _NUMERICAL = ArithmeticError, ValueError  # what round-off can make code raise
 
@@ -87,9 +88,9 @@ def passing(function: Callable[..., Any], names: Sequence[str]) -> Call:
 
 def in_format(value: Any, dtype: str) -> Any:
     """An input with its floats in this format. A list of numbers is an array."""
-    if type(value) is list and value and all(isinstance(x, NUMBERS) for x in leaves(value)):
-        if not any(isinstance(x, np.ndarray) for x in leaves(value)):
-            value = np.array(value)
+    scalars = (isinstance(x, NUMBERS) and not isinstance(x, np.ndarray) for x in leaves(value))
+    if type(value) is list and value and all(scalars):
+        value = np.array(value)
 
     def cast(item: Any) -> Any:
         if hasattr(item, "__array__") and not isinstance(item, NUMBERS):
@@ -134,6 +135,8 @@ def follow(
         return result
 
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        if size >= _FORECAST_FROM:
+            _forecast(function, inputs, apply, budget)
         for bits in _BITS:
             try:
                 with flint.ctx.workprec(bits):
@@ -145,6 +148,16 @@ def follow(
                     break
                 raise Untraceable(_refusal(function, stop, budget)) from None
     raise Inconclusive(f"the exact result of {function_name(function)} is out of reach: {reason}")
+
+
+def _forecast(function: Any, inputs: Mapping[str, Any], apply: Call, budget: float) -> None:
+    """Refuse at once what would spend the budget. Any other obstacle shows in the real run."""
+    try:
+        _traced(function, inputs, apply, Run(_BITS[0], budget=budget, forecast=10_000), False)
+    except TooLong as stop:
+        raise Untraceable(_refusal(function, stop, budget)) from None
+    except Stop:
+        pass
 
 
 def _compare(function: Any, plain: Any, traced: Callable[..., Any], bfloat: bool) -> Outcome:

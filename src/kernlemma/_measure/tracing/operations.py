@@ -18,6 +18,7 @@ from .run import RUN, Escape, Step, here
 from .values import (
     Value,
     balls_of,
+    blank,
     cell_array,
     each,
     given,
@@ -39,6 +40,14 @@ Options = dict[str, Any]
 
 # Their result's absolute error is that of an operand, whereas a product's relative error is.
 _ADDITIVE = {"add", "subtract", "maximum", "minimum", "hypot", "logaddexp"}
+# The least work of a factorisation, for each cube of its size.
+_CUBIC = {
+    **dict.fromkeys(("cholesky", "cho_factor"), 1 / 30),
+    **dict.fromkeys(
+        ["solve", "solve_triangular", "cho_solve", "inv", "det", "slogdet", "lu_factor"], 1 / 10
+    ),
+    **dict.fromkeys(["eigh", "eigvalsh", "svd", "svdvals", "lstsq", "pinv"], 6),
+}
 _FAILED: Any = object()
 _EXACT = exact_cell(0.0)
 
@@ -80,6 +89,8 @@ def _flip(name: str, tested: Any, cause: str = "branch", where: Any = True) -> N
 
 def decided(name: str, low: Any, exact: Any, tested: Any) -> Any:
     """The outcome that the run follows."""
+    if RUN.get().forecast:
+        return given(low)
     exact = each(_whole, exact)
     if np.any(differs := exact != np.asarray(low).astype(object)):
         _flip(name, tested, where=differs)
@@ -105,6 +116,9 @@ def elementwise(name: str, function: Function, operands: Any, options: Options) 
     if name not in balls.ELEMENTWISE:
         raise Escape(f"{name} has no exact counterpart here")
     exact_function, run = balls.ELEMENTWISE[name], RUN.get()
+    if run.forecast:
+        run.spend(np.size(low))
+        return blank(low)
 
     def exact(*cells: Cell) -> Any:
         given_balls = [cell.ball for cell in cells]
@@ -155,6 +169,11 @@ def routine(
         return mapped(given, low)
     sizes = sum(np.size(part) for part in leaves((low, rounded(inputs))))
     RUN.get().spend(sizes / 2)
+    if RUN.get().forecast:
+        RUN.get().spend(
+            _least_work(name, [np.shape(v.rounded) for v in inputs], np.size(next(leaves(low))))
+        )
+        return mapped(blank, low)
     kept = {key: value for key, value in options.items() if key != "dtype"}
     exact = exact_function(low, *mapped(_lifted, arguments), **mapped(_lifted, kept))
     if low is _FAILED:
@@ -178,6 +197,12 @@ def routine(
         return paired(part, cells, bfloat)
 
     return mapped(join, low)
+
+
+def _least_work(name: str, shapes: list[tuple[int, ...]], results: int) -> float:
+    if name in ("matmul", "dot") and shapes:
+        return results * min(min(shape[-2:], default=1) for shape in shapes) / 25
+    return _CUBIC.get(name, 0) * min(shapes[0][-2:] if shapes else (), default=0) ** 3
 
 
 def _lifted(value: Any) -> Any:
@@ -214,7 +239,7 @@ def _size(cell: Cell) -> float:
 def ordering(name: str, function: Function, arguments: Any, options: Options) -> Any:
     """A function that depends only on how its numbers compare, so that ranks can stand in."""
     low = function(*rounded(arguments), **rounded(options))
-    if not inexact_values(arguments):
+    if RUN.get().forecast or not inexact_values(arguments):
         return mapped(given, low)
     count = 2 if name in ("searchsorted", "digitize", "array_equal") else 1
     arrays = [cell_array(argument) for argument in arguments[:count]]

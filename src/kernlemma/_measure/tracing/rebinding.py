@@ -148,7 +148,7 @@ class Copies:
 
     def is_users(self, module: str | None) -> bool:
         package = _package(module)
-        if package in _NUMERICAL:
+        if package in _NUMERICAL or package.startswith("_cython"):
             return False
         if package == self._home:
             return True

@@ -180,7 +180,7 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Any:
 
 
 def _dot(a: Any, b: Any) -> Any:
-    flat = 1 <= np.ndim(a) and 1 <= np.ndim(b) <= 2
+    flat = np.ndim(a) >= 1 and 1 <= np.ndim(b) <= 2
     return linalg.matmul(a, b) if flat else np.dot(as_balls(a), as_balls(b))
 
 

@@ -59,6 +59,7 @@ class Run:
     shake: Random | None = None  # moves the code's constants by their own rounding errors
     flips: dict[Step, Blame] = field(default_factory=dict)  # with the blame for what was tested
     notices: dict[str, None] = field(default_factory=dict)
+    forecast: int = 0  # if not 0, no exact values are kept, and it ends after so many operations
     spent: float = 0
     tied: bool = False  # whether two values that could not be told apart were taken as equal
     enclosed: bool = True
@@ -68,6 +69,9 @@ class Run:
         self.spent += work * max(1, self.bits / 1280) + _CALL
         if self.spent > self.budget:
             raise TooLong("too much work")
+        if self.forecast == 1:
+            raise Stop("the forecast ends here")
+        self.forecast -= bool(self.forecast)
 
     def note(self, sentence: str) -> None:
         self.notices[f"line {here().line}: {sentence}"] = None

@@ -131,6 +131,11 @@ def paired(low: Any, cells: Any, bfloat: bool = False) -> Any:
     return Value.traced(low, laid_out, bfloat)
 
 
+def blank(low: Any) -> Any:
+    """A value for a run that only counts its work."""
+    return paired(low, exact_cell(0.0)) if is_inexact(low) else given(low)
+
+
 def given(low: Any, bfloat: bool = False) -> Any:
     """A value that counts as exact."""
     if type(low) is int:
@@ -144,6 +149,8 @@ def given(low: Any, bfloat: bool = False) -> Any:
     if np.finfo(np.result_type(low)).nmant > 52:
         raise Escape("it uses long doubles")
     RUN.get().spend(np.size(low) / 2)
+    if RUN.get().forecast:
+        return blank(low)
     return paired(low, each(exact_cell, np.asarray(low).astype(object)), bfloat)
 
 
@@ -206,4 +213,6 @@ def stored(low: Any, entries: Any, bfloat: bool) -> np.ndarray:
         return measured(value, cell.ball, cell, unit, site, "cast")
 
     RUN.get().spend(np.size(low) / 5)
+    if RUN.get().forecast:
+        return np.full(np.shape(low), exact_cell(0.0))
     return each(store, np.asarray(low).astype(object), entries)
