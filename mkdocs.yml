@@ -20,6 +20,6 @@ nav:
   - Tutorials: [tutorial-rates.md, tutorial-derivations.md, tutorial-precision.md]
   - Findings: [ledger.md, paper.md, section-5.md, methods.md, trust.md]
   - Checks:
-      [claims.md, rates.md, rate-tables.md, identities.md, matrices.md, sampling.md, kernels.md, precision.md, reports.md]
+      [claims.md, rates.md, rate-tables.md, identities.md, matrices.md, sampling.md, kernels.md, agrees.md, precision.md, reports.md]
   - Estimators: [solving.md, adversarial.md, svm.md, estimators.md]
   - Reference: [reference.md, formulas.md, tables.md, benchmarks.md, architecture.md]

@@ -44,6 +44,7 @@ def test_examples(page, command, tmp_path, monkeypatch):
         pytest.importorskip("sklearn")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     names, flags = {}, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     with mpmath.workdps(15):
         for language, title, body in BLOCK.findall(PAGES[page]):

@@ -31,6 +31,16 @@ def counted(computed, exact):
     return max(0, int(-math.log10(max(errors))))
 
 
+def test_too_much_work_is_refused_before_any_of_it_is_done(monkeypatch):
+    def posterior(x):
+        gram = np.exp(-((x[:, None] - x) ** 2)) + np.eye(len(x))
+        return np.linalg.solve(gram, x)
+
+    monkeypatch.setattr("kernlemma._measure.tracing.operations.measured", None)
+    with pytest.raises(kl.InputError, match=r"np.linalg.solve.*limit of 5,000,000"):
+        study(posterior, x=rng.normal(size=400))
+
+
 def spread(x):
     square = (x * x).mean()
     harmless = (x[0] + 1e4) - 1e4 - x[0]

@@ -89,8 +89,8 @@ class _Search:
     def run(self) -> None:
         count = _DRAWS * (_THOROUGH_FACTOR if current_settings().thorough else 1)
         within(count * _WORK_MEAN, lambda: any(map(self._try, range(count))))
-        if self.failure:
-            within(_DRAWS * _WORK_MEAN, lambda: shrink(self._spec, self.failure[0], self._still))
+        if failure := self.failure:
+            within(_DRAWS * _WORK_MEAN, lambda: shrink(self._spec, failure[0], self._still))
 
     def _try(self, number: int) -> bool:
         """Whether the search is over."""

@@ -123,7 +123,7 @@ class Draws:
         return self._rng.random() < probability
 
     def _pick(self, options: Sequence[Any]) -> Any:
-        return options[self._rng.integers(len(options))]
+        return options[int(self._rng.integers(len(options)))]
 
     def _redraw(self, inputs: dict[str, Any], names: list[str], fact: Expr | None) -> None:
         symbols = self._spec.symbols

@@ -90,7 +90,7 @@ def bound(program: Program, box: Box, attained: float) -> float | None:
             middle = _middle(low[axis].item(), high[axis].item())
             halves = (low, np.where(axis, middle, high)), (np.where(axis, middle, low), high)
             # Both are bounded before the whole is given up, since the work may run out.
-            first, second = (entry(*half, depth + 1, -ulps) for half in halves)
+            first, second = (entry(a, b, depth + 1, -ulps) for a, b in halves)
             heapq.heapreplace(cells, first)
             heapq.heappush(cells, second)
 
@@ -145,7 +145,8 @@ class _Cell:
         if name in ("input", "negative", "abs", "max", "min"):
             return _either(value, operands)
         if name in ("add", "subtract"):
-            return self._rounded(_sum(value, *operands, name == "subtract"), underflows=False)
+            x, y = operands
+            return self._rounded(_sum(value, x, y, name == "subtract"), underflows=False)
         if name in ("multiply", "divide"):
             x, y = operands
             found = _product(value, x, y if name == "multiply" else _power(y.exact**-1, y, arb(-1)))

@@ -196,5 +196,5 @@ class Program:
                 cause = "underflow"
             found.append((error(place) / max(error(parent), self.format.unit), operation, cause))
             place = parent
-        growth, *blamed = max(found, key=lambda entry: entry[0], default=(0,))
-        return (blamed[0], blamed[1]) if growth > 8 else None
+        found.sort(key=lambda entry: -entry[0])
+        return found[0][1:] if found and found[0][0] > 8 else None

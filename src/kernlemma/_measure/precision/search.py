@@ -38,7 +38,7 @@ class Search:
             if len(self.found) < count // 40:  # the facts leave little of the box
                 within(work / 4, lambda: self.measure(pool[count // 4 :]))
             within(work / 4, lambda: self.measure(self._crossings(pool[:count], count // 4)))
-            within(work / 2, lambda: [self._climb() for _ in range(count // 2 // _BROOD)])
+            within(work / 2, lambda: self._climb(count // 2 // _BROOD))
 
     def measure(self, points: np.ndarray) -> None:
         fresh = [p for p in dict.fromkeys(map(tuple, points.tolist())) if p not in self.found]
@@ -73,13 +73,16 @@ class Search:
                 halfway = [above, below]
         return rng.permutation(np.concatenate([above, below, *halfway]))
 
-    def _climb(self) -> None:
-        if not len(parents := self.worst(_PARENTS, finite=True)):
-            return
+    def _climb(self, generations: int) -> None:
+        for _ in range(generations):
+            if len(parents := self.worst(_PARENTS, finite=True)):
+                self.measure(self._brood(parents))
+
+    def _brood(self, parents: np.ndarray) -> np.ndarray:
         box, rng = self._box, self._rng
         points = parents[rng.geometric(0.4, _BROOD) % len(parents) - 1]
         sizes = 2.0 ** -(box.format.bits * rng.random((_BROOD, 1)) ** 2)
         moved = points + points * sizes * rng.normal(size=points.shape)
         moved = np.where(rng.random((_BROOD, 1)) < 0.15, box.sample(rng, _BROOD), moved)
         chosen = np.arange(points.shape[1]) == rng.integers(points.shape[1], size=(_BROOD, 1))
-        self.measure(box.clipped(np.where(chosen | (rng.random((_BROOD, 1)) < 0.3), moved, points)))
+        return box.clipped(np.where(chosen | (rng.random((_BROOD, 1)) < 0.3), moved, points))

@@ -115,7 +115,7 @@ def _route(name: str, function: Function, arguments: tuple[Any, ...], options: O
         return _COMPOSED[name](function, *arguments, **options)
     if name in ROUTINES:
         if short in ("sum", "mean", "var", "std", "max", "min") and len(arguments) == 2:
-            arguments, options = arguments[:1], options | {"axis": arguments[1]}
+            options, arguments = options | {"axis": arguments[-1]}, arguments[:1]
         return routine(short, function, ROUTINES[name], arguments, options)
     if name in _MOVES:
         return move(function, arguments, options)
@@ -169,7 +169,7 @@ def ufunc_method(ufunc: np.ufunc, method: str, /, *arguments: Any, **options: An
         return apply(left[(..., *[None] * right.ndim)], right, **options)
     if method == "at":
         target, index, *operands = arguments
-        places = np.arange(target.size).reshape(target.shape)[rounded(index)]
+        places = np.arange(int(target.size)).reshape(rounded(target.shape))[rounded(index)]
         spread = [move(np.broadcast_to, (x, places.shape), {}) for x in operands]
         for i in np.ndindex(places.shape):
             place = np.unravel_index(places[i], target.shape)

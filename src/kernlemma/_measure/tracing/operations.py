@@ -127,7 +127,7 @@ def elementwise(name: str, function: Function, operands: Any, options: Options) 
             return result
         return balls.at_the_edge(exact_function, partial(_ieee, name, function), *given_balls)
 
-    arrays = [
+    arrays: list[Any] = [
         x.cells if type(x) is Value.traced and x.cells is not None else cell_array(x)
         for x in operands
     ]
@@ -249,7 +249,8 @@ def ordering(name: str, function: Function, arguments: Any, options: Options) ->
     def outcome(numbers: list[Any], compare: Function) -> Any:
         ranks, rank = np.full(len(numbers), np.nan), 0
         order = [i for i, number in enumerate(numbers) if compare(number, number) == 0]
-        order.sort(key=cmp_to_key(lambda i, j: compare(numbers[i], numbers[j])))
+        key = cmp_to_key(compare)
+        order.sort(key=lambda i: key(numbers[i]))
         for before, i in zip(order[:1] + order, order, strict=False):
             ranks[i] = rank = rank + abs(compare(numbers[before], numbers[i]))
         parts = np.split(ranks, np.cumsum([array.size for array in arrays]))

@@ -242,7 +242,8 @@ class Copies:
         if not self.is_users(kind.__module__):
             return kind if _is_plumbing(kind.__module__) else Foreign(kind, self)
         bases = tuple(b if isinstance(c := self.of(b), Wrapper) else c for b in kind.__bases__)
-        copy = self._keep(kind, type(kind)(kind.__name__, bases, {"__module__": kind.__module__}))
+        metaclass: Any = type(kind)
+        copy = self._keep(kind, metaclass(kind.__name__, bases, {"__module__": kind.__module__}))
         for name, member in vars(kind).items():
             skipped = name in ("__dict__", "__weakref__", "__slots__", "__doc__", "_abc_impl")
             if not (skipped or type(member) is MemberDescriptorType):

@@ -34,6 +34,8 @@ class Value:
 class Wrapper:
     """Stands in for a function, a type or a module."""
 
+    __original__: Any
+
     def __init__(self, original: Any) -> None:
         self.__dict__["__original__"] = original
 
