@@ -11,7 +11,7 @@ from .tree import Expr, exposed, make
 
 def defined(*trees: Expr) -> list[Expr]:
     """The domain, which a statement assumes."""
-    return _gathered(trees, _domain)
+    return _gathered(trees, own_domain)
 
 
 def required(*trees: Expr) -> list[Expr]:
@@ -29,7 +29,7 @@ def continuous(expr: Expr, variable: Expr) -> list[Expr]:
     return _gathered([expr], lambda part: _regular(part, variable, False))
 
 
-def _domain(expr: Expr) -> Sequence[Expr]:
+def own_domain(expr: Expr) -> Sequence[Expr]:
     operator = expr.operator
     if expr.op == "piecewise":
         return [make("or", *expr.args[1::2])] * (TRUE not in expr.args)
@@ -45,7 +45,7 @@ def _regular(expr: Expr, variable: Expr, differentiable: bool) -> Sequence[Expr]
     if is_comparison(expr):  # A branch is kept near a point where no condition is about to turn.
         return [make("!=", *expr.args)]
     if expr.op == "piecewise":
-        return _domain(expr)
+        return own_domain(expr)
     if operator.means and not operator.slopes:
         return (smooth if differentiable else continuous)(operator.means(*expr.args), variable)
     if operator.binds or operator.averages:
@@ -62,7 +62,7 @@ def _regular(expr: Expr, variable: Expr, differentiable: bool) -> Sequence[Expr]
         return [make("or", base > 0, make("and", base >= 0, exponent > 0))]
     if operator.smooth and (differentiable or operator.jumps):
         return operator.smooth(*expr.args)
-    return _domain(expr)
+    return own_domain(expr)
 
 
 def _gathered(trees: Iterable[Expr], own: Callable[[Expr], Sequence[Expr]]) -> list[Expr]:

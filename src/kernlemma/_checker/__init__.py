@@ -1,0 +1,8 @@
+"""The checker: only what it has replayed is `proved`, or `refuted` with a certificate.
+
+It imports neither SymPy nor any tactic. Importing the package fills the tables of rules.
+"""
+
+from . import boxes, inequalities, laws, logic, openings, theorems
+
+__all__ = ["boxes", "inequalities", "laws", "logic", "openings", "theorems"]
