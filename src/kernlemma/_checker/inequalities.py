@@ -19,7 +19,7 @@ from .goal import Goal, need, rule
 @rule("ring")
 def ring(goal: Goal) -> list[Goal]:
     """The claim is evident once its sides are in normal form."""
-    need(Algebra(goal.facts, [goal.claim]).holds(goal.claim), f"{goal.claim} is not evident")
+    need(Algebra(goal.facts, [goal.claim]).holds(goal.claim), "the claim is not evident")
     return []
 
 
@@ -44,9 +44,10 @@ def sign(goal: Goal, terms: Sequence[Sequence[str]], times: Sequence[str] = ()) 
 
 
 @rule("evaluate")
-def evaluate(goal: Goal) -> list[Goal]:
+def evaluate(goal: Goal, digits: int = MOST_DIGITS) -> list[Goal]:
     """A claim about given numbers, in exact and ball arithmetic."""
-    need(refine(lambda: Evaluator({})(goal.claim), MOST_DIGITS) is True, f"{goal.claim} is false")
+    holds = refine(lambda: Evaluator({})(goal.claim), min(digits, MOST_DIGITS))
+    need(holds is True, "the claim is false")
     return []
 
 

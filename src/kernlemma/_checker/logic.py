@@ -86,6 +86,7 @@ def fits(term: Expr, type: Type) -> bool:
 def rewrite(goal: Goal, old: str, new: str, facts: bool = True) -> list[Goal]:
     """Put equals for equals, in the claim and in the facts."""
     before, after = goal.read(old), goal.read(new)
+    need(before.value is None, "a number is not rewritten")
     return [goal.asking(make("=", before, after)), _rewritten(goal, before, after, facts)]
 
 

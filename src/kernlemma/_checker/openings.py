@@ -23,8 +23,7 @@ def in_general(statement: Statement) -> list[Goal]:
 def failure(statement: Statement) -> Expr:
     """What holds at a counterexample."""
     need(statement.goal.op != "big_o", "an order has rules of its own")
-    converges = required(*statement.declared, *statement.assumed, statement.goal)
-    return make("and", *statement.hypotheses, *converges, negation(statement.goal))
+    return make("and", *statement.hypotheses, *required(statement.goal), negation(statement.goal))
 
 
 @opening("refuted", "witness")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from .._base.errors import InputError
 from .arithmetic import infinite
-from .conditions import defined
+from .conditions import defined, required
 from .logic import conjuncts
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .sequences import Recurrence, recurrences
@@ -46,7 +46,7 @@ class Statement:
     @property
     def hypotheses(self) -> tuple[Expr, ...]:
         """The facts and the domain, each after what it needs in order to be defined."""
-        facts = (c for fact in self.declared + self.assumed for c in (*defined(fact), fact))
+        facts = (c for f in self.declared + self.assumed for c in (*defined(f), *required(f), f))
         return tuple(dict.fromkeys([*facts, *defined(self.goal)]))
 
 
