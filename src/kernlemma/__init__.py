@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from ._base.result import Table as Table
     from ._base.result import all_of as all_of
     from ._base.result import any_of as any_of
+    from ._decide.api import check as check
+    from ._decide.api import derivation as derivation
+    from ._decide.api import identity as identity
     from ._ledger.claim import claim as claim
     from ._measure.agrees import agrees as agrees
-    from ._measure.identity import derivation as derivation
-    from ._measure.identity import identity as identity
     from ._measure.kernel import kernel as kernel
     from ._measure.precision import precision as precision
     from ._measure.properties import for_all as for_all
@@ -47,8 +48,9 @@ _HOMES = {
     "any_of": "_base.result",
     "claim": "_ledger.claim",
     "rate": "_measure.rate",
-    "identity": "_measure.identity",
-    "derivation": "_measure.identity",
+    "check": "_decide.api",
+    "identity": "_decide.api",
+    "derivation": "_decide.api",
     "for_all": "_measure.properties",
     "expectation": "_measure.sampling",
     "probability": "_measure.sampling",

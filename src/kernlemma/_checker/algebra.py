@@ -171,7 +171,7 @@ class Algebra:
 
     def __call__(self, expr: Expr) -> Quotient:
         if expr not in self._forms:
-            spend(2)
+            spend(4)
             self._forms[expr] = self._form(expr)
             if expr.op not in ("number", "symbol", "add", "mul", "pow"):
                 self._describe(expr)

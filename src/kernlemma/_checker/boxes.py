@@ -59,7 +59,10 @@ class Cover:
             for fact in algebra.literals
             if is_comparison(fact) and fact.free <= self.gap.free and algebra.holds(*defined(fact))
         ]
-        self._smooth = [*defined(self.gap), *(c for x in self.variables for c in smooth(self.gap, x))]
+        self._smooth = [
+            *defined(self.gap),
+            *(c for x in self.variables for c in smooth(self.gap, x)),
+        ]
         self._slopes: dict[str, Expr] = {}
         with suppress(Inconclusive):
             self._slopes = {x.name: derivative(self.gap, x) for x in self.variables}

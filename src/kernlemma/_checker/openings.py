@@ -27,7 +27,9 @@ def failure(statement: Statement) -> Expr:
 
 
 @opening("refuted", "witness")
-def witness(statement: Statement, values: Mapping[str, str], zero: Sequence[str] = ()) -> list[Goal]:
+def witness(
+    statement: Statement, values: Mapping[str, str], zero: Sequence[str] = ()
+) -> list[Goal]:
     """The statement fails at these values. A sequence or a function is written `t -> formula`.
 
     `zero` has one symbol, a formula in it, and two numbers between which the formula changes sign.
@@ -40,7 +42,9 @@ def witness(statement: Statement, values: Mapping[str, str], zero: Sequence[str]
         low, high = map(goal.number, ends)
         f = Goal(known, (), goal.claim).number(text)
         need(statement.symbols[name] == x and not required(f), f"{name} is no real symbol")
-        between = Goal(dict(known), (x >= low, x <= high), make("and", *defined(f), *continuous(f, x)))
+        between = Goal(
+            dict(known), (x >= low, x <= high), make("and", *defined(f), *continuous(f, x))
+        )
         crossing = substitute(f, {name: low}) * substitute(f, {name: high}) < 0
         goals = [goal.asking(make("and", low < high, crossing)), between]
         goal = between.knowing(make("=", f, 0), *defined(f)).asking(goal.claim)

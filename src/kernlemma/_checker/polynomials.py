@@ -24,7 +24,7 @@ class Quotient(NamedTuple):
 
 def terms(p: Polynomial) -> list[tuple[fmpq, Monomial]]:
     used = generators(p)
-    spend(len(p) * (0.3 + p.context().nvars() / 100))
+    spend((1 + len(p)) * (0.4 + p.context().nvars() / 40))
     return [(c, tuple((i, int(e[i])) for i in used if e[i])) for e, c in p.terms()]
 
 
@@ -48,7 +48,7 @@ def constant_term(p: Polynomial) -> fmpq:
 def product(p: Polynomial, q: Polynomial) -> Polynomial:
     if len(p) and len(q):
         bits = p.leading_coefficient().height_bits() + q.leading_coefficient().height_bits()
-        spend(0.2 + len(p) * len(q) * (1 + bits / 500) / 200)
+        spend(1 + len(p) * len(q) * (1 + bits / 500) / 200)
     return p * q
 
 

@@ -7,7 +7,7 @@ the factors, or from taking away one noted inequality.
 
 import math
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from flint import fmpq
@@ -26,17 +26,20 @@ def sign_of(value: fmpq) -> Signs:
     return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO
 
 
+@lru_cache(maxsize=4096)
 def times(*each: Signs) -> Signs:
     return reduce(lambda s, t: frozenset(a * b for a in s for b in t), each, POSITIVE)
 
 
+@lru_cache(maxsize=4096)
 def plus(*each: Signs) -> Signs:
     found = frozenset().union(*each) - ZERO
-    if found == NONZERO:
+    if found == NONZERO and sum(signs != ZERO for signs in each) > 1:
         return ANY
     return found | ZERO if all(0 in signs for signs in each) else found
 
 
+@lru_cache(maxsize=4096)
 def raised(signs: Signs, exponent: int) -> Signs:
     return frozenset(s ** (2 - exponent % 2) for s in signs) if exponent else POSITIVE
 
@@ -53,7 +56,7 @@ class Evidence:
         self.absurd = False  # the notes contradict each other
         self.ranges: dict[int, Interval] = {}  # of the atoms
         self.whole: set[int] = set()
-        self.same_sign: dict[int, Polynomial] = {}  # as an atom; it holds older atoms only
+        self.same_sign: dict[int, Polynomial] = {}  # as an atom
         self._own: dict[int, Signs] = {}  # of the atoms
         self._shifts: dict[str, list[tuple[fmpq, Signs]]] = {}
         self._short: list[tuple[Polynomial, Signs, list[tuple[fmpq, Monomial]]]] = []
@@ -62,6 +65,7 @@ class Evidence:
     def of(self, p: Polynomial) -> Signs:
         if p.is_constant():
             return sign_of(constant_term(p))
+        spend(2 + len(p) / 5)
         key = str(p)
         if key not in self._answers:
             found = self._simply(p)
@@ -77,7 +81,11 @@ class Evidence:
     def of_atom(self, index: int) -> Signs:
         found = self._own.get(index, ANY) & self.ranges.get(index, LINE).signs
         if len(found) > 1 and index in self.same_sign:
-            found &= self.of(self.same_sign[index])
+            link = self.same_sign.pop(index)  # What is noted of it may lead back here.
+            try:
+                found &= self.of(link)
+            finally:
+                self.same_sign[index] = link
         return found
 
     def range(self, p: Polynomial) -> Interval:
@@ -143,6 +151,7 @@ class Evidence:
         for place, (c, powers) in enumerate(parts):
             if len(powers) != 1:
                 continue
+            spend(6)
             ((index, exponent),), rest = powers, parts[:place] + parts[place + 1 :]
             span = (total + -self._range(rest)) * Interval.of(1 / c)
             old, own = self.ranges.get(index, LINE), self._own.get(index, ANY)
@@ -160,7 +169,7 @@ class Evidence:
     def _range(self, parts: list[tuple[fmpq, Monomial]]) -> Interval:
         total = Interval.of(0)
         for c, powers in parts:
-            spend(1 + len(powers))
+            spend(2 + 2 * len(powers))
             term = Interval.of(c)
             for index, exponent in powers:
                 span = self.ranges.get(index, LINE)
@@ -173,7 +182,7 @@ class Evidence:
     def _simply(self, p: Polynomial) -> Signs:
         if p.is_constant():
             return sign_of(constant_term(p))
-        spend(3)
+        spend(8 + len(p))
         rest, shift, scale = _monic(p)
         found = ANY
         for c, signs in self._shifts.get(str(rest), ()):

@@ -9,8 +9,8 @@ import typer
 
 from .._base.errors import Inconclusive, InputError
 from .._base.files import outlive_readers
+from .check import check
 from .common import Exit
-from .identity import identity
 from .kernel import kernel
 from .lint import lint
 from .precision import precision
@@ -29,6 +29,7 @@ app = typer.Typer(
 # A formula may start with a minus sign, and the h of "-sinh(x)" asks for no help.
 _TAKES_FORMULA = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
+app.command(context_settings=_TAKES_FORMULA)(check)
 app.command()(verify)
 app.command()(lint)
 app.command("list")(list_claims)
@@ -36,7 +37,7 @@ app.command()(show)
 app.command()(solve)
 app.command()(reproduce)
 app.command(context_settings=_TAKES_FORMULA)(rate)
-app.command(context_settings=_TAKES_FORMULA)(identity)
+app.command("identity", context_settings=_TAKES_FORMULA, help="The older name of check.")(check)
 app.command(context_settings=_TAKES_FORMULA)(precision)
 app.command(context_settings=_TAKES_FORMULA)(kernel)
 

@@ -81,11 +81,14 @@ def decimal(text: str) -> fmpq:
     return (-1 if "-" in whole else 1) * fmpz(whole.lstrip("+-") + places) * size
 
 
-def parse(text: str, typed: bool = True, relation: bool = False) -> Node:
-    """A formula or a term. With `relation`, commas join several relations."""
-    length = MAX_LENGTH if typed else MAX_WRITTEN_LENGTH
+def refuse_a_long(text: str, length: int = MAX_LENGTH) -> None:
     if len(text) > length:
         raise InputError(f"the formula has {len(text)} characters; the limit is {length}")
+
+
+def parse(text: str, typed: bool = True, relation: bool = False) -> Node:
+    """A formula or a term. With `relation`, commas join several relations."""
+    refuse_a_long(text, MAX_LENGTH if typed else MAX_WRITTEN_LENGTH)
     if not text.strip():
         raise InputError("the formula is empty")
     parser = _Parser(text, MAX_NESTING if typed else MAX_WRITTEN_NESTING)
@@ -235,3 +238,18 @@ class _Parser:
         if self.take("√"):
             return Node("call", "", (Node("name", "sqrt"), self.nested(self.postfix)))
         raise self.error()
+
+
+def split_at_relations(text: str) -> list[tuple[list[str], list[str]]]:
+    """For each chain between commas, the texts of its terms and the signs between them."""
+    chains: list[tuple[list[str], list[str]]] = [([], [])]
+    depth = start = 0
+    for token in _TOKEN.finditer(text):
+        word = _SAME.get(token[0], token[0])
+        depth += (word in ("(", "[")) - (word in (")", "]"))
+        if not depth and word in (*_RELATIONS, ",", "and"):
+            chains[-1][0].append(text[start : token.start()].strip())
+            start = token.end()
+            chains[-1][1].append(word) if word in _RELATIONS else chains.append(([], []))
+    chains[-1][0].append(text[start:].strip())
+    return chains

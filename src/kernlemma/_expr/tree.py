@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from flint import fmpq
 
+from .._base.budget import spend
 from .._base.errors import InputError
 from .._numbers.intervals import LINE, Interval
 
@@ -206,6 +207,7 @@ def make(op: str, *operands: Operand) -> Expr:
 
 def node(op: str, *args: Expr) -> Expr:
     """The operator applied just as given."""
+    spend(1.5 + len(args) / 4)
     operator = OPERATORS[op]
     type = operator.result(*args)
     type = type._replace(symmetric=False) if type.symmetric else type
@@ -225,6 +227,7 @@ def subtrees(*trees: Expr, inside: bool = True) -> list[Expr]:
 
     for each in trees:
         visit(each)
+    spend(len(seen) / 5)
     return list(seen)
 
 

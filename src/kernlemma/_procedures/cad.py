@@ -53,7 +53,10 @@ def counterexample(goal: Goal) -> dict[Expr, Algebraic] | None:
         return System(
             [(p.compose(*images, ctx=ring), signs) for p, signs in some],
             len(order),
-            [(algebra.roots[i][0].compose(*images, ctx=ring), algebra.roots[i][1]) for i in radicals],
+            [
+                (algebra.roots[i][0].compose(*images, ctx=ring), algebra.roots[i][1])
+                for i in radicals
+            ],
         )
 
     whole = bool(order) and order[0] in algebra.evidence.whole

@@ -13,10 +13,21 @@ from .._expr.arithmetic import ONE, ZERO
 from .._expr.derivative import derivative
 from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make, substitute, subtrees
-from .._procedures import cad as _  # noqa: F401
 from .._search.equations import solutions
 from .._search.points import looks_false
-from .prover import ALGEBRAIC, ANALYTIC, LAST, by, evident, having, prove, tactic, up_to, view
+from .prover import (
+    ALGEBRAIC,
+    ANALYTIC,
+    DIRECT,
+    LAST,
+    by,
+    evident,
+    having,
+    prove,
+    tactic,
+    up_to,
+    view,
+)
 
 _MOST_HALVINGS = 40  # of one variable
 
@@ -87,7 +98,11 @@ def _anchors(goal: Goal, x: Expr) -> Iterator[Expr]:
     inner = [p.args[0] - (p.op == "log") for p in subtrees(difference) if p.op in ("log", "exp")]
     others = [s for s in subtrees(difference) if s.op == "symbol" and s != x and s.type.is_scalar]
     bounds = [value for edge in edges for value in solutions(edge, x, goal.facts)]
-    turning = [value for part in (*inner, derivative(difference, x)) for value in solutions(part, x, goal.facts)]
+    turning = [
+        value
+        for part in (*inner, derivative(difference, x))
+        for value in solutions(part, x, goal.facts)
+    ]
     candidates = list(dict.fromkeys([ZERO, ONE, *bounds, *turning, *others]))
     tight = [a for a in candidates if _vanishes(goal, difference, x, a)]
     yield from tight
@@ -143,8 +158,12 @@ def _tidied(goal: Goal) -> Proof | None:
     return evident(goal) or (having(goal, [tidy], evident) if tidy != goal.claim else prove(goal))
 
 
-@tactic(LAST - 5, 60_000)
+@tactic(LAST - 5, 100_000)
 def cells(goal: Goal) -> Proof | None:
-    if not (is_comparison(goal.claim) or goal.claim.op == "or"):
-        return None
-    return by(goal, "cad")
+    return by(goal, "cad") if is_comparison(goal.claim) or goal.claim.op == "or" else None
+
+
+@tactic(DIRECT + 4, 15_000)
+def few_cells(goal: Goal) -> Proof | None:
+    """Procedures are allowed only once a proof without them has been sought."""
+    return cells(goal)

@@ -4,11 +4,11 @@ from itertools import combinations
 
 from flint import fmpq
 
+from .._base.budget import spend
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.polynomials import Polynomial, constant_term, generators, monomial, product, terms
 from .._checker.signs import AT_LEAST_0, AT_MOST_0, ZERO
-from .._base.budget import spend
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.tree import Expr, number
 from .prover import ALGEBRAIC, by, tactic, view
@@ -32,7 +32,9 @@ def positive_coefficients(goal: Goal) -> Proof | None:
         return None
     trees = {i: algebra.tree(edges.get(i, algebra.ring.gen(i))) for i in generators(shifted)}
     written = [[number(c * side), *(trees[i] ** e for i, e in powers)] for c, powers in parts]
-    return by(goal, "sign", terms=written + rest, times=[algebra.tree(bottom)] * (not bottom.is_one()))
+    return by(
+        goal, "sign", terms=written + rest, times=[algebra.tree(bottom)] * (not bottom.is_one())
+    )
 
 
 @tactic(ALGEBRAIC + 5, 60_000, nesting=1)
@@ -48,7 +50,11 @@ def orderings(goal: Goal) -> Proof | None:
 
     def ordered(case: Goal) -> Proof | None:
         pairs = (x <= y for x, y in combinations(atoms, 2))
-        open_ = (c for c in pairs if view(case).truth(c) is None and not view(case).truth(c.args[0] >= c.args[1]))
+        open_ = (
+            c
+            for c in pairs
+            if view(case).truth(c) is None and not view(case).truth(c.args[0] >= c.args[1])
+        )
         pair = next(open_, None)
         return by(case, "cases", ordered, on=pair) if pair else positive_coefficients(case)
 
@@ -73,7 +79,9 @@ def _homogeneous(algebra: Algebra, p: Polynomial) -> tuple[Polynomial, list[list
     return p, []
 
 
-def _measured_from_bounds(algebra: Algebra, p: Polynomial) -> tuple[Polynomial, dict[int, Polynomial]]:
+def _measured_from_bounds(
+    algebra: Algebra, p: Polynomial
+) -> tuple[Polynomial, dict[int, Polynomial]]:
     """The polynomial in new variables, and for each of them the quantity >= 0 that it stands for.
 
     An atom is measured from the greatest of its lower bounds that is linear in the others.
@@ -81,24 +89,45 @@ def _measured_from_bounds(algebra: Algebra, p: Polynomial) -> tuple[Polynomial, 
     ring, evidence = algebra.ring, algebra.evidence
     linear = [q for q, signs, _ in evidence.notes if q.total_degree() == 1 and signs != ZERO]
     linear += [ring.gen(index) for index in algebra.atoms]
-    positive = [s * q for q in linear for s, signs in ((1, AT_LEAST_0), (-1, AT_MOST_0)) if evidence.of(q) <= signs]
+    positive = [
+        s * q
+        for q in linear
+        for s, signs in ((1, AT_LEAST_0), (-1, AT_MOST_0))
+        if evidence.of(q) <= signs
+    ]
     edges: dict[int, Polynomial] = {}
     images = list(ring.gens())
     waiting = set(generators(p))
     while waiting:
         options = []
         for index in sorted(waiting):
-            own = [(q, q.derivative(index).leading_coefficient()) for q in positive if q.degrees()[index]]
-            lower = [q / slope for q, slope in own if slope > 0 and set(generators(q)) <= waiting | edges.keys()]
+            own = [
+                (q, q.derivative(index).leading_coefficient())
+                for q in positive
+                if q.degrees()[index]
+            ]
+            lower = [
+                q / slope
+                for q, slope in own
+                if slope > 0 and set(generators(q)) <= waiting | edges.keys()
+            ]
             ready = [q for q in lower if set(generators(q)) & waiting == {index}]
-            upper = [q / -slope for q, slope in own if slope < 0 and set(generators(q)) <= {index, *edges}]
+            upper = [
+                q / -slope
+                for q, slope in own
+                if slope < 0 and set(generators(q)) <= {index, *edges}
+            ]
             options.append((not ready, len(lower) - len(ready), index, ready or upper))
         *_, index, bounds = min(options, key=lambda option: option[:3])
         waiting.remove(index)
         if bounds:
-            best = max(bounds, key=lambda q: sum(evidence.of(other - q) <= AT_LEAST_0 for other in bounds))
+            best = max(
+                bounds, key=lambda q: sum(evidence.of(other - q) <= AT_LEAST_0 for other in bounds)
+            )
             slope = fmpq(best.derivative(index).leading_coefficient())
             edges[index] = best
-            images[index] = (ring.gen(index) - (best - slope * ring.gen(index)).compose(*images)) / slope
+            images[index] = (
+                ring.gen(index) - (best - slope * ring.gen(index)).compose(*images)
+            ) / slope
     spend(len(p) * min(int(p.total_degree()) + 1, 1000) ** min(len(edges), 6) / 300)
     return p.compose(*images), edges

@@ -78,13 +78,19 @@ def theorems(goal: Goal) -> Proof | None:
 def _theorem_instances(goal: Goal) -> Iterator[tuple]:  # type: ignore[type-arg]
     algebra = view(goal)
     written = subtrees(goal.claim, *algebra.literals, inside=False)
-    parts = [p for p in dict.fromkeys([*written, *algebra.atoms.values()]) if p.type.is_scalar and not p.type.random]
+    parts = [
+        p
+        for p in dict.fromkeys([*written, *algebra.atoms.values()])
+        if p.type.is_scalar and not p.type.random
+    ]
 
     def arguments(op: str) -> list[Expr]:
         return [part.args[0] for part in parts if part.op == op][:5]
 
     powers = [part.args for part in parts if part.op == "pow" and part.args[1].value is None]
-    exponents = arguments("exp") + [e * make("log", b) for b, e in powers if algebra.holds(b > 0)][:3]
+    exponents = (
+        arguments("exp") + [e * make("log", b) for b, e in powers if algebra.holds(b > 0)][:3]
+    )
     for u in exponents:
         yield from (("exp above its tangents", u, ZERO), ("exp above its tangents", ZERO, u))
     for u in arguments("log"):
@@ -102,7 +108,7 @@ def _theorem_instances(goal: Goal) -> Iterator[tuple]:  # type: ignore[type-arg]
                 yield "size of a power", base, exponent
         yield from (("convex power", base, ONE, exponent), ("concave power", base, ONE, exponent))
     roots = [part.args for part in parts if part.op == "pow" and part.args[1].type.kind == "real"]
-    roots += [(u, ONE / 2) for u in arguments("sqrt")]
+    roots += [(u, ONE / 2) for u in arguments("sqrt") if goal.claim.op != "="]
     for (u, p), (v, q) in permutations(dict.fromkeys([*powers, *roots]), 2):
         if p == q:
             yield "powers increase", u, v, p
@@ -121,7 +127,11 @@ def _theorem_instances(goal: Goal) -> Iterator[tuple]:  # type: ignore[type-arg]
             yield "duplication of gamma", u
     yield from (("Lambert's equation", u) for u in arguments("lambertw"))
     yield from (("tail of the error function", u) for u in arguments("erfc"))
-    yield from (("Pascal", p.args[0] - 1, p.args[1] - 1) for p in parts if p.op == "binomial" and p.args[1].type.kind == "integer")
+    yield from (
+        ("Pascal", p.args[0] - 1, p.args[1] - 1)
+        for p in parts
+        if p.op == "binomial" and p.args[1].type.kind == "integer"
+    )
 
 
 @tactic(ANALYTIC - 20, 60_000, nesting=1)
@@ -135,7 +145,7 @@ def equal_angles(goal: Goal) -> Proof | None:
         return None
     for scale in (1, 2, 3, 4):
         angle = algebra.tree(algebra.scaled(difference, scale))
-        lemmas = [make("=", make("sin", angle), 0), -PI < angle, angle < PI]
+        lemmas = [make("=", make("sin", angle), 0), angle > -PI, angle < PI]
 
         def cite(known: Goal, angle: Expr = angle) -> Proof | None:
             return by(known, "theorem", evident, instances=[["zeros of the sine", angle]])

@@ -54,13 +54,16 @@ def _contradicted(goal: Goal, rounds: int) -> Proof | None:
         known = known_signs(algebra, negated.facts)
         found = _products(algebra, known, rounds)
         columns = [
-            {powers: c for c, powers in terms(each.value)} | ({"strict": fmpq(1)} if each.strict else {})
+            {powers: c for c, powers in terms(each.value)}
+            | ({"strict": fmpq(1)} if each.strict else {})
             for each in found
         ]
         weights = combination(columns, {"strict": fmpq(1)})
         if not weights:
             return None
-        return by(negated, "sign", terms=[written(algebra, w, found[j]) for j, w in weights.items()])
+        return by(
+            negated, "sign", terms=[written(algebra, w, found[j]) for j, w in weights.items()]
+        )
 
     if goal.claim == FALSE:
         return absurd(goal)
@@ -92,8 +95,18 @@ def known_signs(algebra: Algebra, facts: Sequence[Expr]) -> list[Signed]:
         if atom.op != "symbol":
             for end, side in (span.low, -1), (span.high, 1):
                 if end.is_finite() and 1e-12 < abs(end) < 1e12:
-                    near = sorted(midpoint(end) * (1 + side * fmpq(k, 10**8)) for k in (0, 1 if end > 0 else -1))
-                    candidates.append(x - (midpoint(end) if midpoint(end).height_bits() < 12 else simplest_between(*near)))
+                    near = sorted(
+                        midpoint(end) * (1 + side * fmpq(k, 10**8))
+                        for k in (0, 1 if end > 0 else -1)
+                    )
+                    candidates.append(
+                        x
+                        - (
+                            midpoint(end)
+                            if midpoint(end).height_bits() < 12
+                            else simplest_between(*near)
+                        )
+                    )
     found = {"1": Signed(algebra.one, (), True)}
     for p in candidates:
         signs = evidence.of(p)
@@ -133,8 +146,15 @@ def _products(algebra: Algebra, known: list[Signed], rounds: int) -> list[Signed
     short = sorted(known[1:], key=lambda each: len(each.value))[:24]
     for done in range(rounds):
         present = list(dict.fromkeys(m for each in found.values() for _, m in terms(each.value)))
-        pairs = (_times(algebra, *some) for some in combinations_with_replacement(short[: 24 // (done + 1)], done + 2))
-        sources = _multiples(algebra, sums, present), _squares(algebra, sums if not done else [], present), pairs
+        pairs = (
+            _times(algebra, *some)
+            for some in combinations_with_replacement(short[: 24 // (done + 1)], done + 2)
+        )
+        sources = (
+            _multiples(algebra, sums, present),
+            _squares(algebra, sums if not done else [], present),
+            pairs,
+        )
         for each in chain.from_iterable(islice(source, most // 2) for source in sources):
             found.setdefault((str(each.value), each.strict), each)
     return list(found.values())
@@ -144,7 +164,9 @@ def _divided(top: Monomial, bottom: Monomial) -> Monomial | None:
     left = dict(top)
     for index, exponent in bottom:
         left[index] = left.get(index, 0) - exponent
-    return tuple((i, e) for i, e in left.items() if e) if min(left.values(), default=0) >= 0 else None
+    return (
+        tuple((i, e) for i, e in left.items() if e) if min(left.values(), default=0) >= 0 else None
+    )
 
 
 def _multiples(algebra: Algebra, sums: list[Signed], present: list[Monomial]) -> Iterator[Signed]:
@@ -175,15 +197,25 @@ def _squares(algebra: Algebra, sums: list[Signed], present: list[Monomial]) -> I
                 continue
             x, y = (monomial(algebra.one, tuple((i, e // 2) for i, e in half)) for half in halves)
             middle = own.get(terms(x * y * weight.value)[0][1], fmpq(0))
-            ratios = [fmpq(1), fmpq(-1), *([middle / own[u] / 2, 2 * own[v] / middle] if middle else [])]
+            ratios = [
+                fmpq(1),
+                fmpq(-1),
+                *([middle / own[u] / 2, 2 * own[v] / middle] if middle else []),
+            ]
             for ratio in dict.fromkeys(ratios):
                 base = x + ratio * y
                 yield _times(algebra, weight, Signed(base * base, ((base, 2),)))
 
 
-def _unreduced(algebra: Algebra, parts: Iterable[tuple[fmpq, Monomial]]) -> Iterator[tuple[fmpq, Monomial]]:
+def _unreduced(
+    algebra: Algebra, parts: Iterable[tuple[fmpq, Monomial]]
+) -> Iterator[tuple[fmpq, Monomial]]:
     """With an atom that has a root written as a power of that root."""
-    roots = {generators(p)[0]: (i, q) for i, (p, q) in algebra.roots.items() if algebra.index(p) is not None}
+    roots = {
+        generators(p)[0]: (i, q)
+        for i, (p, q) in algebra.roots.items()
+        if algebra.index(p) is not None
+    }
     for c, powers in parts:
         found: dict[int, int] = {}
         for index, exponent in powers:

@@ -53,7 +53,9 @@ TACTICS: list[Tactic] = []
 _searches = [_Search()]
 
 
-def tactic(rank: int, work: float | None = None, nesting: int = _DEEPEST) -> Callable[[Prover], Prover]:
+def tactic(
+    rank: int, work: float | None = None, nesting: int = _DEEPEST
+) -> Callable[[Prover], Prover]:
     def register(attempt: Prover) -> Prover:
         TACTICS.append(Tactic(attempt, rank, work, nesting))
         TACTICS.sort(key=lambda each: (each.rank, each.attempt.__name__))
@@ -95,7 +97,11 @@ def evident(goal: Goal) -> Proof | None:
 
 def prove(goal: Goal, rank: int = LAST) -> Proof | None:
     search = _searches[-1]
-    key, outer, depth = (tuple(goal.symbols), goal.facts, goal.claim), search.ceiling, len(search.under_way)
+    key, outer, depth = (
+        (tuple(goal.symbols), goal.facts, goal.claim),
+        search.ceiling,
+        len(search.under_way),
+    )
     rank = min(rank, outer)
     if key in search.proofs:
         return search.proofs[key]
@@ -173,7 +179,9 @@ def _step(
     except FAILURES:
         return None
     proofs = []
-    for goal, prover in zip(left, then if isinstance(then, Sequence) else [then] * len(left), strict=True):
+    for goal, prover in zip(
+        left, then if isinstance(then, Sequence) else [then] * len(left), strict=True
+    ):
         if (proof := prover(goal)) is None:
             return None
         proofs.append(proof)

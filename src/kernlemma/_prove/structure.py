@@ -75,7 +75,9 @@ def elimination(goal: Goal) -> Proof | None:
                 kept = list(range(len(rewritten.facts) - 1))
                 return by(rewritten, "only", facts=kept)
 
-            def equal(equation: Goal, slope: Expr = algebra.tree(parts[1]), zero: Expr = algebra.tree(top)) -> Proof | None:
+            def equal(
+                equation: Goal, slope: Expr = algebra.tree(parts[1]), zero: Expr = algebra.tree(top)
+            ) -> Proof | None:
                 return evident(equation) or by(equation, "sign", terms=[[zero]], times=[slope])
 
             return by(goal, "rewrite", [equal, rest], old=atom, new=value)
@@ -91,7 +93,9 @@ def factoring(goal: Goal) -> Proof | None:
     algebra = view(goal)
     top, bottom = algebra(gap(claim))
     parts = [part for p in (top, bottom) for part in factors(p)[1]]
-    loose = [f for f, m in parts if algebra.evidence.of(f) >= NONZERO and (m % 2 or claim.op != ">=")]
+    loose = [
+        f for f, m in parts if algebra.evidence.of(f) >= NONZERO and (m % 2 or claim.op != ">=")
+    ]
     if len(parts) < 2 or not loose:
         return None
     trees = sorted(map(algebra.tree, loose), key=lambda tree: tree.size)
@@ -103,7 +107,11 @@ def factoring(goal: Goal) -> Proof | None:
         if evident(goal.knowing(lemma)):
             weak = make(sign + "=", trees[-1], 0) if sign in "<>" else lemma
             weakest = weak if evident(goal.knowing(weak)) else lemma
-            return None if trees[1:] and looks_false(goal.asking(weakest)) else having(goal, [weakest], evident)
+            return (
+                None
+                if trees[1:] and looks_false(goal.asking(weakest))
+                else having(goal, [weakest], evident)
+            )
     for sign in (">", "<", ">=", "<="):
         lemma = make(sign, trees[0], 0)
         if trees[1:] and not looks_false(goal.asking(lemma)) and prove(goal.asking(lemma)):

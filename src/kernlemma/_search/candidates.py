@@ -19,6 +19,7 @@ class Candidate:
     # Put into the statement's sides, these give numbers. Without them, `shown` has the sides.
     values: Mapping[str, Expr] | None = None
     tables: Sequence[Table] = ()
+    sure: bool = True  # if not, the numbers are silent here, and only algebra could decide
 
 
 @dataclass
@@ -51,4 +52,6 @@ def at_values(values: Mapping[str, Expr], shown: Mapping[str, str] | None = None
 
 
 def written_value(value: Expr) -> str:
-    return f"{value.args[1]} -> {written_value(value.args[0])}" if value.op == "lambda" else str(value)
+    return (
+        f"{value.args[1]} -> {written_value(value.args[0])}" if value.op == "lambda" else str(value)
+    )

@@ -15,7 +15,9 @@ def descend(
         corners.append([*start[:i], value * 1.2 if value else 0.1, *start[i + 1 :]])
     simplex = [(function(corner), corner) for corner in corners]
 
-    def towards(origin: Sequence[float], end: Sequence[float], share: float) -> tuple[float, list[float]]:
+    def towards(
+        origin: Sequence[float], end: Sequence[float], share: float
+    ) -> tuple[float, list[float]]:
         point = [a + share * (b - a) for a, b in zip(origin, end, strict=True)]
         return function(point), point
 
@@ -24,7 +26,9 @@ def descend(
         (best, top), (worst, last) = simplex[0], simplex[-1]
         if best < -0.01 or top == last:
             break
-        centre = [sum(each) / len(start) for each in zip(*(p for _, p in simplex[:-1]), strict=True)]
+        centre = [
+            sum(each) / len(start) for each in zip(*(p for _, p in simplex[:-1]), strict=True)
+        ]
         mirrored = towards(centre, last, -1)
         if mirrored[0] < best:
             simplex[-1] = min(mirrored, towards(centre, last, -2))

@@ -75,7 +75,9 @@ def _roots(algebra: Algebra, p: Polynomial, index: int) -> list[Expr]:
     degree, trees = max(parts), {k: algebra.tree(part) for k, part in parts.items()}
     if generators(p) == [index] and degree <= 60:
         known = {sum(e for _, e in powers): c for c, powers in terms(p)}
-        return list(map(exactly, reals.roots(fmpq_poly([known.get(k, 0) for k in range(degree + 1)]))))
+        return list(
+            map(exactly, reals.roots(fmpq_poly([known.get(k, 0) for k in range(degree + 1)])))
+        )
     if parts.keys() <= {0, degree}:
         power = algebra.tree(algebra.quotient(-parts.get(0, 0 * p), parts[degree]))
         if degree == 1:

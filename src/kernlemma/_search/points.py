@@ -104,7 +104,9 @@ class Domain:
             found = Outcome.UNKNOWN
             at = self.evaluator(point)
             found = outcome(self.facts, claim, at)
-            if found != Outcome.OUTSIDE and not all(reals.ball(at(z)).contains(0) for z in self._solved):
+            if found != Outcome.OUTSIDE and not all(
+                reals.ball(at(z)).contains(0) for z in self._solved
+            ):
                 found = Outcome.OUTSIDE
             if found in (Outcome.CLOSE, Outcome.UNKNOWN):
                 raise Undecided(found.value)
@@ -128,9 +130,12 @@ class Domain:
         ranks = sorted(islice(product(range(width), repeat=len(names)), 64), key=sum)
         for step in count():
             spend(3 * len(names))
-            if step % 2 == 0 and step // 2 < len(ranks):
-                values = [SIMPLE[rank] for rank in ranks[step // 2]]
-                if all(v.q == 1 or x.type.kind == "real" for x, v in zip(self.free, values, strict=True)):
+            if ranks and (step < 7 or step % 2):
+                values = [SIMPLE[rank] for rank in ranks.pop(0)]
+                if all(
+                    v.q == 1 or x.type.kind == "real"
+                    for x, v in zip(self.free, values, strict=True)
+                ):
                     yield dict(zip(names, values, strict=True))
             else:
                 yield self._inside(rng, wide and step > 8)
@@ -146,7 +151,9 @@ class Domain:
                 value, kind = drawn(rng, whole, wide), rng.random()
                 if len(edges) > 1 and kind < 0.5:
                     low, high = rng.sample(edges, 2)
-                    value = low + (high - low) * min(abs(drawn(rng, False, wide)) / 4, fmpq(rng.randint(1, 19), 20))
+                    value = low + (high - low) * min(
+                        abs(drawn(rng, False, wide)) / 4, fmpq(rng.randint(1, 19), 20)
+                    )
                 elif edges and kind < 0.8:
                     value += rng.choice(edges)
                 elif point and kind > 0.95:
@@ -162,16 +169,26 @@ class Domain:
             self._edges = {
                 y.name: [e for f in facts for e in solutions(gap(f), y)][:8] for y in self.free
             }
-            algebra = Algebra([*facts, *(make("=", z, 0) for z in self._solved if z.size < 60)], self.free)
+            algebra = Algebra(
+                [*facts, *(make("=", z, 0) for z in self._solved if z.size < 60)], self.free
+            )
             self._ranges = {y.name: algebra.range(algebra(y)) for y in self.free}
         span, at = self._ranges[x.name], Evaluator(point)
-        found = [shortened(reals.midpoint(e), 30) for e in (span.low, span.high) if e.is_finite() and abs(e) < 1e300]
+        found = [
+            shortened(reals.midpoint(e), 30)
+            for e in (span.low, span.high)
+            if e.is_finite() and abs(e) < 1e300
+        ]
         for edge in self._edges[x.name]:
             if edge.free <= point.keys():
                 try:
                     value = at(edge)
                     if abs(reals.ball(value)) < 10**1000:
-                        found.append(value if isinstance(value, fmpq) else shortened(reals.midpoint(value.ball), 20))
+                        found.append(
+                            value
+                            if isinstance(value, fmpq)
+                            else shortened(reals.midpoint(value.ball), 20)
+                        )
                 except (InputError, Inconclusive):
                     continue
         return list(dict.fromkeys(found))
@@ -183,7 +200,9 @@ def shortened(value: fmpq, digits: int) -> fmpq:
     return reals.simplest_between(value - room, value + room) if value else value
 
 
-def domains(symbols: Sequence[Expr], facts: Sequence[Expr], zeros: Sequence[Expr] = ()) -> list[Domain]:
+def domains(
+    symbols: Sequence[Expr], facts: Sequence[Expr], zeros: Sequence[Expr] = ()
+) -> list[Domain]:
     """One for each way to meet the equations among the facts, and to make these trees vanish."""
     equations = [gap(f) for f in facts if f.op == "=" and is_comparison(f)]
     found = charts([*equations, *zeros], symbols, Chart())

@@ -1,9 +1,11 @@
 """Counterexamples among real and whole numbers."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, islice, pairwise
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -34,12 +36,18 @@ _OFFSETS = [side * fmpq(1, 10**digits) for digits in (2, 6, 15, 70) for side in 
 def scalars(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     types = [s.type for s in statement.symbols.values()]
     if statement.goal.op != "big_o" and all(t.is_scalar and not t.random for t in types):
-        for values, zero in Hunt(statement.goal, statement.hypotheses, findings).run(level):
-            yield _candidate({name: number(1) for name in statement.symbols} | values, zero)
+        for values, zero, sure in Hunt(statement.goal, statement.hypotheses, findings).run(level):
+            found = _candidate({name: number(1) for name in statement.symbols} | values, zero)
+            yield replace(found, sure=sure)
 
 
 Zero = tuple[Expr, Expr, fmpq, fmpq]  # a symbol, a tree in it, and where that changes sign
-Found = tuple[dict[str, Expr], Zero | None]
+
+
+class Found(NamedTuple):
+    values: dict[str, Expr]
+    zero: Zero | None = None
+    sure: bool = False
 
 
 def _candidate(values: dict[str, Expr], zero: Zero | None) -> Candidate:
@@ -63,10 +71,13 @@ class Hunt:
         self.claim, ordered = canonical(claim, [c for fact in facts for c in conjuncts(fact)])
         self.facts, self.findings = list(ordered), findings
         self.symbols = free_symbols(self.claim, *self.facts)
-        self.relations = [part for part in subtrees(self.claim, inside=False) if is_comparison(part)]
+        self.relations = [
+            part for part in subtrees(self.claim, inside=False) if is_comparison(part)
+        ]
         self.is_strict = any(0 not in SIGNS[each.op] for each in self.relations)
         self.seen: list[tuple[Domain, Rationals]] = []  # points of the domain
         self._close = 0
+        self._unevaluated: list[tuple[Domain, Rationals]] = []
 
     def run(self, level: int) -> Iterator[Found]:
         whole = domains(self.symbols, self.facts)
@@ -79,7 +90,10 @@ class Hunt:
         yield from within([2000, 8000, 100_000][level], lambda: list(self._cells())) or ()
         for domain in whole:
             yield from self._zeros(domain)
-        if level == 0 or not self.seen and self.findings.skipped:
+        for domain, point in self._unevaluated[: [0, 1, 8][level]]:
+            with suppress(ValueError):
+                yield Found(self._values(domain, point), None, False)
+        if level == 0 or (not self.seen and self.findings.skipped):
             return
         yield from self._special(level)
         for domain, point in self._worst(2 if level == 1 else 10):
@@ -94,30 +108,34 @@ class Hunt:
             if len(self.seen) - start >= enough:
                 return
 
-    def _tried(self, domain: Domain, point: Rationals, digits: int = 30, special: bool = False) -> Iterator[Found]:
+    def _tried(
+        self, domain: Domain, point: Rationals, digits: int = 30, special: bool = False
+    ) -> Iterator[Found]:
         size = max((value.height_bits() for value in point.values()), default=0)
         digits = max(digits, min(size, 3000)) if size > 40 else digits
         try:
             found = within(20_000 + 10 * digits, lambda: domain.outcome(self.claim, point, digits))
         except Unevaluable as error:
             self.findings.skipped = str(error)
+            self._unevaluated.append((domain, point))
             return
         if found in (Outcome.HOLDS, Outcome.CLOSE, Outcome.FAILS):
             self.seen.append((domain, point))
             self.findings.inside += 1
             self.findings.held += found != Outcome.FAILS
-        if found == Outcome.CLOSE and (self.is_strict or not point and self.claim.op != "="):
+        if found == Outcome.CLOSE and (self.is_strict or (not point and self.claim.op != "=")):
             self.findings.doubt = f"{digits} digits do not tell the sides apart at some point"
         # Algebra may see what the digits do not.
         doubtful = found == Outcome.CLOSE or (found == Outcome.UNKNOWN and special)
         self._close += doubtful
         if found == Outcome.FAILS or (doubtful and self._close <= (20 if self.is_strict else 2)):
             with suppress(ValueError):
-                yield self._values(domain, {name: number(v) for name, v in point.items()}), None
+                yield Found(self._values(domain, point), None, found == Outcome.FAILS)
         elif found == Outcome.CLOSE and digits < 120 and self._close % 8 == 3:
             yield from self._tried(domain, point, 120)
 
-    def _values(self, domain: Domain, free: Mapping[str, Expr]) -> dict[str, Expr]:
+    def _values(self, domain: Domain, point: Rationals) -> dict[str, Expr]:
+        free = {name: number(value) for name, value in point.items()}
         found = {**free, **{name: substitute(v, free) for name, v in domain.chart.solved.items()}}
         for name, value in found.items():
             with suppress(Inconclusive):
@@ -131,7 +149,15 @@ class Hunt:
             with suppress(ValueError, ArithmeticError):
                 found = counterexample(Goal({}, tuple(self.facts), relation))
                 if found and all(atom.op == "symbol" for atom in found):
-                    yield {atom.name: exactly(value) for atom, value in found.items()}, None
+                    values = {atom.name: exactly(value) for atom, value in found.items()}
+                    whole = all(
+                        values[x.name].type == x.type for x in found if x.type.kind == "integer"
+                    )
+                    yield from [Found(values, None, whole and not self._is_opaque())] * whole
+
+    def _is_opaque(self) -> bool:
+        """Whether a fact or the claim says more than the cells can know."""
+        return not all(map(is_comparison, (self.claim, *self.facts)))
 
     def _landmarks(self) -> list[Expr]:
         """Trees at whose zeros something turns: edges, kinks, poles, squares and slopes."""
@@ -161,7 +187,11 @@ class Hunt:
         for group in groups:
             for domain in within(3000, lambda g=group: domains(self.symbols, self.facts, g)) or ():
                 if set(group) & set(domain.chart.unsolved):
-                    yield from self._zeros(domain) if self.is_strict and group in groups[: len(marks)] else ()
+                    yield from (
+                        self._zeros(domain)
+                        if self.is_strict and group in groups[: len(marks)]
+                        else ()
+                    )
                     continue
                 for point in islice(domain.points(False), 3 if level == 1 else 6):
                     yield from self._tried(domain, point, 120, True)
@@ -182,12 +212,18 @@ class Hunt:
                     return 0
 
                 signs = list(zip(grid, map(side, grid), strict=True))
-                for (low, a), (high, _) in [p for p in pairwise(signs) if p[0][1] * p[1][1] < 0][:4]:
+                for (low, a), (high, _) in [p for p in pairwise(signs) if p[0][1] * p[1][1] < 0][
+                    :4
+                ]:
                     for _ in range(45):
                         middle = reals.simplest_between((2 * low + high) / 3, (low + 2 * high) / 3)
                         low, high = (middle, high) if side(middle) == a else (low, middle)
-                    values = {name: substitute(v, others) for name, v in domain.chart.solved.items()}
-                    yield {**others, **values, x.name: x}, (x, substitute(tree, others), low, high)
+                    values = {
+                        name: substitute(v, others) for name, v in domain.chart.solved.items()
+                    }
+                    yield Found(
+                        {**others, **values, x.name: x}, (x, substitute(tree, others), low, high)
+                    )
 
     def _margin(self, domain: Domain) -> Callable[[Sequence[float]], float]:
         """How well the claim holds at a point, in floats, on a scale from -1 to 1."""
@@ -197,13 +233,17 @@ class Hunt:
 
         def margin(values: Sequence[float]) -> float:
             try:
-                point = {n: float(round(v)) if w else v for n, v, w in zip(names, values, whole, strict=True)}
+                point = {
+                    n: float(round(v)) if w else v
+                    for n, v, w in zip(names, values, whole, strict=True)
+                }
                 at = domain.evaluator(point, "float")
                 if not all(map(at, domain.facts)):
                     return math.inf
                 sides = [(at(r.args[0]), at(r.args[1]), side) for r, side in signed]
                 found = min(
-                    (side * (a - b) if side else -abs(a - b)) / (abs(a) + abs(b) + 1e-3) for a, b, side in sides
+                    (side * (a - b) if side else -abs(a - b)) / (abs(a) + abs(b) + 1e-3)
+                    for a, b, side in sides
                 )
                 return found if math.isfinite(found) else math.inf
             except (ValueError, ArithmeticError):
@@ -212,18 +252,29 @@ class Hunt:
         return margin
 
     def _worst(self, count: int) -> list[tuple[Domain, Rationals]]:
-        usable = [(d, p) for d, p in self.seen if p and all(v.height_bits() < 60 for v in p.values())]
+        usable = [
+            (d, p) for d, p in self.seen if p and all(v.height_bits() < 60 for v in p.values())
+        ]
         if self.claim.op in ("=", "!=") or not self.relations:
             return []
-        ranked = sorted(usable, key=lambda each: self._margin(each[0])(list(map(float, each[1].values()))))
+        ranked = sorted(
+            usable, key=lambda each: self._margin(each[0])(list(map(float, each[1].values())))
+        )
         # Where the sides meet there is often nothing to find, so some start from elsewhere.
-        return ranked[: count // 2] + ranked[count // 2 :: max(1, len(ranked) // count)][: count - count // 2]
+        return (
+            ranked[: count // 2]
+            + ranked[count // 2 :: max(1, len(ranked) // count)][: count - count // 2]
+        )
 
     def _descended(self, domain: Domain, start: Rationals, steps: int) -> Iterator[Found]:
-        best, margin = descend(self._margin(domain), list(map(float, start.values())), steps * len(start))
+        best, margin = descend(
+            self._margin(domain), list(map(float, start.values())), steps * len(start)
+        )
         for digits in (1, 2, 3, 5, 8, 13) if margin < 1e-9 else ():
             point = {
-                x.name: fmpq(round(v)) if x.type.kind == "integer" else shortened(fmpq(*v.as_integer_ratio()), digits)
+                x.name: fmpq(round(v))
+                if x.type.kind == "integer"
+                else shortened(fmpq(*v.as_integer_ratio()), digits)
                 for x, v in zip(domain.free, best, strict=True)
             }
             yield from self._tried(domain, point, 60)

@@ -1,0 +1,99 @@
+"""A derivation: its links, each a statement of its own, and the verdict on the whole chain."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from .._base.errors import InputError
+from .._base.result import Result, Step, all_of
+from .._expr.logic import SIGNS
+from .._expr.statement import Source, read
+from .._expr.syntax import parse, split_at_relations
+from .._search.candidates import Findings
+from .verdict import Inquiry, working
+
+
+class Link(NamedTuple):
+    left: str
+    sign: str
+    right: str
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+def links(steps: Sequence[str]) -> list[Link]:
+    found: list[Link] = []
+    last = None
+    for step in steps:
+        for number, (terms, signs) in enumerate(split_at_relations(step)):
+            if not terms[0] and last is None:
+                raise InputError(f"the first step, {step.strip()!r}, has no left side")
+            terms[0] = terms[0] or str(last)
+            if last is not None and parse(terms[0], False) != parse(last, False):
+                if number:
+                    raise InputError(
+                        "each step of a derivation must start where the last one ended"
+                    )
+                found.append(Link(last, "=", terms[0]))
+            elif last is not None and not signs:
+                found.append(Link(last, "=", terms[0]))
+            found += [Link(a, sign, b) for (a, b), sign in zip(pairwise(terms), signs, strict=True)]
+            last = terms[-1]
+    if not found:
+        raise InputError("a derivation needs at least one step from one formula to another")
+    ways = [SIGNS[link.sign] - {0} for link in found if link.sign != "="]
+    if len(ways) > 1 and len(frozenset().union(*ways)) > 1:
+        raise InputError("the inequalities of a derivation must all point the same way")
+    return found
+
+
+def chained(
+    chain: Sequence[Link], context: Source, decide: Callable[[Source], Result], seconds: float
+) -> Result:
+    """Each link in turn, up to the first that is false."""
+    whole = read(replace(context, statement=", ".join(map(str, chain))), typed=False)
+    # A name means in each link what it means in the whole.
+    let = list(context.let)
+    for name, s in whole.symbols.items():
+        if s.type.is_scalar and not s.type.random and (s.type.kind == "integer" or name == "e"):
+            let += [f"{s}: {s.type.kind}"] * (f"{s}: {s.type.kind}" not in let)
+    results: dict[str, Result] = {}
+    steps = []
+    for number, link in enumerate(chain, 1):
+        result = results[f"step {number}"] = decide(
+            replace(context, statement=str(link), let=tuple(let))
+        )
+        steps.append(
+            Step(
+                f"{link} ({result.verdict})",
+                _typeset(replace(context, statement=str(link), let=tuple(let))),
+            )
+        )
+        if result.verdict == "refuted":
+            wrong = result.noting(f"Step {number} is the first that is shown wrong: {link}.")
+            witness = {"step": str(number), **(result.witness or {})}
+            return replace(wrong, witness=witness, steps=tuple(steps), step=number)
+    reading = " ".join([chain[0].left, *(f"{link.sign} {link.right}" for link in chain)])
+    joined = replace(all_of(results), steps=tuple(steps), closed_form=None, reading=reading)
+    if not joined:
+        return joined
+    if len({result.conditions for result in results.values()}) > 1:
+        # Steps that hold on domains with no common point do not join the two ends.
+        with working(seconds):
+            Inquiry(whole, Findings()).refuse_an_empty_domain(1)
+    if all(link.sign == "=" for link in chain):
+        joined = replace(
+            joined,
+            closed_form=str(
+                whole.goal.args[1] if whole.goal.op == "=" else whole.goal.args[-1].args[1]
+            ),
+        )
+    return joined.noting(
+        f"Each of the {len(chain)} steps holds." if chain[1:] else "The step holds."
+    )
+
+
+def _typeset(source: Source) -> str | None:
+    return None
