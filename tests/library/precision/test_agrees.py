@@ -185,6 +185,7 @@ def test_ufuncs_defaults_and_spellings():
     [
         (lambda x: x, "x", "x^2 < 0"),
         (lambda x: x, "log(-1 - x^2)", ()),
+        (lambda x: by_quadrature(x) if x > -0.5 else math.nan, "sin(x)", ()),
         (lambda x: x + np.random.default_rng().normal(), "x", ()),
     ],
 )

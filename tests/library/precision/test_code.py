@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, wraps
 
 import flint
 import mpmath
@@ -39,6 +39,11 @@ def test_too_much_work_is_refused_before_any_of_it_is_done(monkeypatch):
     monkeypatch.setattr("kernlemma._measure.tracing.operations.measured", None)
     with pytest.raises(kl.InputError, match=r"np.linalg.solve.*limit of 5,000,000"):
         study(posterior, x=rng.normal(size=400))
+
+
+def test_a_wrapper_is_not_taken_for_the_function_whose_name_it_bears():
+    doubled = wraps(linalg.inv)(lambda a: 2 * linalg.inv(a))
+    assert digits(doubled, a=np.diag([3.0, 7.0])) >= 15
 
 
 def spread(x):

@@ -15,7 +15,7 @@ from ..._base.result import Result
 from ..._base.settings import checked_seconds, current_settings
 from ..._expr.statement import Source, read
 from ..tracing import function_name, passing
-from .comparison import Comparison, Subject
+from .comparison import Comparison, Subject, is_moderate
 from .draws import Draws
 from .shrinking import fingerprint, shrink
 from .specification import Inputs, Specification
@@ -153,6 +153,9 @@ class _Search:
         made = [found for found in self._seen.values() if found]
         counts = Counter(found.kind for found in made)
         notes = list(self._notes(made))
+        doubts = [found.kind == "unsettled" for found in made if is_moderate(found.arguments)]
+        if 10 * sum(doubts) > len(doubts):
+            return self.result("inconclusive", "It differs at many ordinary inputs.", *notes)
         if self._judged < _ENOUGH or 2 * counts["unsettled"] > len(made):
             reason = "" if counts["unsettled"] else f": {self._obstacle}"
             headline = (
@@ -173,7 +176,7 @@ class _Search:
                 "worst. `precision` names the line that loses them."
             )
         if unsettled := sum(found.kind == "unsettled" for found in made):
-            yield f"At {unsettled} more inputs, a difference could not be told from round-off."
+            yield f"At {unsettled} inputs, a difference could not be told from round-off."
         if obstacle := next((found.obstacle for found in made if found.obstacle), None):
             yield f"Where the code was not traced, only moderate inputs were judged: {obstacle}."
 

@@ -17,7 +17,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..._base.errors import Inconclusive, InputError, Undefined
-from ..tracing import CUT_OFF, Call, Untraceable, follow, function_name
+from ..tracing import CUT_OFF, TAKEN_AS_EXACT, Call, Untraceable, follow, function_name
 
 _WORK = 200_000  # for one traced run
 _SHAKES = 6
@@ -115,13 +115,12 @@ class Subject:
             return None
         if any(CUT_OFF in notice for notice in outcome.notices):
             return np.array([])  # there the code is meant to depart from exact arithmetic
-        if outcome.notices:  # such as of numbers that came from compiled code
-            raise Untraceable(outcome.notices[0])
+        if unseen := [notice for notice in outcome.notices if TAKEN_AS_EXACT in notice]:
+            raise Untraceable(unseen[0])
         return np.array([complex(x.mid()) for part in outcome.exact for x in part.flat])
 
     def _scattered(self, arguments: Mapping[str, Any], got: Any, expected: np.ndarray) -> Kind:
-        sizes = np.abs(np.concatenate([[], *map(np.ravel, arguments.values())]))
-        if sizes.max(initial=0) > _MODERATE or (sizes[sizes < 1 / _MODERATE] > 0).any():
+        if not is_moderate(arguments):
             return "unsettled"
         if isinstance(got, Exception):
             numerical = isinstance(got, np.linalg.LinAlgError | ArithmeticError)
@@ -149,6 +148,12 @@ class Subject:
         if gap <= max(self.rtol, min(unit**0.5, 1e-5) + 256 * unit) * scale:
             return "round-off"
         return "differs" if gap > _CLEAR**2 * scatter else "unsettled"
+
+
+def is_moderate(arguments: Mapping[str, Any]) -> bool:
+    """Whether the largest entry of each is 0, or neither very large nor very small."""
+    sizes = (np.abs(value).max(initial=0) for value in arguments.values())
+    return all(size == 0 or 1 / _MODERATE <= size <= _MODERATE for size in sizes)
 
 
 def _unit(got: np.ndarray | Exception) -> float:

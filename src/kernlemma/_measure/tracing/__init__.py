@@ -19,5 +19,6 @@ from .follow import in_format as in_format
 from .follow import passing as passing
 from .follow import source_at as source_at
 from .linalg import CUT_OFF as CUT_OFF
+from .run import TAKEN_AS_EXACT as TAKEN_AS_EXACT
 from .run import Blame as Blame
 from .run import Step as Step

@@ -18,7 +18,7 @@ import numpy as np
 
 from .dispatch import call, is_known, name_of, ufunc_method
 from .operations import convert
-from .run import RUN, USERS, Escape
+from .run import RUN, TAKEN_AS_EXACT, USERS, Escape
 from .traced import Whole
 from .values import NUMBERS, Value, Wrapper, constant, inexact_values, leaves, mapped, rounded
 
@@ -93,7 +93,7 @@ class Foreign(Wrapper):
             raise Escape(f"{name} has no exact counterpart here")
         result = self._copies.of(self.__original__(*rounded(arguments), **rounded(options)))
         if inexact_values(result) and name not in _SILENT:
-            RUN.get().note(f"the numbers from {name} are taken as exact")
+            RUN.get().note(f"the numbers from {name} are {TAKEN_AS_EXACT}")
         return result
 
     def __getitem__(self, index: Any) -> Any:
@@ -185,6 +185,8 @@ class Copies:
             return value if standard else Foreign(value, self)
         if isinstance(value, type):
             return self._class(value)
+        if kind is FunctionType and self.is_users(value.__globals__.get("__name__")):
+            return self._function(value)  # even if `functools.wraps` gave it a library's name
         if callable(value) and is_known(name_of(value)):
             return Known(value)
         return self._callable(value) or self._instance(value)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 MAX_WORK = 5_000_000  # in operations on single numbers
 _CALL = 10  # what a call costs, beside its elements
+TAKEN_AS_EXACT = "taken as exact"  # ends the notice of numbers whose own error is unknown
 # Marks the globals of the user's own functions, as against those of a library.
 USERS = "__kernlemma_user__"
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .cells import Cell, exact_cell, measured
-from .run import RUN, Escape, here
+from .run import RUN, TAKEN_AS_EXACT, Escape, here
 
 # NumPy has no bfloat16. It is kept in float32, and rounded after each operation.
 BFLOAT16 = np.dtype(np.float32, metadata={"bfloat16": True})
@@ -172,7 +172,7 @@ def constant(low: Any) -> Any:
 def untraced(low: Any) -> Value:
     """A float that was computed out of sight."""
     if np.any(np.isfinite(low) & (np.round(low) != low)):
-        RUN.get().note("a number that was computed outside the traced code is taken as exact")
+        RUN.get().note(f"a number that was computed outside the traced code is {TAKEN_AS_EXACT}")
     return constant(low)
 
 
