@@ -22,10 +22,10 @@ except ImportError:
     raise ImportError("kernlemma.estimators needs an extra: pip install scikit-learn") from None
 
 from ._base.errors import InputError, unknown
-from ._paper.adversarial import adversarial, descent
-from ._paper.augmented import augmented
-from ._paper.fits import TOLERANCE, Fits, Samples, directions
-from ._paper.kernels import FloatKernel
+from ._solvers.floats.adversarial import adversarial, descent
+from ._solvers.floats.augmented import augmented
+from ._solvers.floats.fits import TOLERANCE, Fits, Samples, directions
+from ._solvers.floats.kernels import FloatKernel
 
 __all__ = ["AdversarialKernelRidge", "AugmentedKernelRidge", "RoundOffWarning"]
 
@@ -130,9 +130,10 @@ class _PerturbedKernelRidge(RegressorMixin, BaseEstimator):
 class AugmentedKernelRidge(_PerturbedKernelRidge):
     """Minimise the mean of (yᵢ − f(xᵢ + εδ))² over samples i and δ ∈ Δᵢ, plus λ‖f‖².
 
-    `kernel` is a kernlemma kernel: a name or a formula. `perturbations` is the number of random
-    unit vectors in each Δᵢ, or else the vectors, with the shape (K, p) or (n, K, p). The loss is a
-    mean, so at `eps=0` this is `KernelRidge` with `alpha = n * lam`. `path` factorises once.
+    `kernel` is a name, a formula, a `Kernel` or a kernel object of scikit-learn. `perturbations` is
+    the number of random unit vectors in each Δᵢ, or else the vectors, with the shape (K, p) or
+    (n, K, p). The loss is a mean, so at `eps=0` this is `KernelRidge` with `alpha = n * lam`.
+    `path` factorises once.
 
     After `fit`, `round_off_` estimates the relative error of f in the RKHS norm.
     """

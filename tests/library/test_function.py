@@ -85,3 +85,12 @@ def test_small_terms_do_not_outlive_large_ones_that_cancel(distance):
     problem = kl.Problem(kernel="gaussian(gamma=1)", x=[0, distance], y=[1, 2])
     flat = kl.fit(problem, estimator="augmented-limit", lam=0, mu=0)
     assert [flat(x, dx=[0]) for x in problem.x] == [0, 0]
+
+
+@pytest.mark.parametrize("arithmetic", ["arb", "mpmath"])
+def test_a_distance_of_zero_is_zero_at_any_precision(arithmetic):
+    eps = mpmath.mpf(2) ** -96
+    problem = kl.Problem(kernel="1 + linear()", x=[0], y=[3], eps=eps, lam=eps**2)
+    with mpmath.workdps(3):
+        f = kl.fit(problem, estimator="augmented", arithmetic=arithmetic)
+        assert (f - kl.fit(problem, estimator="augmented-limit")).norm() == 0

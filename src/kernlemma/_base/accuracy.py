@@ -30,7 +30,8 @@ class Estimate:
 
     @property
     def may_be_zero(self) -> bool:
-        return abs(self.middle) <= self.radius
+        # Without rounding, which the caller's precision would otherwise apply.
+        return mpmath.fneg(self.radius, exact=True) <= self.middle <= self.radius
 
     @property
     def correct_digits(self) -> float:

@@ -72,9 +72,9 @@ def parse(text: str, calls: Calls | None = None) -> sp.Expr:
     return _read(text, "sum", calls or {})
 
 
-def parse_relations(text: str) -> list[Relational]:
+def parse_relations(text: str, calls: Calls | None = None) -> list[Relational]:
     """Read `a = b`, or several relations: `0 < x <= 1, y > 0` gives three."""
-    return _read(text, "relations", {})
+    return _read(text, "relations", calls or {})
 
 
 def symbol(name: str) -> sp.Expr:

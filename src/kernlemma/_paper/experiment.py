@@ -9,9 +9,9 @@ import numpy as np
 
 from .._base.arithmetic import Array
 from .._rkhs.kernel import Kernel
-from .augmented import augmented
-from .fits import Fits, Samples, directions
-from .kernels import FloatKernel
+from .._solvers.floats.augmented import augmented
+from .._solvers.floats.fits import Fits, Samples, directions
+from .._solvers.floats.kernels import FloatKernel
 from .results import LIP, MSE, ROUND_OFF, Key, Measured
 
 PERTURBATIONS = 40  # the paper's K

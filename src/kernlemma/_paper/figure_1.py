@@ -12,8 +12,8 @@ from .._base.arithmetic import Array
 from .._base.errors import Inconclusive, InputError
 from .._base.result import Result
 from .._base.tables import read_data
+from .._solvers.floats.kernels import FloatKernel
 from .experiment import PERTURBATIONS, SETTINGS, Draw, Experiment, Labelled, paths
-from .kernels import FloatKernel
 from .results import LIP, MSE, Measured, exceeds, log_plot, plus_minus, side_by_side, trusted
 
 ESTIMATORS = ("augmented", "standard")

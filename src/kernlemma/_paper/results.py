@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from .._base.arithmetic import Array
 from .._base.result import Curve, Plot, Result, Table
-from .fits import TOLERANCE
+from .._solvers.floats.fits import TOLERANCE
 
 MSE, LIP, ROUND_OFF = "MSE", "Lip", "round-off"
 CONFIDENCE = 0.999  # of a verdict

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .adversarial import descent
+from .._solvers.floats.adversarial import descent
+from .._solvers.floats.fits import Fits, Samples, directions
+from .._solvers.floats.kernels import FloatKernel
 from .experiment import PERTURBATIONS, SETTINGS, Draw, Experiment, measures
-from .fits import Fits, Samples, directions
-from .kernels import FloatKernel
 from .results import (
     LIP,
     MSE,

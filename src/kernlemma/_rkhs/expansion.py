@@ -60,6 +60,14 @@ class Expansion:
     def norm(self) -> Any:
         return self._root(self.inner(self) if self.square is None else self.square)
 
+    def norm_reading(self) -> Reading:
+        """The norm, with `error` and with what its largest term can hide on mpmath."""
+        norm, hidden = self.norm(), 0
+        if isinstance(self.arithmetic, Mpmath) and self.atoms:
+            squares = self._products(self.atoms).diagonal() * self.coefficients**2
+            hidden = mpmath.eps * max(map(abs, squares))
+        return norm, self.error + (hidden and hidden / (norm + mpmath.sqrt(hidden)))
+
     def readings(self, atoms: Sequence[Atom]) -> list[Reading]:
         """The values, each with the share of `error` that Cauchy-Schwarz allows it."""
         products = self._products(atoms)

@@ -48,7 +48,7 @@ class Function:
 
     def norm(self) -> mpf:
         """The RKHS norm. The distance between two functions is `(f - g).norm()`."""
-        return self._measure(lambda f: (f.norm(), f.error))
+        return self._measure(Expansion.norm_reading)
 
     def inner(self, other: "Function") -> mpf:
         """The RKHS inner product."""
@@ -79,7 +79,7 @@ class Function:
         """
         region = regions.read_region(segment, ball, self._dimension)
         with mpmath.workdps(_SEARCH_DIGITS + 6):
-            nodes = regions.grid(self._settled(lambda f: (f.norm(), f.error))[1], region)
+            nodes = regions.grid(self._settled(Expansion.norm_reading)[1], region)
             _, accurate = self._settled(lambda f: regions.steepest(f, region, nodes))
             with accurate.arithmetic.active():
                 summits = regions.climb(accurate, region, nodes)
@@ -93,7 +93,7 @@ class Function:
         """
         region = regions.read_region(segment, ball, self._dimension)
         formula = regions.read_target(target, self._dimension)
-        f = self._settled(lambda f: (f.norm(), f.error))[1]
+        f = self._settled(Expansion.norm_reading)[1]
         order, coarse, plan = regions.resolution(f, region), None, Panels()
         mean = partial(regions.mean_square, target=formula, region=region)
         while True:

@@ -138,7 +138,7 @@ def _near_kinks(formula: sp.Expr, points: list[Point], x: Array, z: Array) -> Ar
     """Which pairs a rough enclosure fails to place off every kink."""
     balls, near = Balls(30), np.zeros(len(x), dtype=bool)
     program = Program(switches(written_out(with_distances(formula, len(points[0])))))
-    for switch in Coordinates.of(points, balls).run(program, balls, x, z):
+    for switch in Coordinates.exactly(points).run(program, balls, x, z):
         near |= np.logical_not(switch != 0)
     return near
 
@@ -160,9 +160,9 @@ def _run(
 
 def _diagnose(program: Program, points: list[Point], x: Array, z: Array) -> Exception:
     fine = Mpmath(500)
-    coordinates = Coordinates.of(points, fine)
     for i, j in zip(x, z, strict=True):
-        if not _run(program, fine, coordinates, i[None], j[None]):
+        pair = Coordinates.exactly([points[i], points[j]])
+        if not _run(program, fine, pair, np.array([0]), np.array([1])):
             where = f"x = {describe(points[i])}, z = {describe(points[j])}"
             return InputError(f"the kernel is undefined, or not smooth enough, at {where}")
     return Undecided("the kernel cannot be evaluated at this precision")

@@ -18,6 +18,7 @@ from .kinks import on_a_kink, switches
 from .mercer import spectrum
 from .points import as_point, coordinates_of
 from .reading import Formula, pullback, read, tangent_kernel
+from .scikit_learn import is_foreign, translated
 from .smoothness import smoothness
 from .variables import DIST2, DOT, DOT_XX, at, point, with_distances
 
@@ -27,13 +28,18 @@ MAX_DIMENSION = 1000
 class Kernel:
     """A kernel, from a name such as `gaussian(gamma=1)` or a formula in the points x and z.
 
-    Kernels add and multiply, with each other and with numbers >= 0, and take whole powers.
+    Kernels add and multiply, with each other and with numbers >= 0, and take whole powers. A
+    kernel object of scikit-learn is read too.
     """
 
-    def __init__(self, formula: "str | sp.Expr | Kernel") -> None:
+    _dimension: int | None = None  # where the points must have just so many coordinates
+
+    def __init__(self, formula: Any) -> None:
         self._formula: sp.Expr
         self._known_positive: bool
         self._radicands: tuple[sp.Expr, ...]
+        if is_foreign(formula):
+            formula = translated(formula, Kernel)
         if isinstance(formula, Kernel):
             self.__dict__.update(formula.__dict__)
         elif isinstance(formula, str | sp.Expr):
@@ -67,6 +73,7 @@ class Kernel:
         x, z = ([evaluated(expression(c)) for c in coordinates_of(given)] for given in (x, z))
         if len(x) != len(z) or not x:
             raise InputError(f"the points have {len(x)} and {len(z)} coordinates")
+        self._require_dimension(len(x))
         dx, dz = (checked_partial(indices, len(x)) for indices in (dx, dz))
         if dx + dz and switches(self._formula) and all(c.is_number for c in x + z):
             value = on_a_kink(self._formula, as_point(x), as_point(z), dx, dz)
@@ -114,9 +121,10 @@ class Kernel:
         """K(f(x), f(z)), given the coordinates of f as formulas in x1, x2, ..."""
         if not maps:
             raise InputError("pullback needs at least one formula")
+        self._require_dimension(len(maps))
         found = pullback(Formula(self._formula, self._known_positive, self._radicands), maps)
         built = self._with(found.tree, f"pullback({self}, {', '.join(map(_text, maps))})")
-        built._radicands = found.radicands
+        built._radicands, built._dimension = found.radicands, None
         return built
 
     def tensor(self, other: "Kernel", *, dims: tuple[int, int] = (1, 1)) -> "Kernel":
@@ -166,7 +174,16 @@ class Kernel:
         if other is not None:
             built._known_positive &= other._known_positive
             built._radicands += other._radicands
+            if other._dimension:
+                self._require_dimension(other._dimension)
+                built._dimension = other._dimension
         return built
+
+    def _require_dimension(self, dimension: int) -> None:
+        if self._dimension not in (None, dimension):
+            raise InputError(
+                f"the kernel has {self._dimension} length scales, but the dimension is {dimension}"
+            )
 
     def _side_by_side(self, other: "Kernel", dims: tuple[int, int]) -> tuple["Kernel", "Kernel"]:
         if len(coordinates_of(dims)) != 2:
@@ -176,8 +193,8 @@ class Kernel:
 
 
 def _operand(value: Any) -> Kernel:
-    if isinstance(value, Kernel):
-        return value
+    if isinstance(value, Kernel) or is_foreign(value):
+        return Kernel(value)
     if sign(exact(value)) < 0:
         raise InputError(f"kernels combine only with numbers >= 0, not {value}")
     return Kernel(sp.S(exact(value)))

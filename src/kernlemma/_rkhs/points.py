@@ -18,7 +18,7 @@ from .._base.arithmetic import Arithmetic, Array, Exact
 from .._base.errors import InputError
 from .._base.evaluator import Program
 from .._base.formulas import exact, to_text
-from .variables import ATOMS, value_of
+from .variables import ATOMS, DIST2, DOT, value_of
 
 Point = tuple[Exact, ...]
 
@@ -65,16 +65,15 @@ def describe(point: Point) -> str:
 
 
 class Coordinates(NamedTuple):
-    """Points as the columns of a table: whole numbers over a denominator, or else rounded ones."""
+    """Points as the columns of a table: whole numbers over a denominator, or else exact ones."""
 
     table: Array
     denominator: int | None = None
 
     @classmethod
-    def of(cls, points: Sequence[Point], arithmetic: Arithmetic) -> "Coordinates":
+    def exactly(cls, points: Sequence[Sequence[Exact]]) -> "Coordinates":
         entries = [entry for point in points for entry in point]
-        # Float64 is there to show what plain floating point does, so nothing is exact for it.
-        if arithmetic.dtype is object and all(isinstance(entry, Fraction) for entry in entries):
+        if all(isinstance(entry, Fraction | int) for entry in entries):
             below = 1
             for denominator in {entry.denominator for entry in entries}:
                 if (below := math.lcm(below, denominator)).bit_length() > 1000:
@@ -82,20 +81,34 @@ class Coordinates(NamedTuple):
             else:
                 whole = [entry.numerator * (below // entry.denominator) for entry in entries]
                 return cls.whole(np.array(whole, dtype=object).reshape(len(points), -1), below)
-        return cls(arithmetic.array(points).T)
+        return cls(np.array(points, dtype=object).T)
+
+    @classmethod
+    def of(cls, points: Sequence[Point], arithmetic: Arithmetic) -> "Coordinates":
+        # Float64 is there to show what plain floating point does, so nothing is exact for it.
+        is_float = arithmetic.dtype is not object
+        return cls(np.array(points, dtype=object).T) if is_float else cls.exactly(points)
 
     @classmethod
     def whole(cls, rows: Array, denominator: int) -> "Coordinates":
         fits = 4 * rows.shape[1] * int(abs(rows).max()) ** 2 < 2**63
         return cls(rows.T.astype(np.int64 if fits else object), denominator)
 
+    def exact(self, index: int) -> Point:
+        column = self.table[:, index].tolist()
+        return tuple(Fraction(c, self.denominator) if self.denominator else c for c in column)
+
+    def take(self, indices: Array | slice) -> "Coordinates":
+        return self._replace(table=self.table[:, indices])
+
     def run(self, program: Program, arithmetic: Arithmetic, i: Array, j: Array) -> list[Any]:
         """The program's values at x = point i and z = point j, for arrays of such numbers."""
-        x, z = self.table[:, i], self.table[:, j]
         with arithmetic.active():
-            bound = {name: value_of(name, x, z) for name in program.symbols}
             if self.denominator is None:
-                return program(arithmetic, bound)
+                table = arithmetic.array(self.table)
+                x, z = table[:, i], table[:, j]
+                return program(arithmetic, {name: value_of(name, x, z) for name in program.symbols})
+            bound = {name: self._whole(name, i, j) for name in program.symbols}
             for name, whole in bound.items():
                 distinct, places = _distinct(whole)
                 rounded = arithmetic.ratios(distinct, self.denominator ** (1 + (name in ATOMS)))
@@ -104,6 +117,14 @@ class Coordinates(NamedTuple):
                     return [v[places] if isinstance(v, np.ndarray) else v for v in values]
                 bound[name] = rounded[places]
             return program(arithmetic, bound)
+
+    def _whole(self, name: sp.Symbol, i: Array, j: Array) -> Array:
+        table = self.table
+        if name in (DIST2, DOT) and table.dtype != object and i.ndim == 2:
+            products = table.T @ table  # for all the pairs, one product is much the quickest
+            squares = products.diagonal()
+            return products[i, j] if name == DOT else squares[i] + squares[j] - 2 * products[i, j]
+        return value_of(name, table[:, i], table[:, j])
 
 
 def _distinct(whole: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from functools import cache
 import sympy as sp
 
 from .families import Matern
+from .limits import from_above
 from .variables import substituted
 
 NOT_FINITE = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds, sp.Limit, sp.DiracDelta(0))
@@ -62,6 +63,8 @@ def _limit(tree: sp.Expr) -> sp.Expr:
     tree = tree.xreplace({_S: _S**2})
     if tree.free_symbols == {_S} and tree.is_rational_function(_S):
         tree = sp.cancel(tree)  # which is much quicker than the series that `limit` would take
+    if (found := from_above(tree, _S)) is not None:
+        return found
     try:
         return sp.limit(tree, _S, 0)
     except (NotImplementedError, sp.PoleError, ValueError, TypeError):

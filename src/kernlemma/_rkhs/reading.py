@@ -10,7 +10,7 @@ import sympy as sp
 
 from .._base.arithmetic import sign
 from .._base.errors import InputError, unknown
-from .._base.formulas import evaluated, exact, expression, symbol
+from .._base.formulas import evaluated, exact, expression, parse_relations, symbol
 from .families import FAMILIES, member
 from .variables import (
     ATOMS,
@@ -32,6 +32,31 @@ class Formula(NamedTuple):
     tree: sp.Expr
     known_positive: bool  # by the way that it is put together
     radicands: tuple[sp.Expr, ...] = ()  # what must be >= 0, though SymPy may have cancelled it
+
+
+class Fact(NamedTuple):
+    """A condition on the point x: the tree is >, >=, = or != 0."""
+
+    tree: sp.Expr
+    relation: str
+
+
+def read_facts(text: str) -> list[Fact]:
+    """Conditions on one point, which may be called x or z."""
+    reader, facts = _Reader(), []
+    try:
+        for relation in parse_relations(text, reader.calls):
+            sides = relation.args[::-1] if "<" in relation.rel_op else relation.args
+            left, right = map(reader.resolved, sides)
+            found = [Fact(g, ">=") for g in left.radicands + right.radicands]
+            sign_of = relation.rel_op.replace("<", ">").replace("==", "=")
+            for g, kind in [*found, Fact(left.tree - right.tree, sign_of)]:
+                if depends_on(g) == "xz":
+                    raise InputError("it must be about one point, x or z, and then holds for both")
+                facts.append(Fact(swapped(g) if depends_on(g) == "z" else g, kind))
+    except InputError as error:
+        raise InputError(f"in the assumption {text!r}: {error}") from None
+    return facts
 
 
 def read(source: str | sp.Expr) -> Formula:
@@ -76,18 +101,18 @@ class _Reader:
 
     def __init__(self) -> None:
         self._known: dict[sp.Symbol, Formula] = {}
+        self.calls: dict[str, Any] = {name: partial(self._member, name) for name in FAMILIES}
+        self.calls |= {name: partial(_of_points, name) for name in ("dot", "dist", "dist2")}
+        self.calls |= {"norm": _norm, "pullback": self._pullback, "tangent": self._tangent}
 
     def read(self, source: str | sp.Expr) -> Formula:
-        calls: dict[str, Any] = {name: partial(self._member, name) for name in FAMILIES}
-        calls |= {name: partial(_of_points, name) for name in ("dot", "dist", "dist2")}
-        calls |= {"pullback": self._pullback, "tangent": self._tangent}
         try:
-            return self._resolved(expression(source, calls))
+            return self.resolved(expression(source, self.calls))
         except InputError as error:
             message = str(error).removeprefix("in the kernel: ")
             raise InputError(f"in the kernel: {message}") from None
 
-    def _resolved(self, typed: sp.Expr) -> Formula:
+    def resolved(self, typed: sp.Expr) -> Formula:
         names = {found: self._meaning(found) for found in typed.free_symbols}
         for part in sp.preorder_traversal(typed):
             if part.is_number:
@@ -142,7 +167,7 @@ class _Reader:
     def _pullback(self, /, *arguments: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
         if keywords or len(arguments) < 2:
             raise InputError("pullback takes a kernel and a map, as in pullback(gaussian(), x1^2)")
-        return self._stand_in(pullback(self._resolved(arguments[0]), arguments[1:]))
+        return self._stand_in(pullback(self.resolved(arguments[0]), arguments[1:]))
 
     def _tangent(self, /, *model: sp.Expr, **values: sp.Expr) -> sp.Symbol:
         if len(model) != 1:
@@ -175,3 +200,10 @@ def _of_points(name: str, /, *points: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
         return {(X, X): DOT_XX, (Z, Z): DOT_ZZ}.get(points, DOT)
     squared = sp.S.Zero if points[0] == points[1] else DIST2
     return squared if name == "dist2" else sp.sqrt(squared)
+
+
+def _norm(*points: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
+    squares = {X: DOT_XX, Z: DOT_ZZ, X - Z: DIST2, Z - X: DIST2}
+    if keywords or len(points) != 1 or evaluated(points[0]) not in squares:
+        raise InputError("norm takes x, z or x - z")
+    return sp.sqrt(squares[evaluated(points[0])])

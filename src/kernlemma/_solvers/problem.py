@@ -53,6 +53,7 @@ class Problem:
         if len(self.y) != len(self.x):
             raise InputError(f"x has {len(self.x)} points, but y has {len(self.y)} values")
         object.__setattr__(self, "kernel", Kernel(self.kernel))
+        self.kernel._require_dimension(self.dimension)
         in_dimension(self.kernel._formula, self.dimension)
         self._read("estimator", _estimator)
         for key in ("eps", "lam", "mu"):

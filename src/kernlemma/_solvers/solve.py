@@ -129,7 +129,7 @@ def readings(problem: Problem, arithmetic: Arithmetic) -> list[Reading]:
         values = function.readings([Atom(point) for point in problem.at])
         return [
             *((value + offset, error + offset_error) for value, error in values),
-            (function.norm(), function.error),
+            function.norm_reading(),
             *([found.objective] if found.objective else []),
         ]
 

@@ -6,15 +6,15 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._measure.kernel import shapes
-from kernlemma._measure.kernel.fourier import negative_value
-from kernlemma._measure.kernel.rules import Prover
+from kernlemma._measure.kernel import fourier
+from kernlemma._measure.kernel.domain import Domain
+from kernlemma._measure.kernel.replay import replay
+from kernlemma._measure.kernel.rules import prove
 from kernlemma._measure.kernel.signs import nonnegative
-from kernlemma._rkhs.variables import with_distances
 
 R, S = "dist(x, z)", "dist2(x, z)"
 SPHERICAL = f"1 - 3/2*min({R}, 1) + min({R}, 1)^3/2"
-UNPROVED = "min(sin(x)^2, sin(z)^2) - sin(x)^2*sin(z)^2"  # a Brownian bridge
+UNPROVED = "exp(-abs(tanh(x) - tanh(z))) - 1/3"
 
 KERNELS = [
     (3, "matern(nu=1.5) + 2*gaussian*linear"),
@@ -72,12 +72,17 @@ WITH_POINTS = [
     (1, "exp(abs(cos(x - z))) - 1"),
     (1, f"exp(-{S}) + max(0, {R} - 50)*exp(-{R})"),
     (2, "exp(-(x1 - z1)^2 - 2.001*(x1 - z1)*(x2 - z2) - (x2 - z2)^2)"),
+    (5, "exp(-2*acos(dot(x, z)/(norm(x)*norm(z)))^2)"),
 ]
 WITH_A_FREQUENCY = [
     (11, f"(1 - {S}/5)*exp(-{S})"),
     (1, f"exp(-{S}) - 1e-40"),
     (2, f"max(0, 1 - {R})^1.4"),
     (4, SPHERICAL),
+    (9, f"max(0, 1 - {R})^4"),
+    (15, f"max(0, 1 - {R})^7.99"),
+    (4, f"max(0, 1 - {R})^8*(1 + 8*{R} + 25*{S} + 32*{R}^3)"),
+    (6, f"max(0, 2 - {R})^3*exp(-{R})"),
 ]
 # No search reaches these, so the rules' side conditions are all that stands in the way of a proof.
 OUT_OF_REACH = [
@@ -88,7 +93,7 @@ OUT_OF_REACH = [
 ]
 # Each is a kernel only because its points, or their images, are confined.
 CONFINED = [
-    "exp(-abs(tanh(x) - tanh(z))) - 1/3",
+    UNPROVED,
     "min(1 + sin(asin(x)), 1 + sin(asin(z)))",
     "pullback(min(x, z), sqrt(x)^2)",
     "pullback(pullback(min(x, z), sqrt(x)^2), x - 5)",
@@ -101,6 +106,7 @@ def test_kernels_are_proved(dim, formula):
     assert (result.verdict, result.basis) == ("proved", "exact")
     assert result.steps
     assert result.smoothness
+    assert replay(result.certificate) == result.trusts == ("kernel-rules",)
 
 
 @pytest.mark.parametrize(("dim", "formula"), WITH_POINTS)
@@ -122,12 +128,25 @@ def test_witnesses_hold_in_another_arithmetic(dim, formula):
 
 @pytest.mark.parametrize(("dim", "formula"), WITH_A_FREQUENCY)
 def test_the_transform_is_negative_only_where_it_should_be(dim, formula):
-    def witness(text, dim):
-        profile = shapes.profile_of(kl.Kernel(text)._formula, dim)[0]
-        return negative_value(profile.subs(shapes.S, shapes.R**2), dim, 60)
+    assert "frequency" in by_transform(formula, dim)[1]
+    assert by_transform(f"(1 - {S}/8)*exp(-{S})", dim) is None
 
-    assert "frequency" in witness(formula, dim)
-    assert witness(f"(1 - {S}/6)*exp(-{S})", dim) is None
+
+@pytest.mark.parametrize(
+    ("dim", "formula"),
+    [
+        (9, f"max(0, 1 - {R})^5"),
+        (3, f"max(0, 1 - {R})^8*(1 + 8*{R} + 25*{S} + 32*{R}^3)"),
+        (5, f"max(0, 2 - {R})^3*exp(-{R})"),
+        (3, SPHERICAL),
+    ],
+)
+def test_a_kernel_on_the_boundary_has_no_negative_transform(dim, formula):
+    assert by_transform(formula, dim) is None
+
+
+def by_transform(text, dim):
+    return fourier.refutation(*fourier.whole_space_profile(kl.Kernel(text), Domain((), dim)), 60)
 
 
 @pytest.mark.slow
@@ -136,6 +155,7 @@ def test_violations_that_need_too_many_points(dim, formula):
     result = kl.kernel(formula, dim=dim, time_limit=120)
     assert result.verdict == "refuted"
     assert "frequency" in result.witness
+    assert replay(result.certificate) == ("kernel-rules",)
 
 
 @pytest.mark.parametrize(
@@ -143,12 +163,38 @@ def test_violations_that_need_too_many_points(dim, formula):
     [*WITH_POINTS, *WITH_A_FREQUENCY, *OUT_OF_REACH, (1, "exp(x - z)")],
 )
 def test_no_rule_proves_a_false_one_even_without_the_search(dim, formula):
-    assert Prover(dim).kernel(with_distances(kl.Kernel(formula)._formula, dim)) is None
+    assert prove(kl.Kernel(formula), Domain((), dim)) is None
 
 
 @pytest.mark.parametrize("formula", CONFINED)
 def test_nothing_outside_the_domain_refutes(formula):
     assert kl.kernel(formula, time_limit=120)
+
+
+@pytest.mark.parametrize(
+    ("dim", "formula", "enough", "too_wide"),
+    [
+        (1, "min(x, z)", "x >= 0", "x >= -1/1000"),
+        (1, "min(x, z) - x*z", "0 <= z <= 1", "0 <= x <= 1.01"),
+        (3, "1/(1 - dot(x, z))", "dot(x, x) < 1", "norm(x) < 1.1"),
+        (3, "2 - dist2(x, z)", "norm(x) = 1", "dot(x, x) = 2"),
+        (2, "min(x2, z2)", ["5 < x1 < 5.1", "x2 > 0"], ["5 < x1 < 5.1", "-3 < x2 < -2.9"]),
+    ],
+)
+def test_assumptions_give_a_domain(dim, formula, enough, too_wide):
+    proved, refuted = (kl.kernel(formula, dim=dim, assume=a) for a in (enough, too_wide))
+    assert (proved.verdict, refuted.verdict) == ("proved", "refuted")
+    for result, other in ((proved, refuted), (refuted, proved)):
+        assert replay(result.certificate) == result.trusts
+        with pytest.raises(ValueError, match=r"does not go through|does not meet"):
+            replay(result.certificate | {"assume": other.certificate["assume"]})
+
+
+def test_a_witness_lies_in_a_small_or_curved_domain():
+    far = kl.kernel("exp(-abs(x - z)^3)", assume="1e6 < x < 1e6 + 1e-3").certificate["proof"]
+    assert all(0 < Fraction(x) - 10**6 < 1e-3 for (x,) in far["points"])
+    bent = kl.kernel(f"cos({R})", dim=2, assume="x2 = x1^2").certificate["proof"]
+    assert all(Fraction(a) ** 2 == Fraction(b) for a, b in bent["points"])
 
 
 def test_the_slightest_asymmetry_refutes():
@@ -178,6 +224,9 @@ def test_undefined_points_are_left_out_and_listed():
         (["1/dist2(x, z)"], 2),
         (["sqrt(-1 - x^2*z^2)"], 2),
         (["gaussian()", "--dim", 0], 2),
+        (["min(x, z)", "--assume", "x >= 0", "--require", "proved"], 0),
+        (["min(x, z)", "--assume", "x < z"], 2),
+        (["min(x, z)", "--assume", "x^2 < 0"], 3),
         ([UNPROVED, "--require", "proved"], 3),
     ],
 )

@@ -1,7 +1,7 @@
 """The public check: a quick search, a proof, and then a thorough search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -9,22 +9,23 @@ from typing import Any
 
 import sympy as sp
 
-from ..._base.errors import Inconclusive, InputError
+from ..._base.errors import Inconclusive, InputError, Undecided
 from ..._base.result import Result, Step, Table, inconclusive
 from ..._base.settings import checked_seconds
 from ..._base.workers import call_with_deadline
 from ..._rkhs.kernel import Kernel, checked_dimension
 from ..._rkhs.smoothness import smoothness
-from ..._rkhs.variables import DIST2, distances, point, with_distances
+from ..._rkhs.variables import distances, with_distances
 from . import fourier
-from .rules import Prover
+from .domain import Domain
+from .replay import follows
+from .rules import prove
 from .search import Search
-from .shapes import R, S, profile_of, shown
+from .shapes import shown
 from .signs import evidently_nonnegative, evidently_nonzero
 
-# The proof and each description get this share of the time limit, so that the search has its turn.
-_SHARE = 0.25
-_QUICK, _THOROUGH = 1, 4  # seconds of processor time
+_SHARE = 0.25  # of the time limit, for each description; no verdict rests on those
+_QUICK, _THOROUGH = 100_000, 500_000  # units of work
 _SMOOTHNESS = (
     "no tangents: enough for ridge regression, the exact estimators and the SVM, but not for the "
     "linearisations, the limit formulas or the theorems on small perturbations",
@@ -34,99 +35,119 @@ _SMOOTHNESS = (
 _ENOUGH = "enough for every estimator, and for the theorems on small perturbations"
 
 
-def kernel(formula: Any, *, dim: int = 1, time_limit: float | None = None) -> Result:
+def kernel(
+    formula: Any, *, dim: int = 1, assume: str | Sequence[str] = (), time_limit: float | None = None
+) -> Result:
     """Whether a formula is symmetric and positive semidefinite on ℝ^dim.
 
-    `formula` is text, a SymPy expression or a `Kernel`. Points where it is undefined are left out,
-    and listed in the result's `conditions`. No stage runs for more than `time_limit` seconds.
+    `formula` is text, a SymPy expression, a `Kernel` or a kernel of scikit-learn. `assume` holds
+    conditions that both points meet, such as "0 <= x <= 1" or "norm(x) = 1". Points where the
+    formula is undefined are left out, and listed in the result's `conditions`. If a stage runs for
+    more than `time_limit` seconds, the verdict is `inconclusive`.
+
+    >>> kernel("min(x, z)").verdict, kernel("min(x, z)", assume="x >= 0").verdict
+    ('refuted', 'proved')
     """
-    seconds = checked_seconds(time_limit)
-    posed = Kernel(formula), checked_dimension(dim)
+    seconds, texts = checked_seconds(time_limit), [assume] if isinstance(assume, str) else assume
+    if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
+        raise InputError('assume is text, such as "x >= 0", or a list of such texts')
+    posed = Kernel(formula), Domain(texts, checked_dimension(dim))
+    posed[0]._require_dimension(dim)
     try:
         result = call_with_deadline(_first_look, *posed, seconds=seconds)
         if result.verdict != "refuted":
-            proof: Result | None = None
-            notes: tuple[str, ...] = ()
-            try:
-                proof = call_with_deadline(_proved, *posed, seconds=_SHARE * seconds)
-            except Inconclusive:
-                notes = ("The search for a proof ran out of time.",)
-            found = proof or call_with_deadline(_searched, *posed, seconds=seconds)
-            result = replace(found, conditions=result.conditions, evidence=found.evidence + notes)
+            result = _decided(*posed, seconds)
     except Inconclusive as error:
         return inconclusive(str(error))
-    return _described(result, *posed, _SHARE * seconds)
+    conditions = (f"x and z are points of ℝ^{dim}", *texts, *_domain(posed[0], dim))
+    result = replace(result, conditions=conditions)
+    return _described(result, posed[0], posed[1], _SHARE * seconds)
 
 
-def _first_look(kernel: Kernel, dimension: int) -> Result:
-    search = Search(kernel, dimension)
-    found = search.refutation(search.designs.quick(), 0 if kernel._known_positive else _QUICK)
-    if not search.tally.sets:
-        found = search.refutation(search.designs.thorough(), 0)
-    if not search.tally.sets:
+def _decided(kernel: Kernel, domain: Domain, seconds: float) -> Result:
+    try:
+        proved = call_with_deadline(_proved, kernel, domain, seconds=seconds)
+    except Inconclusive:
+        # More time could have led to a proof, but never have stopped a refutation.
+        found = call_with_deadline(_searched, kernel, domain, seconds=seconds)
+        if found.verdict != "refuted":
+            raise
+        return found
+    return proved or call_with_deadline(_searched, kernel, domain, seconds=seconds)
+
+
+def _first_look(kernel: Kernel, domain: Domain) -> Result:
+    search = Search(kernel, domain)
+    if search.find_example() is None:
+        if domain.facts:
+            raise Inconclusive("no point was found that meets the assumptions and has a value")
         raise InputError("the kernel has no real value at any of the points that were tried")
-    conditions = (f"x and z are points of ℝ^{dimension}", *_domain(kernel, dimension))
-    return replace(inconclusive("") if found is None else found, conditions=conditions)
+    found = None if kernel._known_positive else search.refutation(search.point_sets.quick(), _QUICK)
+    return inconclusive("") if found is None else _certified(found, kernel, domain)
 
 
-def _proved(kernel: Kernel, dimension: int) -> Result | None:
-    steps = Prover(dimension).kernel(with_distances(kernel._formula, dimension))
-    if steps is None and kernel._known_positive:
-        steps = [f"{kernel} is built from known kernels by sums, products, limits and pull-backs."]
-    if steps is None:
+def _proved(kernel: Kernel, domain: Domain) -> Result | None:
+    if (proof := prove(kernel, domain)) is None:
         return None
-    where = "wherever it is defined" if any(_domain(kernel, dimension)) else f"on ℝ^{dimension}"
-    return Result(
+    where = "on this domain" if domain.facts else f"on ℝ^{domain.dimension}"
+    where += ", wherever it is defined" * any(_domain(kernel, domain.dimension))
+    result = Result(
         verdict="proved",
         basis="exact",
         evidence=(f"It is a positive semidefinite kernel {where}.",),
-        steps=tuple(map(Step, steps or ["A constant >= 0 is a kernel."])),
+        steps=tuple(map(Step, proof.sentences() or ["A constant >= 0 is a kernel."])),
+        certificate=proof.record() | {"example": Search(kernel, domain).find_example()},
     )
+    return _certified(result, kernel, domain)
 
 
-def _searched(kernel: Kernel, dimension: int) -> Result:
-    search = Search(kernel, dimension)
-    designs = chain(search.designs.quick(), search.designs.thorough())
-    if (found := search.refutation(designs, _THOROUGH)) is not None:
-        return found
+def _searched(kernel: Kernel, domain: Domain) -> Result:
+    search = Search(kernel, domain)
+    sets, digits = search.point_sets, search.point_sets.digits
+    if (found := search.refutation(chain(sets.quick(), sets.thorough()), _THOROUGH)) is not None:
+        return _certified(found, kernel, domain)
     tried = (
-        f"No negative quadratic form was found on {search.tally.sets} sets of up to "
-        f"{search.tally.largest} points: clusters at {search.designs.digits} digits or more, "
-        "and lattices and scattered points in float64."
+        f"No negative quadratic form was found on {search.sets} sets of up to {search.largest} "
+        f"points: clusters at {digits} digits or more; lattices and scattered points in float64."
     )
-    formula = with_distances(kernel._formula, dimension)
-    radial = profile_of(formula, dimension)
-    if radial and radial[1] and not kernel._radicands and _spans_space(formula, dimension):
-        doubt = _by_transform(radial[0].subs(S, R**2), radial[1], search)
-        if doubt is not None:
-            return replace(doubt, evidence=(*doubt.evidence, tried))
-    if search.tally.largest < 8:
+    # For violations that would take more points than can be listed.
+    if radial := fourier.whole_space_profile(kernel, domain):
+        if refutation := fourier.refutation(*radial, digits):
+            reason = "Its Fourier transform is negative somewhere, which Bochner's theorem forbids."
+            result = Result(
+                verdict="refuted",
+                basis="enclosure",
+                evidence=(reason, tried),
+                certificate=refutation[0],
+                witness=refutation[1],
+            )
+            return _certified(result, kernel, domain)
+        if frequency := fourier.suspect_frequency(*radial, search.length):
+            return inconclusive(tried).noting(
+                "It is probably no kernel: by quadrature, its Fourier transform is negative near "
+                f"the frequency {frequency:.2g}."
+            )
+    if search.largest < 8:
         return inconclusive("The formula could be evaluated at too few points.")
     return Result(verdict="supported", basis="measured", evidence=(tried, "No proof was found."))
 
 
-def _spans_space(formula: sp.Expr, dimension: int) -> bool:
-    """Bochner's condition is necessary on a whole space, not on the image of a map such as sin."""
-    gaps = {x - z for x, z in zip(point("x", dimension), point("z", dimension), strict=True)}
-    return all(
-        set(distance.args) <= gaps and len(set(distance.args)) == len(distance.args)
-        for distance in set(distances(formula)) - {DIST2}
-    )
-
-
-def _by_transform(profile: sp.Expr, dimension: int, search: Search) -> Result | None:
-    """For violations that would take more points than can be listed."""
-    if witness := fourier.negative_value(profile, dimension, search.designs.digits):
-        evidence = (
-            "Its Fourier transform is negative somewhere, which Bochner's theorem forbids.",
-        )
-        return Result(verdict="refuted", basis="enclosure", evidence=evidence, witness=witness)
-    if frequency := fourier.suspect_frequency(profile, dimension, search.length):
-        return inconclusive(
-            f"It is probably no kernel: by quadrature, its Fourier transform is negative near the "
-            f"frequency {frequency:.2g}."
-        )
-    return None
+def _certified(proposed: Result, kernel: Kernel, domain: Domain) -> Result:
+    """The verdict once its proof, which stands in for the certificate so far, is replayed."""
+    proof: Mapping[str, Any] = proposed.certificate or {}
+    try:
+        trusts = follows(kernel, domain, proposed.verdict, proof)
+    except (ValueError, Undecided) as error:
+        return inconclusive(f"It seems to be {proposed.verdict}, but {error}.")
+    with suppress(InputError):
+        reread = Kernel(str(kernel))
+        if reread == kernel and {*reread._radicands} == {*kernel._radicands}:
+            statement = f"is_kernel({kernel}, {domain.dimension})"
+            text = {"statement": statement, "let": [], "assume": list(domain.assume)}
+            certificate = {"verdict": proposed.verdict, **text, "proof": proof}
+            return replace(proposed, certificate=certificate, trusts=trusts)
+    note = "It was checked, but has no certificate: the formula cannot be read back from text."
+    return replace(proposed, evidence=(*proposed.evidence, note), certificate=None, trusts=trusts)
 
 
 def _domain(kernel: Kernel, dimension: int) -> Iterator[str]:
@@ -147,17 +168,17 @@ def _domain(kernel: Kernel, dimension: int) -> Iterator[str]:
             yield f"{shown(call.args[0])} is not 0, -1, -2, ..."
 
 
-def _described(result: Result, kernel: Kernel, dimension: int, seconds: float) -> Result:
+def _described(result: Result, kernel: Kernel, domain: Domain, seconds: float) -> Result:
     """With the smoothness and, on the line, the spectrum of Mercer's integral operator."""
     try:
         order, is_sharp = call_with_deadline(
-            smoothness, kernel._formula, dimension, seconds=seconds
+            smoothness, kernel._formula, domain.dimension, seconds=seconds
         )
         result = replace(result, smoothness=_in_words(order, is_sharp, bool(result)))
     except Inconclusive as error:
         result = replace(result, smoothness=f"unknown: {error}")
     with suppress(InputError, Inconclusive):
-        if dimension == 1:
+        if domain.dimension == 1 and not domain.facts:
             result = replace(result, tables=call_with_deadline(_spectrum, kernel, seconds=seconds))
     return result
 

@@ -1,24 +1,31 @@
 """Bochner's theorem: φ(‖x - z‖) is a kernel just if its Fourier transform is never negative."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
+import flint
 import numpy as np
 import sympy as sp
 from flint import arb
 
-from ..._base.arithmetic import Balls, Float64, sign
+from ..._base.arithmetic import Balls, Exact, Float64, sign
+from ..._base.errors import Inconclusive, Undecided
 from ..._base.evaluator import Program
-from ..._base.formulas import to_text
+from ..._base.formulas import exact, to_text
+from ..._numbers.refine import MOST_DIGITS, refine
 from ..._rkhs.families import written_out
+from ..._rkhs.kernel import Kernel
+from ..._rkhs.variables import DIST2, distances, point, with_distances
 from .compact import cut_off
-from .shapes import R
-from .signs import nonnegative
+from .domain import Domain
+from .shapes import R, S, profile_of
+from .signs import evidently_smooth, nonnegative
 
 W = sp.Symbol("w", positive=True)
 _RATE = sp.Dummy(positive=True)
-_MAX_POWER = 24
+_MAX_POWER, _MAX_EDGE_ORDER = 24, 40
 
 
 @cache
@@ -84,56 +91,137 @@ def is_nonnegative(constant: sp.Expr, spectrum: sp.Expr) -> bool:
     )
 
 
-def negative_value(profile: sp.Expr, dimension: int, digits: int) -> dict[str, str] | None:
-    """A frequency at which the transform is certainly negative, with its value there."""
-    balls, pieces = Balls(digits), cut_off(profile)
-    values: Iterator[arb]
-    if parts := transform(profile, dimension):
-        constant, program = parts[0], Program([parts[1]])
-        decades = sorted(range(-digits // 4, digits // 4), key=abs)
-        frequencies = [
-            tenths * Fraction(10) ** (decade - 1)
-            for decade in decades
-            for tenths in range(10, 100, 2 if abs(decade) < 4 else 45)
-        ]
-        values = (program(balls, {W: balls.number(w)})[0] for w in frequencies)
-    elif pieces:
-        near, radius, constant = pieces
-        unit = Fraction(f"{float(1 / radius):.1g}")
-        frequencies = [unit * k / 4 for k in range(1, 1200)]
-        values = _cut_off_transform(near - constant, radius, dimension, frequencies, Balls(60))
-    else:
-        return None
-    if sign(constant) < 0:
-        return {"frequency": "0", "point mass of the transform": to_text(constant)}
-    for frequency, value in zip(frequencies, values, strict=False):
-        if value < 0:
-            return {"frequency": str(frequency), "transform": value.str(6)}
+def whole_space_profile(kernel: Kernel, domain: Domain) -> tuple[sp.Expr, int] | None:
+    """A profile in r and its dimension, where Bochner's condition is necessary.
+
+    That is on a whole space: not on part of one, nor on the image of a map such as sin.
+    """
+    formula = with_distances(kernel._formula, domain.dimension)
+    x, z = point("x", domain.dimension), point("z", domain.dimension)
+    gaps = {a - b for a, b in zip(x, z, strict=True)}
+    spans_space = all(
+        set(distance.args) <= gaps and len(set(distance.args)) == len(distance.args)
+        for distance in set(distances(formula)) - {DIST2}
+    )
+    found = profile_of(formula, domain.dimension)
+    if found and found[1] and spans_space and not (kernel._radicands or domain.facts):
+        return found[0].subs(S, R**2), found[1]
     return None
 
 
-def _cut_off_transform(
-    near: sp.Expr, radius: sp.Expr, p: int, frequencies: list[Fraction], balls: Balls
-) -> Iterator[arb]:
-    """Of a polynomial times (radius - r)^ν, term by term: each is a ₂F₃, by Euler's integral."""
-    factors = sp.Mul.make_args(sp.factor_terms(near.subs(R, radius * R)))
-    edge, others = sp.sift(factors, lambda f: f.as_base_exp()[0] == 1 - R, binary=True)
-    nu, polynomial = sp.Add(*(f.as_base_exp()[1] for f in edge)), sp.Mul(*others)
-    if not (polynomial.is_polynomial(R) and nu.is_number and sign(nu) >= 0):
-        return
-    half = sp.S.Half
+def refutation(
+    profile: sp.Expr, dimension: int, digits: int
+) -> tuple[dict[str, str], dict[str, str]] | None:
+    """A proof that the transform is negative somewhere, and the witness to show for it."""
+    if (found := _evaluable(profile, dimension)) is not None:
+        constant, value_at = found
+        if sign(constant) < 0:
+            witness = {"frequency": "0", "point mass of the transform": to_text(constant)}
+            return {"rule": "negative-transform", "frequency": "0"}, witness
+        for w in _frequencies(profile, digits):
+            with Balls(digits).active():
+                if (value := value_at(w)) < 0:
+                    proof = {"rule": "negative-transform", "frequency": str(w)}
+                    return proof, {"frequency": str(w), "transform": value.str(6)}
+    if (decay := _oscillation(profile, dimension)) is not None:
+        leading = f"a multiple of cos(a*w + b)/w^({to_text(decay)})"
+        return {"rule": "oscillating-transform"}, {"frequency": "w -> oo", "transform": leading}
+    return None
+
+
+def refutes(kernel: Kernel, domain: Domain, proof: Mapping[str, Any]) -> bool:
+    """Whether a proof from `refutation` holds."""
+    if (radial := whole_space_profile(kernel, domain)) is None:
+        return False
+    if proof["rule"] == "oscillating-transform":
+        return _oscillation(*radial) is not None
+    if proof["rule"] != "negative-transform" or (found := _evaluable(*radial)) is None:
+        return False
+    (constant, value_at), w = found, exact(proof["frequency"])
+
+    def is_negative() -> bool:
+        if (value := value_at(w)) < 0 or value >= 0:
+            return value < 0
+        raise Undecided("the transform's sign is not settled")
+
+    return sign(w) > 0 and refine(is_negative, MOST_DIGITS) if w else sign(constant) < 0
+
+
+def _frequencies(profile: sp.Expr, digits: int) -> list[Fraction]:
+    if pieces := cut_off(profile):
+        # The transform oscillates with the period 2π/radius: all of the first ones, then a few.
+        far = (round(100 * 1.5**k) + phase for k in range(8) for phase in range(7))
+        unit = Fraction(f"{float(1 / pieces[1]):.1g}")
+        return [unit * w for w in (*(Fraction(k, 4) for k in range(1, 400)), *far)]
+    return [
+        tenths * Fraction(10) ** (decade - 1)
+        for decade in sorted(range(-digits // 4, digits // 4), key=abs)
+        for tenths in range(10, 100, 2 if abs(decade) < 4 else 45)
+    ]
+
+
+def _evaluable(profile: sp.Expr, p: int) -> tuple[sp.Expr, Callable[[Exact], arb]] | None:
+    """The profile's constant part, and the rest's transform at the precision that is active."""
+    if parts := transform(profile, p):
+        program = Program([parts[1]])
+        return parts[0], lambda w: program(b := Balls(flint.ctx.dps), {W: b.number(w)})[0]
+    if (edge := _at_the_edge(profile)) is None or not edge[0].is_polynomial(R):
+        return None
+    # Of a polynomial times (1 - r)^ν, term by term: each is a ₂F₃, by Euler's integral.
+    polynomial, nu, radius, constant = edge
+    half, rows = sp.S.Half, []
     sphere = 2 * (sp.sqrt(sp.pi) * radius) ** p / sp.gamma(p * half)
-    terms = []
     for (k,), coefficient in sp.Poly(polynomial, R).terms():
         a, b = p + k, p + k + nu + 1
         weight = sphere * coefficient / sp.rf(nu + 1, a) * sp.factorial(a - 1)
-        parameters = [weight, a * half, (a + 1) * half, p * half, b * half, (b + 1) * half]
-        terms.append([balls.number(value) for value in parameters])
-    for w in frequencies:
+        rows.append(Program([weight, a * half, (a + 1) * half, p * half, b * half, (b + 1) * half]))
+
+    def value_at(w: Exact) -> arb:
+        if (size := float(w * radius)) > MOST_DIGITS:
+            raise Inconclusive("the frequency is too high")
+        balls = Balls(flint.ctx.dps + int(size / 2))  # the series' terms reach e^size
         with balls.active():
             argument = -((balls.number(w) * balls.number(radius)) ** 2) / 4
-            value = sum(term[0] * argument.hypgeom(term[1:3], term[3:]) for term in terms)
-        yield value
+            terms = (row(balls, {}) for row in rows)
+            return sum((t[0] * argument.hypgeom(t[1:3], t[3:]) for t in terms), arb(0))
+
+    return constant, value_at
+
+
+def _at_the_edge(profile: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr, sp.Expr] | None:
+    """g, ν, the radius and c, if the profile at radius·r is c + g(r)·(1 - r)₊^ν with g smooth."""
+    if (pieces := cut_off(profile)) is None:
+        return None
+    near, radius, constant = pieces
+    g, nu = sp.S.One, sp.S.Zero
+    for factor in sp.Mul.make_args(sp.factor_terms((near - constant).subs(R, radius * R))):
+        base, power = factor.as_base_exp()
+        if base.is_polynomial(R) and power.is_number and base.subs(R, 1) == 0:
+            factor, nu = sp.cancel(base / (1 - R)) ** power, nu + power
+        g *= factor
+    is_smooth = evidently_smooth(g.subs(R, sp.Dummy(nonnegative=True)))
+    return (g, nu, radius, constant) if is_smooth and sign(nu) >= 0 else None
+
+
+def _oscillation(profile: sp.Expr, p: int) -> sp.Expr | None:
+    """The power of 1/w at which the transform ends up oscillating about 0, if it does.
+
+    As w grows, a zero of order ν at the radius gives a wave of size w^-(ν + (p + 1)/2), and an odd
+    power r^k at 0 gives a multiple of w^-(p + k). Nothing else contributes (Erdélyi, "Asymptotic
+    Expansions", 2.8). So the wave wins if no odd k is at most ν - (p - 1)/2.
+    """
+    if (edge := _at_the_edge(profile)) is None:
+        return None
+    g, nu = edge[:2]
+    whole = g * (1 - R) ** nu
+    while sign(nu - _MAX_EDGE_ORDER) <= 0 and not sign(g.subs(R, 1)):
+        g, nu = g.diff(R), nu + 1
+    if sign(nu - _MAX_EDGE_ORDER) > 0:
+        return None
+    for k in range(1, _MAX_EDGE_ORDER + 1, 2):
+        if sign(2 * (nu - k) - (p - 1)) >= 0 and sign(whole.diff(R, k).subs(R, 0)):
+            return None
+    return nu + sp.Rational(p + 1, 2)
 
 
 def suspect_frequency(profile: sp.Expr, dimension: int, length: Fraction) -> float | None:

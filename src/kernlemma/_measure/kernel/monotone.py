@@ -10,20 +10,26 @@ from sympy.simplify.fu import TR8
 from ..._base.arithmetic import Balls, sign
 from ..._base.evaluator import evaluate
 from ..._rkhs.families import Matern, written_out
-from ..._rkhs.profiles import profile_derivative
+from ..._rkhs.limits import from_above
 from .shapes import R, S
 from .signs import evidently_nonnegative, evidently_smooth
 
 _DEPTH = 5
 
 
+def value_at_zero(profile: sp.Expr) -> sp.Expr | None:
+    """The limit as s falls to 0, if it is shown to be finite."""
+    limit = from_above(profile.xreplace({S: R**2}), R)
+    return None if limit in (sp.oo, -sp.oo) else limit
+
+
 def is_finite_at_zero(profile: sp.Expr) -> bool:
-    return profile_derivative(profile, S, 0) is not sp.nan
+    return value_at_zero(profile) is not None
 
 
 def peaks_at_zero(profile: sp.Expr) -> bool:
     """False if |f| certainly exceeds f(0), as no kernel's profile does. It proves nothing."""
-    balls, peak = Balls(60), profile_derivative(profile, S, 0)
+    balls, peak = Balls(60), value_at_zero(profile)
     with balls.active():
         places = balls.array([Fraction(3) ** k / 7 for k in range(-8, 12)])
         values = evaluate(written_out(profile), balls, {S: places})
@@ -139,8 +145,5 @@ def _alternates(f: sp.Expr) -> bool:
 
 
 def _limit_is_nonnegative(f: sp.Expr) -> bool:
-    limit = sp.limit(f.subs(S, R**2), R, sp.oo)
-    if not (limit.is_number and limit.is_finite and limit.is_real) or sign(limit) < 0:
-        return False
-    balls = Balls(200)
-    return not evaluate(f, balls, {S: balls.number(10**30)}) < 0
+    limit = from_above(f.xreplace({S: R**-2}), R)
+    return evidently_nonnegative(f) if limit is None else limit.is_finite and sign(limit) >= 0

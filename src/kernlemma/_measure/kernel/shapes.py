@@ -1,5 +1,7 @@
 """What the rules recognise in a formula: a radial profile, a finite rank, a pair f(x) and f(z)."""
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from ..._base.arithmetic import sign
@@ -7,6 +9,7 @@ from ..._base.errors import Inconclusive
 from ..._base.formulas import to_text
 from ..._rkhs.families import Matern, written_out
 from ..._rkhs.features import Products, separated, squares
+from ..._rkhs.reading import Fact
 from ..._rkhs.variables import (
     DIST2,
     DOT,
@@ -20,7 +23,7 @@ from ..._rkhs.variables import (
     sum_of_squares,
     swapped,
 )
-from .signs import evidently_nonnegative, evidently_smooth
+from .signs import evidently_smooth, follows_from
 
 R, S = sp.Symbol("r", positive=True), sp.Symbol("s", positive=True)  # s = r²
 
@@ -110,7 +113,7 @@ def is_pair(tree: sp.Expr) -> bool:
     return depends_on(first) in ("x", "z") and rest == [swapped(first)]
 
 
-def is_positive(psi: sp.Expr, by_domain: bool = False) -> bool:
+def is_positive(psi: sp.Expr, facts: Sequence[Fact], by_domain: bool = False) -> bool:
     """For ψ of negative type, 2ψ(x, z) >= ψ(x, x) + ψ(z, z), so the diagonal decides.
 
     Under a root or a logarithm, ψ >= 0 wherever the formula is defined.
@@ -118,4 +121,4 @@ def is_positive(psi: sp.Expr, by_domain: bool = False) -> bool:
     diagonal = on_diagonal(psi)
     if diagonal.has(sp.nan, sp.zoo) or sp.expand(diagonal) == 0:
         return False
-    return by_domain or evidently_nonnegative(diagonal)
+    return by_domain or follows_from(facts, diagonal)

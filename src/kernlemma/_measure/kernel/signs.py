@@ -1,5 +1,6 @@
 """Sufficient conditions for an expression to be >= 0, or free of zeros and jumps."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import sympy as sp
@@ -8,10 +9,11 @@ from flint import arb
 from ..._base.arithmetic import Balls, sign
 from ..._base.evaluator import Program, evaluate
 from ..._rkhs.families import Matern, written_out
+from ..._rkhs.limits import ANALYTIC
+from ..._rkhs.reading import Fact
 
 _MAX_PIECES = 2000
 _MAX_DERIVATIVES = 60
-_ANALYTIC = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
 
 
 def evidently_nonnegative(tree: sp.Expr) -> bool:
@@ -19,6 +21,12 @@ def evidently_nonnegative(tree: sp.Expr) -> bool:
     if tree.is_number:
         return sign(tree) >= 0
     return bool(tree.is_nonnegative or _range(tree) >= 0 or sp.factor(tree).is_nonnegative)
+
+
+def follows_from(facts: Sequence[Fact], tree: sp.Expr) -> bool:
+    """Whether the tree is >= 0 wherever the facts hold."""
+    signed = (g for g, relation in facts if relation != "!=")
+    return evidently_nonnegative(tree) or any(evidently_nonnegative(tree - g) for g in signed)
 
 
 def evidently_nonzero(tree: sp.Expr) -> bool:
@@ -33,7 +41,7 @@ def evidently_smooth(tree: sp.Expr) -> bool:
             critical.append(call.args[-1])
         elif isinstance(call, sp.asin | sp.acos | sp.atanh | sp.acosh):
             critical.append(1 - call.args[0] ** 2)
-        elif not isinstance(call, _ANALYTIC):
+        elif not isinstance(call, ANALYTIC):
             return False
     return all(map(evidently_nonzero, critical))
 

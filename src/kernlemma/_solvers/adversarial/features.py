@@ -222,9 +222,10 @@ def kernel_values(kernel: Kernel, arithmetic: Arithmetic, points: Array) -> Arra
 @cache
 def has_cusp(formula: sp.Expr, dimension: int) -> bool:
     """Whether the formula takes a root of a squared distance, or divides by it."""
-    return any(
+    whole = in_dimension(formula, dimension)
+    return whole.has(sp.besselk) or any(
         not (power.exp.is_Integer and power.exp > 0) and on_diagonal(power.base) == 0
-        for power in in_dimension(formula, dimension).atoms(sp.Pow)
+        for power in whole.atoms(sp.Pow)
     )
 
 

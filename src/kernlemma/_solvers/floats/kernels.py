@@ -9,13 +9,14 @@ import numpy as np
 import sympy as sp
 from scipy.spatial.distance import cdist
 
-from .._base.arithmetic import Array, Float64
-from .._base.errors import InputError
-from .._base.evaluator import Program
-from .._rkhs.derivatives import derivative, profile_derivative
-from .._rkhs.families import written_out
-from .._rkhs.kernel import Kernel
-from .._rkhs.variables import (
+from ..._base.arithmetic import Array, Float64
+from ..._base.errors import InputError
+from ..._base.evaluator import Program
+from ..._rkhs.derivatives import derivative
+from ..._rkhs.families import written_out
+from ..._rkhs.kernel import Kernel
+from ..._rkhs.profiles import profile_derivative
+from ..._rkhs.variables import (
     ATOMS,
     DIST2,
     DOT,
@@ -36,6 +37,7 @@ class FloatKernel:
 
     def __init__(self, kernel: str | sp.Expr | Kernel, dimension: int) -> None:
         self.kernel, self.dimension = Kernel(kernel), dimension
+        self.kernel._require_dimension(dimension)
         self._with_distances = with_distances(self.kernel._formula, dimension)
         self._formula = written_out(self._with_distances)
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
-from .._base.arithmetic import Array
-from .._base.errors import InputError
+from ..._base.arithmetic import Array
+from ..._base.errors import InputError
 from .augmented import augmented
 from .fits import UNIT_ROUND_OFF, Fits, Samples
 from .kernels import FloatKernel

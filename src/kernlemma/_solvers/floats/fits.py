@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.arithmetic import Array
+from ..._base.arithmetic import Array
 from .kernels import BLOCK_ROWS, FloatKernel, Monomials
 
 UNIT_ROUND_OFF = np.finfo(float).eps / 2

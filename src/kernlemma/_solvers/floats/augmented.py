@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from .._base.arithmetic import Array
+from ..._base.arithmetic import Array
 from .fits import UNIT_ROUND_OFF, Fits, Samples
 from .kernels import FloatKernel
 
