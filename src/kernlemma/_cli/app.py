@@ -15,6 +15,7 @@ from .kernel import kernel
 from .lint import lint
 from .precision import precision
 from .rate import rate
+from .recheck import recheck
 from .reproduce import reproduce
 from .solve import solve
 from .verify import list_claims, show, verify
@@ -31,6 +32,7 @@ _TAKES_FORMULA = {"ignore_unknown_options": True, "help_option_names": ["--help"
 
 app.command(context_settings=_TAKES_FORMULA)(check)
 app.command()(verify)
+app.command()(recheck)
 app.command()(lint)
 app.command("list")(list_claims)
 app.command()(show)

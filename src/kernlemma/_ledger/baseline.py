@@ -175,7 +175,7 @@ def _equivalent(each: _Rewriting) -> bool:
 
 
 def _same_closed_form(before: str, after: str, conditions: Sequence[str]) -> list[Result]:
-    from .._measure.identity import identity
+    from .._decide.api import identity
 
     olds, news = _items(before), _items(after)
     if len(olds) != len(news):
@@ -214,12 +214,12 @@ def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result
 
 def _relations(conditions: Sequence[str]) -> list[str]:
     """The conditions that are formulas, and not words."""
-    from .._measure.identity.reading import relations
+    from .._expr.statement import Source, read
 
     found = []
     for text in conditions:
         with suppress(InputError):
-            found += [text] * bool(relations(text))
+            found.append(read(Source(text)).source.statement)
     return found
 
 

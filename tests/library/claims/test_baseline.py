@@ -77,7 +77,7 @@ def test_an_undecided_rewriting_is_no_pass(write, record, compare, monkeypatch):
     source = "kl.claim('a')(lambda: got('proved', closed_form={!r}))"
     record(write(source.format("x + x")))
     undecided = kl.Result(verdict="inconclusive")
-    monkeypatch.setattr("kernlemma._measure.identity.identity", lambda *_, **__: undecided)
+    monkeypatch.setattr("kernlemma._decide.api.identity", lambda *_, **__: undecided)
     assert compare(write(source.format("2*x"))) == (3, [("a", "closed_form")])
 
 
