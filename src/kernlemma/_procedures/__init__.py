@@ -1,1 +1,5 @@
-"""Trusted deciders. Where a step has no cheap certificate, the checker runs one again."""
+"""Sound procedures with no cheap certificate. Importing the package registers their rules."""
+
+from . import cad
+
+__all__ = ["cad"]
