@@ -27,11 +27,13 @@ class ClaimItem(pytest.Item):
         from ._base.settings import Settings
         from ._ledger.claim import Outcome
         from ._ledger.runner import judge
-        from ._reports.terminal import as_text, failure
+        from ._reports.diagnostics import failures
+        from ._reports.terminal import as_text, failure, printable
 
         outcome = Outcome(self.claim.entry, judge(self.claim, Settings()))
         if not outcome.as_expected:
-            pytest.fail(as_text(failure(outcome)), pytrace=False)
+            report = printable(failures([outcome]).strip()) or as_text(failure(outcome))
+            pytest.fail(report, pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         excinfo.traceback = excinfo.traceback.cut(path=self.path)  # from the claim's own frame on
@@ -42,6 +44,22 @@ class ClaimItem(pytest.Item):
         return self.path, code.co_firstlineno - 1 if code else 0, f"claim {self.name}"
 
 
+class Paper(pytest.File):
+    """Each display that `% kl: check` marks is a test."""
+
+    def collect(self) -> list[ClaimItem]:
+        from ._base.errors import InputError
+        from ._ledger.papers import claims_of
+
+        here = self.config.invocation_params.dir
+        file = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+        try:
+            claims = claims_of(str(file))
+        except InputError as error:
+            raise self.CollectError(str(error)) from None
+        return [ClaimItem.from_parent(self, name=each.entry.id, claim=each) for each in claims]
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "claim: a kernlemma claim")
 
@@ -50,8 +68,10 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(
     file_path: Path, parent: pytest.Collector
 ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
-    """Files of claims need not be named as tests are."""
+    """Files of claims need not be named as tests are. A paper is read only if it is asked for."""
     found = yield
+    if file_path.suffix.lower() in (".tex", ".ltx") and parent.session.isinitpath(file_path):
+        return [*found, Paper.from_parent(parent, path=file_path)]
     if any(type(node) is pytest.Module for node in found) or not _holds_claims(file_path):
         return found
     return [*found, pytest.Module.from_parent(parent, path=file_path)]

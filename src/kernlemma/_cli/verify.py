@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._base.errors import unknown
+from .._base.errors import InputError, unknown
 from .._base.files import replacing, reserving
 from .._base.settings import Settings
 from .common import Exit, Jobs, Json, Require, Seed, TimeLimit, emit, progress, seconds_option
@@ -25,7 +25,9 @@ CLAIM_SECONDS = 300.0
 
 Arguments = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[ID | FILE.py | DIR]...", help="By default, the claims that ship."),
+    typer.Argument(
+        metavar="[ID | FILE.py | FILE.tex | DIR]...", help="By default, the claims that ship."
+    ),
 ]
 ProblemFile = Annotated[
     str | None, typer.Option("--problem", metavar="FILE", help="Run theorems on this problem.")
@@ -60,11 +62,11 @@ def verify(
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
-    """Check claims, and compare each verdict with the expected one."""
+    """Check claims, or a paper's marked displays, against the expected verdicts."""
     from .._base.result import VERDICTS
     from .._ledger import baseline as baselines
     from .._ledger.runner import plan
-    from .._reports import records, terminal
+    from .._reports import diagnostics, records, terminal
 
     if only is not None and only.lower() not in VERDICTS:
         raise unknown("verdict", only, VERDICTS)
@@ -85,6 +87,7 @@ def verify(
         as_json,
         records.run_record(shown) | ({"baseline": comparison} if comparison else {}),
         terminal.verdicts(kept),
+        diagnostics.failures(kept, bool(require)),
         terminal.summary(run, unproved),
         *([terminal.comparison(comparison), *_notices(comparison)] if comparison else []),
     )
@@ -111,7 +114,7 @@ def list_claims(arguments: Arguments = None, as_json: Json = False) -> None:
 
 
 def show(
-    arguments: Annotated[list[str], typer.Argument(metavar="[FILE.py] ID", help="What to show.")],
+    arguments: Annotated[list[str], typer.Argument(metavar="[FILE] ID", help="What to show.")],
     problem: ProblemFile = None,
     seed: Seed = 0,
     thorough: Thorough = False,
@@ -185,6 +188,10 @@ def _write(path: Path, text: str) -> None:
 def _exit_code(run: "Run", comparison: "Comparison | None" = None, unproved: bool = False) -> Exit:
     if run.stopped:
         return Exit.TERMINATED
+    if unreadable := [outcome.entry.id for outcome in run.outcomes if outcome.unreadable]:
+        raise InputError(
+            f"cannot read the marked display{'s' * bool(unreadable[1:])} {', '.join(unreadable)}"
+        )
     decided = [o.result.verdict != "inconclusive" for o in run.outcomes if not o.as_expected]
     decided += [each.decided for each in comparison.differences] if comparison else []
     if any(decided):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._base.errors import Inconclusive, InputError
@@ -9,7 +10,8 @@ from .._base.result import Result, all_of, inconclusive
 from .._base.settings import checked_seconds
 from .._expr.statement import Source
 from .._expr.syntax import refuse_a_long
-from .chains import chained, links
+from .._latex import decided
+from .chains import NEXT_STEP, chained
 from .verdict import decide
 
 
@@ -74,7 +76,7 @@ def derivation(
 
     Args:
         steps: Each is a relation (`"a = b"`), the continuation of the one before (`"<= c"`), or
-            a bare formula, which is claimed to equal the one before.
+            a bare formula, which is claimed to equal the one before. They may be LaTeX.
         let: Declarations and definitions, as in `check`.
         assume: Facts, which hold for every step.
         time_limit: Seconds for each step.
@@ -94,7 +96,7 @@ def derivation(
         from .bridge import written_steps
 
         written, context = written_steps(steps, assume, context)
-    return chained(links(written), context, lambda source: decide(source, seconds), seconds)
+    return decided(written, NEXT_STEP, context, partial(chained, seconds=seconds))
 
 
 def texts(given: Any) -> tuple[str, ...]:
@@ -125,8 +127,9 @@ def _checked(statement: Any, right: Any, assume: Any, context: Source, seconds: 
     if right is None and not (statement := _listed(statement)):
         raise InputError("there is no statement to check")
     if _is_text([*(statement if right is None else [statement, right]), *assume]):
-        text = ", ".join(statement) if right is None else f"{statement} = {right}"
-        return decide(replace(context, statement=text, assume=tuple(assume)), seconds)
+        typed, glue = (statement, ", ") if right is None else ([statement, right], " = ")
+        context = replace(context, assume=tuple(assume))
+        return decided(typed, glue, context, partial(decide, seconds=seconds))
 
     from .bridge import sources
 

@@ -1,6 +1,6 @@
 """A derivation: its links, each a statement of its own, and the verdict on the whole chain."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from .._expr.logic import SIGNS
 from .._expr.statement import Source, read
 from .._expr.syntax import parse, split_at_relations
 from .._search.candidates import Findings
-from .verdict import Inquiry, working
+from .verdict import Inquiry, decide, working
+
+NEXT_STEP = " ;; "  # between the steps, where they are one text
 
 
 class Link(NamedTuple):
@@ -49,10 +51,12 @@ def links(steps: Sequence[str]) -> list[Link]:
     return found
 
 
-def chained(
-    chain: Sequence[Link], context: Source, decide: Callable[[Source], Result], seconds: float
-) -> Result:
+def chained(context: Source, seconds: float) -> Result:
     """Each link in turn, up to the first that is false."""
+    from .._latex.printer import typeset
+
+    chain = links(context.statement.split(NEXT_STEP) if context.statement else [])
+    reading = " ".join([chain[0].left, *(f"{link.sign} {link.right}" for link in chain)])
     whole = read(replace(context, statement=", ".join(map(str, chain))), typed=False)
     # A name means in each link what it means in the whole.
     let = list(context.let)
@@ -62,20 +66,13 @@ def chained(
     results: dict[str, Result] = {}
     steps = []
     for number, link in enumerate(chain, 1):
-        result = results[f"step {number}"] = decide(
-            replace(context, statement=str(link), let=tuple(let))
-        )
-        steps.append(
-            Step(
-                f"{link} ({result.verdict})",
-                _typeset(replace(context, statement=str(link), let=tuple(let))),
-            )
-        )
+        source = replace(context, statement=str(link), let=tuple(let))
+        result = results[f"step {number}"] = decide(source, seconds)
+        steps.append(Step(f"{link} ({result.verdict})", typeset(str(link), source.let)))
         if result.verdict == "refuted":
             wrong = result.noting(f"Step {number} is the first that is shown wrong: {link}.")
             witness = {"step": str(number), **(result.witness or {})}
-            return replace(wrong, witness=witness, steps=tuple(steps), step=number)
-    reading = " ".join([chain[0].left, *(f"{link.sign} {link.right}" for link in chain)])
+            return replace(wrong, witness=witness, steps=tuple(steps), step=number, reading=reading)
     joined = replace(all_of(results), steps=tuple(steps), closed_form=None, reading=reading)
     if not joined:
         return joined
@@ -84,16 +81,8 @@ def chained(
         with working(seconds):
             Inquiry(whole, Findings()).refuse_an_empty_domain(1)
     if all(link.sign == "=" for link in chain):
-        joined = replace(
-            joined,
-            closed_form=str(
-                whole.goal.args[1] if whole.goal.op == "=" else whole.goal.args[-1].args[1]
-            ),
-        )
+        last = whole.goal if whole.goal.op == "=" else whole.goal.args[-1]
+        joined = replace(joined, closed_form=str(last.args[1]))
     return joined.noting(
         f"Each of the {len(chain)} steps holds." if chain[1:] else "The step holds."
     )
-
-
-def _typeset(source: Source) -> str | None:
-    return None

@@ -42,8 +42,8 @@ def bounded(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Toke
         variable, *towards = approach(reader, scripts.below, token)
         return call("limit", _body(reader, name, [variable], [], row, token), variable, *towards)
     ranges = _ranges(reader, name, scripts, token)
-    reader.ends.add(end := ranges[0][2])
-    found = _body(reader, name, [index for index, _, _ in ranges], Term(end).names, row, token)
+    indices, ends = [index for index, _, _ in ranges], Term(ranges[0][2]).names
+    found = _body(reader, name, indices, ends, row, token)
     for index, low, high in reversed(ranges):
         if not (last := high or reader.lengths.get(index)):
             raise Unreadable(f"{token.text} needs its bounds, as in _{{{index}=1}}^n", token)

@@ -6,7 +6,7 @@ are: they become its conditions, or a fault.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
@@ -49,6 +49,10 @@ class Chain:
 
 def chains(tokens: Sequence[Token], environment: str = "") -> list[Chain]:
     return _Splitter(environment).split(arranged(tokens))
+
+
+def nodes_of(found: Iterable[Chain]) -> list[Node]:
+    return [node for chain in found for side in chain.sides for node in side]
 
 
 def words(node: Node) -> list[str]:

@@ -95,7 +95,9 @@ def _definition(reader: Reader, left: list[Node], right: list[Node]) -> str:
 
 def _type(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
     group = nodes[-1] if nodes and nodes[-1].bracket in ("(", "[") else None
-    head = "".join(n.text + "".join(map(spelling, n.parts)) for n in nodes if n is not group).lower()
+    head = "".join(
+        n.text + "".join(map(spelling, n.parts)) for n in nodes if n is not group
+    ).lower()
     name = _LAWS.get(head, head.replace("^", "").replace("chi2_", "chi2 "))
     if name.startswith("chi2 "):
         return f"chi2({reader.formula(nodes[-1].parts[0])})"

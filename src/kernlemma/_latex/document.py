@@ -13,7 +13,7 @@ from pathlib import Path
 from .._base.errors import InputError
 from .._base.files import read_text
 from .macros import DEFINERS, MAX_FORMULA, Macro, Macros
-from .symbols import DISPLAYS, WITH_COLUMNS
+from .symbols import DISPLAYS, PACKAGES, WITH_COLUMNS
 from .tokens import Stream, Token, spelled, tokenize
 
 MAX_INPUT_DEPTH = 20
@@ -108,8 +108,9 @@ class Document:
             self._input(token)
         elif command in (r"\usepackage", r"\RequirePackage"):
             stream.option()
-            for name in reversed(spelled(stream.argument()).split(",")):
-                self._package(self._path.parent / f"{name.strip()}.sty", token)
+            for name in map(str.strip, spelled(stream.argument()).split(",")):
+                self.macros.expanded([*tokenize(PACKAGES.get(name, ""))], defining=True)
+                self._package(self._path.parent / f"{name}.sty", token)
         elif command == _END_OF_FILE:
             self._open.pop()
         elif command == r"\endinput" and all(self._branches):

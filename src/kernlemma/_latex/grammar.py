@@ -64,7 +64,6 @@ class Reader:
         self.doubts: list[Doubt] = []
         self.bound: list[str] = []
         self.whole = whole
-        self.ends: set[str] = set()  # the upper bounds of the sums so far
         self.styles: dict[str, str] = {}
         self.lengths: dict[str, str] = {}  # of the vector that each bound name indexes
 
@@ -73,12 +72,15 @@ class Reader:
         return names.quantities(self.whole)
 
     @cached_property
-    def has_horizon(self) -> bool:
-        """Whether T is a number here: it is declared, or stands somewhere but in `^T`."""
+    def uses_horizon(self) -> bool:
+        """Whether the formula has a T somewhere but in `^T`."""
         nodes = list(within(self.whole))
-        scripts = sum(n.sign == "^" and spelling(n.parts[0]).lstrip("-") == "T" for n in nodes)
-        named = "T" in self.context.kinds or "T" in self.context.constrained
-        return named or scripts < sum(n.text == "T" for n in nodes) or "T" in self.ends
+        scripts = sum(n.sign == "^" and spelling(n.parts[0]).lstrip("-*") == "T" for n in nodes)
+        return scripts < sum(n.text == "T" for n in nodes)
+
+    @property
+    def has_horizon(self) -> bool:
+        return "T" in self.context.kinds or "T" in self.context.constrained or self.uses_horizon
 
     def require_matrices(self, left: Term, right: Term, token: Token) -> None:
         if not (self.context.rank(left) or self.context.rank(right)):
@@ -300,10 +302,9 @@ class Reader:
         if shown.removeprefix("-") in _TRANSPOSED and (rank or above[-1].font or shown[-1] != "T"):
             names.require_array(self, base, "a transpose", token)
             is_italic = shown[-1] == "T" and not above[-1].font
-            if is_italic and self.context.is_square(base) and self.has_horizon:
-                raise ambiguous(
-                    token, f"the transpose of {base}", "its power T", r"write ^\top or ^{(T)}"
-                )
+            in_doubt = is_italic and self.context.is_square(base) and self.has_horizon
+            if in_doubt and self.prefers_other(token, even=self.uses_horizon):
+                return call("matpow", base, shown)
             base = call("inv", base) if shown[0] == "-" else base
             return raised(base, Term("T")) if rank != 0 else base
         if shown == r"\dagger" or (shown == "+" and rank):

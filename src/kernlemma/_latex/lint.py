@@ -9,38 +9,39 @@ neither a usual range of its symbols, nor a relation that the paper states near 
 import re
 from collections.abc import Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
 from .._base.budget import within
 from .._base.errors import InputError
 from .._expr.logic import conjuncts, is_comparison
-from .._expr.statement import Source, read
 from .._expr.tree import Expr
 from . import symbols as tex
-from .chains import Chain, chains
+from .chains import Chain, chains, nodes_of
 from .context import context_of
 from .declarations import facts
 from .document import Document, Formula
 from .grammar import Reader
 from .layout import Node
-from .probe import Probe, defines, unless
+from .probe import Probe, defines, scalar_formula, unless
 from .steps import Link, links, readings
 from .tokens import spelled
 
-_EULER = ("e = exp(1)",)  # What is false for that value is false for a variable too.
-_LOOK_BACK = 300  # formulas
+_LOOK_BACK = 3000  # formulas
 _WORK = 20_000  # for one step, in the units of a budget
 _MOST_FACTS = 40  # the last so many that speak of a step's symbols
 _LONGEST_FACT = 150  # tokens
+# An inequation, the imaginary unit, a function's bracket, or a differential.
+_NOT_REAL_NUMBERS = re.compile(r"!=|\b[fg]\*\(|^(?!.*, i, ).*\bi\b|^d\*.* = .*\bd\*")
 # Words that make a lone relation a problem to solve, a condition or an example of what fails.
 _SOLVED = re.compile(
-    r"\b(solv|solution|roots?\b|equation\W*$|satisf|for which|such that|fixed point|contradict"
-    r"|false|wrong|incorrect|not (true|hold|have)|fails?\b|equat(e|ing)\b|constraint|condition)"
+    r"\b(solve|solving\W*$|solution|roots?\b(?<!square root)|equation\W*$|satisf|for which"
+    r"|such that|fixed point|equilibri|intersect|contradict|false|wrong|incorrect|fails?\b"
+    r"|not (true|the case|hold|have)|equat(e|ing)\b|to zero|constraint|condition\b(?! number))"
 )
 _SUPPOSED = re.compile(
-    r"\b(if|iff|when|whenever|suppose|assum\w+|provided|unless|set|setting|requir\w+|needs?|let"
+    r"\b(if|iff|when|whenever|suppose|assum\w+|provided|unless|set|setting|requir\w+|needs?|want|let"
     r"|where|choose|until|while|whether|case|as long as)( \w+){0,2}\W*$"
 )
 _SOLVED_AFTER = re.compile(
@@ -80,12 +81,13 @@ class _Paper:
     def __init__(self, path: str) -> None:
         self.document = Document(path, strict=False)
         self.formulas = [item for item in self.document if isinstance(item, Formula)]
+        self._letters = [{tex.LETTERS.get(t.text, t.text) for t in f.tokens} for f in self.formulas]
         self._stated: dict[int, list[Expr]] = {}
 
     def examine(self, place: int, report: Report) -> None:
         formula = self.formulas[place]
         found = _chains(formula)
-        whole = [node for chain in found for side in chain.sides for node in side]
+        whole = nodes_of(found)
         report.skipped += sum(sign.sign in tex.RELATIONS for chain in found for sign in chain.signs)
         lone = [chain.signs[0] for chain in found if len(chain.signs) == 1]
         for link in _claimed(found):
@@ -95,7 +97,7 @@ class _Paper:
                 continue
             report.read, report.skipped = report.read + 1, report.skipped - 1
             alone = any(sign is link.sign for sign in lone)
-            if holds or (alone and (probes[0].has_bare_side or _is_supposed(formula))):
+            if holds or (alone and (not probes[0].rewrites or _is_supposed(formula))):
                 continue
             stated = self._facts(place, alone, probes[0].goal.free)
             if witness := within(20 * _WORK, partial(_witness, probes, *stated)):
@@ -114,15 +116,19 @@ class _Paper:
         ):
             end += 1
         near, earlier = list[Expr](), list[Expr]()
+        letters = {name.partition("_")[0] for name in names}
         for other in range(min(end, place + _MOST_FACTS), max(place - _LOOK_BACK, -1), -1):
             is_near = self.formulas[other].sentence >= sentence - 1
-            for fact in self._relations(other):
+            for fact in self._relations(other) if letters & self._letters[other] else ():
                 if is_near and fact.free & names:
                     near.append(fact)
                 elif fact.free & names and (
-                    fact.free <= names if fact.op != "=" else defines(fact)
+                    (fact.op != "=" and fact.free <= names)
+                    or (defines(fact) and (fact.free <= names or other > place - _MOST_FACTS))
                 ):
                     earlier.append(fact)
+            if len(earlier) > 3 * _MOST_FACTS:
+                break
         return [*dict.fromkeys(near)][:_MOST_FACTS], [*dict.fromkeys(earlier)][:_MOST_FACTS]
 
     def _relations(self, place: int) -> list[Expr]:
@@ -131,7 +137,7 @@ class _Paper:
             formula, found = self.formulas[place], list[Expr]()
             for text in _statements(formula) if len(formula.tokens) < _LONGEST_FACT else ():
                 with suppress(InputError):
-                    found += filter(is_comparison, conjuncts(read(Source(text, _EULER)).goal))
+                    found += filter(is_comparison, conjuncts(scalar_formula(text)))
             self._stated[place] = [
                 fact
                 for fact in found
@@ -162,9 +168,9 @@ def _probes(link: Link, whole: Sequence[Node]) -> list[Probe]:
     with suppress(InputError):
         found = readings(context_of(), whole, link.source)
         sources = dict.fromkeys(filter(None, (found.usual, found.likely, *found.possible)))
-        probes = [Probe(replace(source, let=_EULER)) for source in sources]
+        probes = [*map(Probe, sources)]
         left, right = probes[0].goal.args
-        if link.sign.sign != "!=" and left.free == right.free and "i" not in left.free:
+        if left.free == right.free and not _NOT_REAL_NUMBERS.search(found.usual.statement):
             return probes
     return []
 

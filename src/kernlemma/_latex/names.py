@@ -275,6 +275,9 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
         raise Unreadable(f"{name} has an index, but is not declared", token, f"{name}: sequence")
     if context.kinds.get(name) == "vector" and row.peek().bracket == "[" and scripts == Scripts():
         raise ambiguous(token, f"an entry of {name}", "a product", "write a subscript, or ( )")
+    inside = row.peek().parts[0] if row.peek().bracket == "(" else []
+    if name == "pi" and [node.kind for node in inside] == ["letter"]:
+        raise ambiguous(token, "a function pi", "a product", r"rename it, or write \cdot")
     if name in context.kinds or name in reader.bound or name in ("pi", "I"):
         return
     if name == "Delta" and scripts == Scripts() and row.peek().kind in ("letter", "accent"):

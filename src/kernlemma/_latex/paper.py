@@ -9,21 +9,20 @@ from itertools import islice, product
 
 from .._base.errors import InputError
 from .._expr.statement import Source, read
-from .._expr.syntax import NAME, parse, spelling
-from . import is_latex
-from .chains import Chain, chains
+from .._expr.syntax import parse
+from .chains import Chain, chains, nodes_of
 from .context import context_of, declared
-from .declarations import variables
 from .document import Document, Formula, Mark
 from .grammar import Reader
 from .hints import Hints
-from .hypotheses import Hypotheses, names_of
+from .hypotheses import Hypotheses
 from .layout import Node
-from .statement import plain_declarations, plain_facts, plain_limits
+from .statement import plain_declarations, plain_facts, plain_limits, plain_names
 from .steps import Link, Readings, chained, links, readings
+from .terms import Term
 from .tokens import Token, Unreadable, tokenize
 
-_MOST_GUESSES = 12  # of missing declarations, for one display
+_MOST_GUESSES = 8  # of missing declarations, for one step
 _MOST_FITTINGS = 32
 
 
@@ -51,7 +50,7 @@ class Display:
 
     @cached_property
     def _whole(self) -> list[Node]:
-        return [node for chain in self._chains for side in chain.sides for node in side]
+        return nodes_of(self._chains)
 
     def _readings(self, link: Link, given: Hypotheses) -> Readings:
         found = readings(given.context, self._whole, link.source)
@@ -81,15 +80,17 @@ class Display:
     @cached_property
     def missing(self) -> list[str]:
         """The declarations that are probably meant. Each is supposed in turn, to find the next."""
-        given, found = self.given, list[str]()
+        given, found = self.given, dict[str, str]()
         with suppress(InputError):
             for link in links(self._chains):
-                while len(found) < _MOST_GUESSES and (guess := self._guess(link, given)):
-                    if set(guess) & set(found):
+                for _ in range(_MOST_GUESSES):
+                    guess = {declared(text).names[0]: text for text in self._guess(link, given)}
+                    if found | guess == found:
                         break
-                    found += guess
-                    given = given.declaring(guess)
-        return self._fitted(found)
+                    given = self.given.declaring([*(found | guess).values()])
+                    context_of(given.let)  # A guess that cannot be declared ends the search.
+                    found |= guess
+        return self._fitted([*found.values()])
 
     def _guess(self, link: Link, given: Hypotheses) -> list[str]:
         """What the paper says of a name comes before what its use suggests."""
@@ -105,7 +106,7 @@ class Display:
             names = [declared(text).names[0] for text in guesses]
         except InputError:  # The shapes do not agree.
             usual = readings(given.context, self._whole, link.source).usual
-            guesses, names = [], sorted(names_of(usual.statement))
+            guesses, names = [], Term(usual.statement).names
         said = self.hints.declarations(names, self.formula, given)
         return [each for each in said if not each.endswith(("positive", "negative"))] or guesses
 
@@ -216,7 +217,5 @@ def _obeyed(mark: Mark, given: Hypotheses, document: Document) -> Hypotheses:
             name = parse(limit).parts[0].text
             given = given.moving(limit, *(side for side in sides if side.split()[0] == name))
     else:
-        typed = [*map(spelling, re.findall(NAME, mark.text))]
-        named = variables(tokens(mark.text), context_of()) if is_latex(mark.text) else typed
-        given = replace(given, uniform=(*given.uniform, *named))
+        given = replace(given, uniform=(*given.uniform, *plain_names(texts, tokens)))
     return given

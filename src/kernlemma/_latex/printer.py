@@ -1,15 +1,23 @@
 r"""A tree as LaTeX. Under the same declarations, reading that gives the same tree back.
 
+The exceptions are a derivative at a point and a quantifier, which are printed but not read.
 An operator is printed by its name, as in `\operatorname{erf}(x)`, unless it has a notation here.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+from .._base.errors import InputError
 from .._expr.arithmetic import infinite
+from .._expr.calculus import FUNCTION
 from .._expr.logic import TRUE, branches
-from .._expr.tree import Expr, make, number
+from .._expr.reader import Scope
+from .._expr.statement import pieces
+from .._expr.syntax import parse
+from .._expr.tree import Expr, make, number, symbol
 from . import symbols as tex
+from .context import context_of
 from .terms import Level, Term
 
 _LETTERS = {name: command for command, name in tex.LETTERS.items()}
@@ -31,6 +39,20 @@ def latex(expr: Expr) -> str:
     \frac{\sqrt{\lambda}}{2} \le \exp(\hat{x})
     """
     return _term(expr).text
+
+
+def typeset(text: str, let: Sequence[str] = ()) -> str | None:
+    """Plain text, with the names of its definitions left standing where their types allow."""
+    with suppress(InputError):
+        scope = context_of(tuple(pieces(let))).scope
+        with suppress(InputError):
+            named = {
+                name: symbol(name, FUNCTION if each.parameters else scope(parse(name)).type)
+                for name, each in scope.definitions.items()
+            }
+            return latex(Scope({**scope.symbols, **named}, undeclared={})(parse(text)))
+        return latex(scope(parse(text)))
+    return None
 
 
 def name_latex(name: str) -> str:

@@ -10,9 +10,12 @@ from itertools import islice, permutations, product
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from .._base.errors import Inconclusive, InputError
+from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, gap, is_comparison
-from .._expr.statement import Source, read
+from .._expr.reader import Scope, wanted_whole
+from .._expr.statement import Source
+from .._expr.syntax import parse
 from .._expr.tree import Expr, make, number, subtrees, symbol
 from .._numbers import reals
 from .._numbers.refine import refine
@@ -28,27 +31,38 @@ _ENOUGH, _TRIES = 4, 120  # points that say that it holds; draws for them
 _NO_VALUE = (ArithmeticError, ValueError, TypeError, reals.Unevaluable)
 
 
+def scalar_formula(text: str) -> Expr:
+    """Every name is real, but e is Euler's: what is false then is false for a variable too."""
+    return Scope({"e": make("exp", 1)}, undeclared={}).formula(parse(text))
+
+
 class Probe:
     def __init__(self, source: Source) -> None:
-        statement = read(source)
-        if not is_comparison(statement.goal):
+        self.source, self.goal = source, scalar_formula(source.statement)
+        if not is_comparison(self.goal):
             raise InputError("it is no relation between numbers")
-        self.source, self.goal, self._needs = source, statement.goal, statement.hypotheses
-        self._whole = {n for n, each in statement.symbols.items() if each.type.kind == "integer"}
-        self._names = sorted(name for name in statement.symbols if name != "e")
-        self._counts = self._whole | {
-            name for name in self._names if name[0] in _COUNTS and name[1:2] in "_"
-        }
-        # A decimal is often a rounded value.
-        self._slack = 0.03 if re.search(r"\d\.\d", source.statement) else 1e-8
+        whole = {fact.split()[0] for fact in source.assume if fact.endswith(" integer")}
+        facts = [scalar_formula(fact) for fact in source.assume if not fact.endswith(" integer")]
+        # What a sum needs of each term shows when the sum is evaluated.
+        self._needs = [each for each in (*facts, *defined(self.goal)) if each.op != "forall"]
+        self._names = sorted(self.goal.free.union(*(fact.free for fact in facts)))
+        whole |= wanted_whole(self.goal)
+        self._counts = [n for n in self._names if n in whole or n.partition("_")[0] in _COUNTS]
+        # A decimal, or a large number, is often a rounded value.
+        rounded = re.search(r"\d\.\d", source.statement)
+        self._slack = 0.03 if rounded else 1e-8 if self._names else 3e-4
         self._random = random.Random(0)
         self._failures: list[Point] = []
 
     @property
-    def has_bare_side(self) -> bool:
-        """As in an assignment `x = x + 1`, a fixed point, or the end of a contradiction."""
-        sides = re.split(" [<>=]+ ", self.source.statement)
-        return any(side.op == "symbol" for side in self.goal.args) or all(map(str.isdigit, sides))
+    def rewrites(self) -> bool:
+        """Whether one side may be the other, worked out: not so in `x = x + 1` or `t^2 = t + 1`."""
+        text = self.source.statement
+        if any(side.op == "symbol" for side in self.goal.args) or re.fullmatch(
+            r"\d+ \S+ \d+", text
+        ):
+            return False
+        return self.goal.op != "=" or not self._names or bool(re.search(r"\(|/\D|\^\D", text))
 
     def holds_at_random(self) -> bool | None:
         """For positive values; None if it has a value at too few."""
@@ -110,7 +124,7 @@ class Probe:
         if defines(equation):
             point[equation.args[0].name] = Evaluator(point, "float")(equation.args[1])
             return
-        name = self._random.choice(sorted(equation.free - self._counts or equation.free))
+        name = self._random.choice(sorted(equation.free.difference(self._counts) or equation.free))
         difference, last = gap(equation), point[name] + 0.1
         before = Evaluator(point | {name: last}, "float")(difference)
         for _ in range(20):
@@ -123,7 +137,7 @@ class Probe:
         count = 0
         for point in points:
             with suppress(*_NO_VALUE):
-                if all(map(Evaluator(point, "float"), filter(_is_plain, self._needs))):
+                if all(map(Evaluator(point, "float"), self._needs)):
                     if not _nearly(self.goal, point, self._slack):
                         self._failures.append(point)
                         return False
@@ -154,12 +168,7 @@ class Probe:
 
     def _fails(self, point: Mapping[str, fmpq]) -> bool:
         at = Evaluator(point)
-        return all(map(at, filter(_is_plain, self._needs))) and not at(self.goal)
-
-
-def _is_plain(condition: Expr) -> bool:
-    """What a sum needs of each term shows when the sum is evaluated."""
-    return condition.op != "forall"
+        return all(map(at, self._needs)) and not at(self.goal)
 
 
 def _nearly(relation: Expr, point: Point, slack: float) -> bool:
@@ -192,6 +201,8 @@ def unless(goal: Expr, witness: Mapping[str, str]) -> str:
 def _factors(difference: Expr, names: Sequence[str]) -> list[fmpq_mpoly]:
     ring = fmpq_mpoly_ctx.get(("x", len(names)))
     one, fractions = ring.constant(1), {}
+    if any(part.operator.binds for part in subtrees(difference)):
+        return []
     for part in subtrees(difference):
         args, power = [fractions[arg] for arg in part.args], part.args[-1].value if part.args else 0
         if part.op in ("number", "symbol"):

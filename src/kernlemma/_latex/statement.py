@@ -1,14 +1,16 @@
 """A statement that is pasted from a paper, with its declarations, facts and limits."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 
 from .._base.errors import InputError
 from .._expr.statement import Source, pieces
+from .._expr.syntax import NAME, parse, spelling, split_at_relations
 from . import declarations, is_latex
 from . import symbols as tex
-from .chains import chains
+from .chains import Chain, chains, nodes_of
 from .context import Context, context_of, declared
 from .grammar import Reader
 from .macros import MAX_FORMULA, Macros
@@ -19,7 +21,8 @@ Tokenizer = Callable[[str], list[Token]]
 _DELIMITERS = ("$", r"\[", r"\]", r"\(", r"\)")
 
 
-def translated(source: Source) -> Readings:
+def translated(parts: Sequence[str], glue: str, given: Source) -> Readings:
+    """The parts are the sides of an equation, the steps of a derivation, or one statement."""
     macros = Macros()
 
     def tokens(text: str) -> list[Token]:
@@ -28,19 +31,36 @@ def translated(source: Source) -> Readings:
         return macros.expanded(list(tokenize(text)), defining=True)
 
     with _hinting():
-        goal = _undelimited(tokens(source.statement)) if is_latex(source.statement) else None
-        let = tuple(plain_declarations(source.let, (), tokens))
-        assume = plain_facts(source.assume, context_of(let), tokens)
-        limit, sides = plain_limits(source.limit, context_of(let), tokens)
-        uniform = [
-            name
-            for text in source.uniform
-            for name in (
-                declarations.variables(tokens(text), context_of()) if is_latex(text) else [text]
-            )
-        ]
-        rest = Source(source.statement, let, (*assume, *sides), tuple(limit), tuple(uniform))
-        return Readings(rest) if goal is None else _goal(goal, rest)
+        typed = {part: tokens(part) for part in parts if is_latex(part)}
+        let = tuple(plain_declarations(given.let, (), tokens))
+        assume = plain_facts(given.assume, context_of(let), tokens)
+        limit, sides = plain_limits(given.limit, context_of(let), tokens)
+        uniform = plain_names(given.uniform, tokens)
+        rest = Source(glue.join(parts), let, (*assume, *sides), tuple(limit), tuple(uniform))
+        if not typed:
+            return Readings(rest)
+        letters = {token.text for each in typed.values() for token in each}
+        typed |= {p: tokens(p) for p in parts if p not in typed and _is_typeset(p, rest, letters)}
+        found = {part: _chains(each) for part, each in typed.items()}
+
+        def written(reader: Reader) -> Source:
+            pairs = [_written(reader, found[p]) if p in found else (p, ()) for p in parts]
+            facts = (*rest.assume, *(fact for _, own in pairs for fact in own))
+            return replace(rest, statement=glue.join(text for text, _ in pairs), assume=facts)
+
+        whole = nodes_of(chain for each in found.values() for chain in each)
+        return readings(context_of(rest.let, rest.assume), whole, written)
+
+
+def _is_typeset(part: str, given: Source, letters: Set[str]) -> bool:
+    """Beside LaTeX, a step such as `= 2ab` is LaTeX too, though it has no backslash."""
+    scope = context_of(given.let).scope
+    try:
+        terms = [term for terms, _ in split_at_relations(part) for term in terms if term]
+        names = {name for term in terms for name in scope(parse(term)).free} - {*scope.symbols}
+    except InputError:
+        return "*" not in part.replace("^*", "")
+    return any(name.isalpha() and name[1:] and letters >= {*name} for name in names)
 
 
 @contextmanager
@@ -52,35 +72,29 @@ def _hinting() -> Iterator[None]:
         raise InputError(f"{error}{hint}") from None
 
 
-def _undelimited(tokens: list[Token]) -> list[Token]:
+def _chains(tokens: list[Token]) -> list[Chain]:
+    """Of a formula that may have been copied with its delimiters and punctuation."""
     inside = [i for i, token in enumerate(tokens) if token.text not in (*_DELIMITERS, ".", ",")]
-    if not inside:
-        raise InputError("the formula is empty")
-    start = inside[0] - (inside[0] > 0 and tokens[inside[0] - 1].text == ".")
-    return tokens[start : inside[-1] + 1]
+    if inside:
+        start = inside[0] - (inside[0] > 0 and tokens[inside[0] - 1].text == ".")
+        environment = "multline" * ("multline" in "".join(token.text for token in tokens[:12]))
+        if found := chains(tokens[start : inside[-1] + 1], environment):
+            return found
+    raise InputError("the formula is empty")
 
 
-def _goal(tokens: list[Token], rest: Source) -> Readings:
-    found = chains(tokens, "multline" * ("multline" in "".join(t.text for t in tokens[:12])))
-    if not found:
-        raise InputError("the formula is empty")
-    whole = [node for chain in found for side in chain.sides for node in side]
+def _written(reader: Reader, found: Sequence[Chain]) -> tuple[str, tuple[str, ...]]:
+    """A derivation's step may be a bare term, or go on from the last one."""
     first = found[0]
-    # A derivation's step may be a bare term, or go on from the last one.
-    partial = len(found) == 1 and not (first.signs and first.sides[0]) and not first.conditions
-
-    def read(reader: Reader) -> Source:
-        if partial and all(sign.sign in tex.RELATIONS for sign in first.signs):
-            words = [reader.formula(first.sides[0]).text] if first.sides[0] else []
-            for sign, side in zip(first.signs, first.sides[1:], strict=True):
-                words += [tex.RELATIONS[sign.sign], reader.formula(side).text]
-            return replace(rest, statement=" ".join(words))
-        if not (claimed := links(found)):
-            raise Unreadable("a definition claims nothing")
-        text, given = joined(reader, claimed)
-        return replace(rest, statement=text, assume=rest.assume + given)
-
-    return readings(context_of(rest.let, rest.assume), whole, read)
+    is_partial = len(found) == 1 and not (first.signs and first.sides[0])
+    if is_partial and all(sign.sign in tex.RELATIONS for sign in first.signs):
+        words = [reader.formula(first.sides[0]).text] if first.sides[0] else []
+        for sign, side in zip(first.signs, first.sides[1:], strict=True):
+            words += [tex.RELATIONS[sign.sign], reader.formula(side).text]
+        return " ".join(words), tuple(declarations.conditions(reader, first.conditions).facts)
+    if not (claimed := links(found)):
+        raise Unreadable("a definition claims nothing")
+    return joined(reader, claimed)
 
 
 def plain_declarations(texts: Sequence[str], known: Sequence[str], tokens: Tokenizer) -> list[str]:
@@ -152,3 +166,15 @@ def plain_limits(
             moving, facts = declarations.limits(each, context)
             found, sides = found + moving, sides + facts
     return found, sides
+
+
+def plain_names(texts: Sequence[str], tokens: Tokenizer) -> list[str]:
+    return [
+        name
+        for text in texts
+        for name in (
+            declarations.variables(tokens(text), context_of())
+            if is_latex(text)
+            else map(spelling, re.findall(NAME, text))
+        )
+    ]

@@ -137,10 +137,11 @@ class Readings:
             other = None
             with suppress(InputError):  # Then it is no reading at all.
                 other = decide(rival)
-            if other is not None and (bool(other) if refuted else other.verdict == "refuted"):
-                raise self._ambiguous(
-                    rival, f", and only the {'second' if refuted else 'first'} holds"
-                )
+            if other is None or (other.verdict == "refuted") == refuted:
+                continue
+            if other or not refuted or rival is self.likely:
+                which = "first" if refuted else "second"
+                raise self._ambiguous(rival, f", and only the {which} is refuted")
         return result
 
     def _ambiguous(self, other: Source, outcome: str) -> Unreadable:

@@ -149,3 +149,10 @@ TABLES = dict.fromkeys(("cases", "dcases"), (r"\cases", ""))
 TABLES |= dict.fromkeys(("array", "matrix", "smallmatrix"), (r"\array", ""))
 TABLES |= {f"{k}matrix": (r"\array", b) for k, b in {"p": "(", "b": "[", "v": r"\lvert"}.items()}
 WITH_COLUMNS = {"alignat", "alignedat", "array", "IEEEeqnarray"}
+
+# What we know of the macros of packages that come with TeX.
+_BARS = r"\DeclarePairedDelimiter\abs\lvert\rvert \DeclarePairedDelimiter\norm\lVert\rVert"
+PACKAGES = {
+    "commath": _BARS + r"\def\dif{\mathrm{d}}",
+    "physics": _BARS + r"\def\dd{\mathrm{d}} \def\tr{\mathrm{tr}} \def\Tr{\mathrm{tr}}",
+}

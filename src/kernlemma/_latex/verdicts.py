@@ -1,20 +1,18 @@
 """A display's verdict, from those of its steps."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from .._base.errors import InputError
 from .._base.result import CheckedStep, Result, all_of, inconclusive
-from .._expr.calculus import FUNCTION
-from .._expr.reader import Scope
 from .._expr.statement import Source
-from .._expr.syntax import parse
-from .._expr.tree import symbol
-from .context import Context
-from .hypotheses import names_of
+from .hypotheses import Hypotheses, names_of
 from .paper import Display, Relation, in_marks
-from .printer import latex
+from .printer import typeset
+from .terms import names_in
 
 Decide = Callable[[Source], Result]
 
@@ -55,11 +53,6 @@ def judged(display: Display, decide: Decide) -> Result:
 def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[CheckedStep, Result]:
     given, token = display.given, relation.token
 
-    def under_hypotheses(step: Source) -> Result:
-        result = decide(narrow := given.around(step))
-        is_open = result.verdict == "refuted" and (wide := given.around(step, True)) != narrow
-        return decide(wide) if is_open else result
-
     step = CheckedStep(
         relation.problem,
         number=relation.number,
@@ -69,29 +62,25 @@ def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[Check
         source=display.document.line(token),
         add=_mark(display.missing) if relation.problem else None,
     )
-    try:
-        result = relation.readings.decided(under_hypotheses) if relation.readings else None
-    except InputError as error:
-        step, result = replace(step, text=in_marks(error)), None
-    if result is None or relation.readings is None:
+    if relation.readings is None:
         return step, inconclusive(step.text)
     source = relation.readings.usual
-    names = sorted(names_of(source.statement))
-    free = [name for name in names if name not in given.context.kinds]
+    names = names_of(source.statement)
+    free = [n for n in names_in(source.statement) if n in names and n not in given.context.kinds]
     said = display.hints.declarations(free, display.formula, given)
-    if result:
-        arrays = [each for each in said if ": vector" in each or ": matrix" in each]
-        notes = [
-            f"{each.partition(':')[0]} is read as real, though the text has {each}."
-            for each in arrays
-        ]
-        notes += result.evidence[:1] * (result.verdict != "proved")
-    else:
-        notes = [*result.evidence, *(f"{text}." for its, text in given.lapsed if its & {*names})]
+    try:
+        result = relation.readings.decided(partial(_under, given, decide))
+        if result and (arrays := [each for each in said if _is_no_number(each)]):
+            _refuse_a_number_for(arrays, partial(_under, given.declaring(said), decide), source)
+    except InputError as error:
+        return replace(step, text=in_marks(error), add=_mark(said)), inconclusive(in_marks(error))
+    notes = [*result.evidence[: result.verdict != "proved" if result else None]]
+    if not result:
+        notes += [f"{text}." for its, text in given.lapsed if its & names]
     checked = replace(
         step,
         text=source.statement + f", given {', '.join(source.assume)}" * bool(source.assume),
-        latex=_typeset(source.statement, given.context),
+        latex=typeset(source.statement, given.let),
         verdict=result.verdict,
         witness=dict(result.witness) if result.witness else None,
         repair=result.repair,
@@ -101,19 +90,25 @@ def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[Check
     return checked, result
 
 
+def _under(given: Hypotheses, decide: Decide, step: Source) -> Result:
+    result = decide(narrow := given.around(step))
+    is_open = result.verdict == "refuted" and (wide := given.around(step, True)) != narrow
+    return decide(wide) if is_open else result
+
+
+def _is_no_number(declaration: str) -> bool:
+    return bool(re.search(r"~|: (vector|matrix|symmetric|psd|pd)\(", declaration))
+
+
+def _refuse_a_number_for(declarations: Sequence[str], decide: Decide, step: Source) -> None:
+    """An undeclared name is real, so AB = BA holds. That must not pass if the paper has matrices."""
+    is_false = False
+    with suppress(InputError):  # Then the paper has used the letter for something else.
+        is_false = decide(step).verdict == "refuted"
+    if is_false:
+        cause = f"it holds for real numbers, but not where {'; '.join(declarations)}"
+        raise InputError(f"{cause}, as the paper says; declare which is meant")
+
+
 def _mark(declarations: Sequence[str]) -> str | None:
     return f"% kl: let {'; '.join(declarations)}" if declarations else None
-
-
-def _typeset(statement: str, context: Context) -> str | None:
-    """The reading, with the names of definitions left standing where their types allow."""
-    scope = context.scope
-    with suppress(InputError):
-        named = {
-            name: symbol(name, FUNCTION if each.parameters else scope(parse(name)).type)
-            for name, each in scope.definitions.items()
-        }
-        return latex(Scope({**scope.symbols, **named}, undeclared={})(parse(statement)))
-    with suppress(InputError):
-        return latex(scope(parse(statement)))
-    return None

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .._base.workers import Pool
 
 FORMAT = 1  # of all the JSON that the commands print
+_PLACE = re.compile(r"(?i)\.(tex|ltx):\d+(/\d+)?$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,7 @@ class Earlier:
     closed_form: str | None
     file: str | None
     on_request: bool
+    statement: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,11 @@ def read(path: Path, problem: str | None) -> tuple[Earlier, ...]:
         if record["id"] in claims:
             raise bad(f"it lists {record['id']!r} twice")
         texts = {key: record.get(key) for key in ("id", "verdict", "law", "closed_form", "file")}
-        claims[record["id"]] = Earlier(**texts, on_request=record.get("on_request") is True)
+        claims[record["id"]] = Earlier(
+            **texts,
+            on_request=record.get("on_request") is True,
+            statement=str(record.get("statement")),
+        )
     if not claims:
         raise bad("it lists no claims")
     return tuple(claims.values())
@@ -95,6 +101,7 @@ def compare(
     baseline: Sequence[Earlier], run: Run, selection: Selection, pool: "Pool"
 ) -> Comparison:
     now = {outcome.entry.id: outcome.result for outcome in run.outcomes}
+    baseline = _moved(baseline, run)
     earlier = [old for old in baseline if old.id in now or _selected(old, baseline, selection)]
     differences, rewritings, strengthened = [], [], []
     for old in earlier:
@@ -124,6 +131,20 @@ def compare(
     differences.sort(key=lambda found: (order[found.id], found.field != "verdict", found.field))
     added = tuple(id for id in now if id not in order)
     return Comparison(len(earlier), tuple(differences), added, tuple(strengthened))
+
+
+def _moved(baseline: Sequence[Earlier], run: Run) -> list[Earlier]:
+    """A display with no label has its line for an id, so after an edit it is known by its reading."""
+    waiting = [o.entry for o in run.outcomes if o.entry.is_display and _PLACE.search(o.entry.id)]
+    ids = {}
+    for field in ("statement", "id"):
+        for old in baseline:
+            same = (entry for entry in waiting if getattr(entry, field) == getattr(old, field))
+            if old.id not in ids and _PLACE.search(old.id) and (entry := next(same, None)):
+                ids[old.id] = entry.id
+                waiting.remove(entry)
+    lost = {old.id: f"{old.id} (as it was)" for old in baseline if old.id in ids.values()}
+    return [replace(old, id=(lost | ids).get(old.id, old.id)) for old in baseline]
 
 
 def _fault(record: Any) -> str | None:

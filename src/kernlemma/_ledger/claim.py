@@ -45,6 +45,14 @@ class Entry:
     aside: Aside | None = None
     where: str | None = None  # its place in the source, such as a section
 
+    @property
+    def is_display(self) -> bool:
+        return is_paper(self.file or "")
+
+
+def is_paper(file: str) -> bool:
+    return file.lower().endswith((".tex", ".ltx"))
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -64,6 +72,10 @@ class Outcome:
     def checked_steps(self) -> list[CheckedStep]:
         """Those of a paper's display; any other claim has none."""
         return [step for step in self.result.steps if isinstance(step, CheckedStep)]
+
+    @property
+    def unreadable(self) -> bool:
+        return any(step.verdict == "unreadable" for step in self.checked_steps)
 
     @property
     def surpasses(self) -> bool:

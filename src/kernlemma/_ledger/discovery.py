@@ -12,7 +12,7 @@ from pkgutil import iter_modules
 from types import ModuleType
 
 from .._base.errors import InputError, unknown
-from .claim import CORRECTED, Claim, Entry, claims_in
+from .claim import CORRECTED, Claim, Entry, claims_in, is_paper
 from .importing import PACKAGES, declares_claims, import_file
 
 
@@ -30,6 +30,10 @@ def load(file: str | None) -> dict[str, Claim]:
     """The claims of a user's file by id, or for None those that ship."""
     if file is None:
         return _shipped_claims()
+    if is_paper(file):
+        from .papers import claims_of
+
+        return {claim.entry.id: claim for claim in claims_of(file)}
     return _file_claims(import_file(file), file)
 
 
@@ -48,7 +52,9 @@ def select(arguments: Sequence[str], on_request: bool = False) -> Selection:
     files = {Path(file).resolve(): file for path in paths for file in _claim_files(Path(path))}
     own = [claim.entry for file in files.values() for claim in load(file).values()]
     if paths and not own:
-        raise InputError(f"there are no claims in {', '.join(paths)}")
+        papers = any(is_paper(file.name) for path in paths for file in Path(path).glob("*"))
+        hint = "; a paper is checked when its main .tex file is named" * papers
+        raise InputError(f"there are no claims in {', '.join(paths)}{hint}")
     pool = own if paths else _shipped()
     chosen: list[Entry] = []
     for id in ids:
@@ -110,7 +116,8 @@ def _under(id: str, entries: list[Entry]) -> list[Entry]:
 
 def _is_path(argument: str) -> bool:
     path = Path(argument)
-    if path.suffix.lower() == ".py" or path.is_absolute() or argument.startswith("."):
+    is_source = path.suffix.lower() == ".py" or is_paper(argument)
+    if is_source or path.is_absolute() or argument.startswith("."):
         return True
     if not argument or not os.path.exists(argument):
         return False
@@ -131,8 +138,10 @@ def _claim_files(path: Path) -> list[str]:
         return found
     if not path.exists():
         raise InputError(f"cannot read {path}: No such file or directory")
-    if path.suffix.lower() != ".py":
-        raise InputError(f"{path} is not a Python file of claims; a problem file needs --problem")
+    if path.suffix.lower() != ".py" and not is_paper(path.name):
+        raise InputError(
+            f"{path} is not a Python file of claims, nor a .tex file; a problem file needs --problem"
+        )
     return [str(path)]
 
 

@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 _MOST_SOURCE = 300  # characters; some authors write a paragraph on one line
 
 
-def failures(outcomes: Iterable[Outcome]) -> Unwrapped:
-    """The steps that do not hold. A cause that several steps of a display share is given once."""
+def failures(outcomes: Iterable[Outcome], strict: bool = False) -> Unwrapped:
+    """The steps that do not hold, or if `strict` are not proved.
+
+    A cause that several steps of a display share is given once.
+    """
     found = {}
     for outcome in outcomes:
         id = outcome.entry.id
@@ -28,7 +31,7 @@ def failures(outcomes: Iterable[Outcome]) -> Unwrapped:
                 "try": step.add,
             }
             headline = step.headline + f" ({id})" * (not id.startswith(step.file))
-            if step.verdict not in ("proved", "supported"):
+            if step.verdict != "proved" and (strict or step.verdict != "supported"):
                 cause = (step.add or step.text) if unreadable else step.headline
                 found.setdefault((id, cause), _diagnostic(headline, step.source, details))
     return Unwrapped("".join(f"\n{each}\n" for each in found.values()).removesuffix("\n"))

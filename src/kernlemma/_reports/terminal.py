@@ -112,7 +112,7 @@ def result(found: Result) -> Group:
         **wording.findings(found),
         "evidence": found.evidence,
         "conditions": found.conditions,
-        "steps": [f"{number}. {step.text}" for number, step in enumerate(found.steps, start=1)],
+        "steps": [wording.numbered(step, number) for number, step in enumerate(found.steps, 1)],
     }
     return Group(fields(lines), *map(table, found.tables))
 
@@ -123,7 +123,7 @@ def claim(outcome: Outcome, run: "Run") -> Group:
     blame = {name: getattr(entry, name) for name in ("cause", "error", "fix", "survives")}
     about = {
         "where": entry.where,
-        "statement": entry.statement,
+        "statement": None if entry.is_display else entry.statement,  # That is its reading.
         "comment": entry.commentary,
         **(blame if outcome.result.verdict == "refuted" else {}),
         "rests on": ", ".join(entry.rests_on) or None,
@@ -186,7 +186,7 @@ def _errors(roots: Sequence[Root]) -> Grid:
 def _verdicts(outcomes: Sequence[Outcome]) -> _Ledger:
     def cell(outcome: Outcome) -> Text:
         entry, verdict = outcome.entry, outcome.result.verdict
-        text = Text(_stacked(verdict, entry), style=_COLOURS[verdict])
+        text = Text(_stacked(wording.shown_verdict(outcome), entry), style=_COLOURS[verdict])
         if entry.expected and not outcome.as_expected:
             text.append("\nUNEXPECTED", style="bold reverse")
         return text
@@ -205,7 +205,9 @@ def summary(run: "Run", unproved: Sequence[Outcome] = ()) -> Group:
         lines.append("Every verdict is the expected one. `kernlemma show ID` gives the evidence.")
     if unproved:
         lines.append(f"Required to be proved, but only supported: {len(unproved)}.")
-    return Group("", *(claim(outcome, run) for outcome in surprises), *lines)
+    # A display's steps have been reported in a compiler's form.
+    in_full = (claim(outcome, run) for outcome in surprises if not outcome.checked_steps)
+    return Group("", *in_full, *lines)
 
 
 def comparison(found: "Comparison") -> Group:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from .._base.result import VERDICTS, Result
+from .._base.result import VERDICTS, CheckedStep, Result, Step
 from .._ledger.claim import Entry, Outcome
 
 if TYPE_CHECKING:
@@ -48,8 +48,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def tally(outcomes: Sequence[Outcome]) -> str:
-    counts = Counter(outcome.result.verdict for outcome in outcomes)
-    parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+    counts = Counter(map(shown_verdict, outcomes))
+    parts = ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in (*VERDICTS, "unreadable") if counts[verdict]
+    )
     return f"{counted(len(outcomes), 'claim')}: {parts}." if outcomes else "No claims."
 
 
@@ -65,6 +67,17 @@ def what_is_wrong(entry: Entry) -> str:
     """Of a refuted statement that heads a list of errors; its own cause may be outside the run."""
     inherited = f" Its cause is {entry.cause}." * (entry.cause not in (None, entry.id))
     return entry.error or f"Refuted: {headline(entry)}{inherited}"
+
+
+def shown_verdict(outcome: Outcome) -> str:
+    verdict = outcome.result.verdict
+    return "unreadable" if outcome.unreadable and verdict != "refuted" else verdict
+
+
+def numbered(step: Step, number: int) -> str:
+    if isinstance(step, CheckedStep):
+        return f"{step.number}. {step.text} (line {step.line}: {step.verdict})"
+    return f"{number}. {step.text}"
 
 
 def qualifier(verdict: str, entry: Entry) -> str | None:
