@@ -32,7 +32,7 @@ def judged(display: Display, decide: Decide) -> Result:
     ]
     evidence += [note for step in wanting[:1] for note in step.notes]
     if not wanting:
-        evidence = ["Every step is proved.", *dict.fromkeys(n for s in steps for n in s.notes)]
+        evidence = ["Every step is proved."]
     first = next((result for step, result in pairs if step is false), whole)
     return replace(
         whole,
@@ -74,7 +74,8 @@ def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[Check
             _refuse_a_number_for(arrays, partial(_under, given.declaring(said), decide), source)
     except InputError as error:
         return replace(step, text=in_marks(error), add=_mark(said)), inconclusive(in_marks(error))
-    notes = [*result.evidence[: result.verdict != "proved" if result else None]]
+    # A proof needs no note, and a refutation's first sentence only repeats its witness.
+    notes = [*result.evidence[result.verdict == "refuted" :]] * (result.verdict != "proved")
     if not result:
         notes += [f"{text}." for its, text in given.lapsed if its & names]
     checked = replace(
@@ -101,7 +102,7 @@ def _is_no_number(declaration: str) -> bool:
 
 
 def _refuse_a_number_for(declarations: Sequence[str], decide: Decide, step: Source) -> None:
-    """An undeclared name is real, so AB = BA holds. That must not pass if the paper has matrices."""
+    """An undeclared name is real, so AB = BA holds. It must not pass for matrices."""
     is_false = False
     with suppress(InputError):  # Then the paper has used the letter for something else.
         is_false = decide(step).verdict == "refuted"

@@ -134,7 +134,7 @@ def compare(
 
 
 def _moved(baseline: Sequence[Earlier], run: Run) -> list[Earlier]:
-    """A display with no label has its line for an id, so after an edit it is known by its reading."""
+    """A display with no label has its line for an id. After an edit, its reading finds it."""
     waiting = [o.entry for o in run.outcomes if o.entry.is_display and _PLACE.search(o.entry.id)]
     ids = {}
     for field in ("statement", "id"):

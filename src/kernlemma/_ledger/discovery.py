@@ -140,7 +140,7 @@ def _claim_files(path: Path) -> list[str]:
         raise InputError(f"cannot read {path}: No such file or directory")
     if path.suffix.lower() != ".py" and not is_paper(path.name):
         raise InputError(
-            f"{path} is not a Python file of claims, nor a .tex file; a problem file needs --problem"
+            f"{path} is not a Python file of claims or a paper; a problem file needs --problem"
         )
     return [str(path)]
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .._latex.lint import Report
 
 _MOST_SOURCE = 300  # characters; some authors write a paragraph on one line
+_SIDES = ("left side", "right side")
 
 
 def failures(outcomes: Iterable[Outcome], strict: bool = False) -> Unwrapped:
@@ -63,5 +64,12 @@ def _diagnostic(headline: str, source: str, details: Mapping[str, Any]) -> str:
 
 
 def _witness(values: Mapping[str, str] | None) -> list[str]:
-    lines = wording.witness_lines(values or {})
-    return [", ".join(lines)] if 0 < sum(map(len, lines)) < 70 else lines
+    """The point on one line and the sides on another, where they are short."""
+    given = values or {}
+    point = {name: value for name, value in given.items() if name not in (*_SIDES, "difference")}
+    parts = map(wording.witness_lines, (point, {n: given[n] for n in _SIDES if n in given}))
+    return [
+        line
+        for lines in parts
+        for line in ([", ".join(lines)] if 0 < sum(map(len, lines)) < 70 else lines)
+    ]

@@ -147,13 +147,13 @@ def test_the_reach_of_a_sum_is_refused_only_where_it_decides():
             else Result(verdict="refuted", witness={"n": "2"})
         )
 
-    source = Source(r"\sum_{i=1}^n i + c \ge 0")
+    typed = [r"\sum_{i=1}^n i + c \ge 0"], "", Source("")
     narrow, wide = "sum(i, i, 1, n) + c >= 0", "sum(i + c, i, 1, n) >= 0"
-    assert decided(source, holding(narrow, wide)).verdict == "proved"
-    assert decided(source, holding()).verdict == "refuted"
+    assert decided(*typed, holding(narrow, wide)).verdict == "proved"
+    assert decided(*typed, holding()).verdict == "refuted"
     for one in (narrow, wide):
         with pytest.raises(InputError, match=r"sum\(i, i, 1, n\) \+ c >= 0 or as sum\(i \+ c"):
-            decided(source, holding(one))
+            decided(*typed, holding(one))
 
 
 def test_plain_text_stays_as_it_is_and_loads_no_translator():
