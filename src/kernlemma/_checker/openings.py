@@ -50,7 +50,9 @@ def witness(
         goal = between.knowing(make("=", f, 0), *defined(f)).asking(goal.claim)
     known = valued(statement, values, known)
     need(known.keys() == statement.symbols.keys(), "a symbol has no value")
-    regular = [c for name, s in statement.symbols.items() for c in _regular(known[name], s.type)]
+    regular = [
+        c for name, s in statement.symbols.items() for c in regular_function(known[name], s.type)
+    ]
     return [*goals, goal.asking(make("and", *regular, substitute(goal.claim, known)))]
 
 
@@ -81,7 +83,7 @@ def _value(scope: Scope, node: Node, type: Type) -> Expr:
     return value
 
 
-def _regular(value: Expr, type: Type) -> list[Expr]:
+def regular_function(value: Expr, type: Type) -> list[Expr]:
     """An unknown function is smooth everywhere."""
     variables = []
     while type == FUNCTION and value.op == "lambda":

@@ -1,5 +1,4 @@
 """The public checks of statements. Importing the package fills the tables of rules and tactics."""
 
-from .. import _checker, _prove  # noqa: F401
-from .. import _procedures  # noqa: F401
-from .._search import scalars  # noqa: F401
+from .. import _checker, _procedures, _prove  # noqa: F401
+from .._search import limits, scalars  # noqa: F401

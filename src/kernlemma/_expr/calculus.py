@@ -230,6 +230,16 @@ _LIMIT = Operator(
     requires=lambda *args: [make("has_limit", *args)],
 )
 
+
+def _about_a_limit(name: str) -> Operator:
+    return _claim(
+        name,
+        _LIMIT,
+        read=lambda scope, args: make(name, *_read_limit(scope, args).args),
+        show=lambda *args: _show_limit(name, *args),
+    )
+
+
 define(
     Operator(
         name="lambda",
@@ -268,12 +278,8 @@ define(
     _INTEGRAL,
     _claim("integrable", _INTEGRAL),
     _LIMIT,
-    _claim(
-        "has_limit",
-        _LIMIT,
-        read=lambda scope, args: make("has_limit", *_read_limit(scope, args).args),
-        show=lambda *args: _show_limit("has_limit", *args),
-    ),
+    _about_a_limit("has_limit"),
+    _about_a_limit("tends_to_oo"),
     Operator(name="root", arity=(3, 3), binds=REAL, evaluate=_root),
 )
 DECLARATIONS["function"] = lambda: (FUNCTION, lambda f: [])

@@ -150,7 +150,11 @@ class Scope:
                 raise InputError("an order is written LEFT = RIGHT + O(BOUND), with '='")
             rest = make("add", *map(self, terms[:-1]))
             return make("big_o", self(left), rest, self(last.parts[1]))
-        return make(node.text, self(left), self(right))
+        sides = self(left), self(right)
+        for limit, end in (sides, sides[::-1]) if node.text == "=" else ():
+            if limit.op == "limit" and infinite(end):
+                return make("tends_to_oo", infinite(end) * limit.args[0], *limit.args[1:])
+        return make(node.text, *sides)
 
     def _expanded(self, name: str, args: Sequence[Expr] | None) -> Expr:
         definition = self.definitions[name]

@@ -1,5 +1,5 @@
 """Sound procedures with no cheap certificate. Importing the package registers their rules."""
 
-from . import cad
+from . import cad, series
 
-__all__ = ["cad"]
+__all__ = ["cad", "series"]

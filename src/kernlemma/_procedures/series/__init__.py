@@ -2,8 +2,10 @@
 
 This is trusted code: a certificate's `series` step runs it again. It raises `Inconclusive`
 whenever it is unsure. Read `regimes.py` first, then `series.py` and `expansion.py`.
+Importing the package adds its rules to the checker.
 """
 
+from . import rules
 from .limits import limit, tends_to
 
-__all__ = ["limit", "tends_to"]
+__all__ = ["limit", "rules", "tends_to"]

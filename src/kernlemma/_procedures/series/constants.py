@@ -46,12 +46,16 @@ class Constant:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Constant) and self.terms == other.terms
+        return (
+            isinstance(other, Constant) and self._hash == other._hash and self.terms == other.terms
+        )
 
     def __bool__(self) -> bool:
         return bool(self.terms)
 
     def __add__(self, other: Constant) -> Constant:
+        if self.rational is not None and other.rational is not None:
+            return rational(self.rational + other.rational)
         return total([self, other])
 
     def __neg__(self) -> Constant:
@@ -61,6 +65,8 @@ class Constant:
         return self + -other
 
     def __mul__(self, other: Constant) -> Constant:
+        if self.rational is not None and other.rational is not None:
+            return rational(self.rational * other.rational)
         if self.rational is not None:
             return Constant({powers: self.rational * q for powers, q in other.terms.items()})
         return other * self if other.rational is not None else _cancelled(_product(self, other))
@@ -98,8 +104,14 @@ class Constant:
         return q, _merged([*found.items(), *common.items()])
 
 
-def rational(value: int | fmpq) -> Constant:
+@lru_cache(maxsize=1024)
+def _whole(value: int) -> Constant:
     return Constant({frozenset(): fmpq(value)})
+
+
+def rational(value: int | fmpq) -> Constant:
+    q = fmpq(value)
+    return _whole(int(q)) if q.q == 1 else Constant({frozenset(): q})
 
 
 ZERO, ONE = rational(0), rational(1)
@@ -122,7 +134,7 @@ def _merged(powers: Iterable[tuple[Atom, fmpq]]) -> dict[Atom, fmpq]:
 
 def product(q: fmpq, powers: Iterable[tuple[Atom, fmpq]]) -> Constant:
     """One term, with whole powers of primes and of sums multiplied out, and cos² as 1 - sin²."""
-    spend()
+    spend(3)
     kept, expanded = {}, []
     for atom, e in _merged(powers).items():
         whole = 0

@@ -121,6 +121,15 @@ class Expansion(Arithmetic):
         return self.add(self(approximation[0]), self.bound(self(approximation[1])))
 
     def _add(self, *terms: Expr) -> Series:
+        # With two variables, what is cut from the series of a divisor may hide a cancellation.
+        factored = [list(term.args if term.op == "mul" else [term]) for term in terms]
+        for factor in (f for each in factored for f in each if len(self.scale.regime.moving) > 1):
+            if factor.op == "pow" and factor.args[1].value in range(-9, 0) and self(factor).rest:
+                for each in factored:
+                    each.remove(factor) if factor in each else each.append(
+                        factor.args[0] ** -factor.args[1]
+                    )
+                return self(factor * make("add", *(make("mul", *each) for each in factored)))
         series = self.add(*map(self, terms))
         # Equal parts cancel as trees, which the remainders of their series never do.
         if series.rest and not series.terms and self.length == _LENGTHS[1]:
@@ -131,6 +140,15 @@ class Expansion(Arithmetic):
         return series
 
     def _power(self, base: Expr, exponent: Expr) -> Series:
+        base = self.scale.regime.values.get(base.name, base)
+        if exponent.value is not None and exponent.value.q == 1 and exponent.value < 0:
+            # The inverse of an inverse is exact as a tree, but not as a series.
+            if base.name in self.scale.regime.values:
+                return self._power(base, exponent)
+            if base.op == "mul":
+                return reduce(self.multiply, (self(factor**exponent) for factor in base.args))
+            if base.op == "pow" and base.args[1].value is not None:
+                return self(base.args[0] ** (base.args[1] * exponent))
         series, power = self(base), self(exponent)
         if power.value is not None and power.value.rational is not None:
             return self.power(series, power.value.rational)
@@ -330,6 +348,6 @@ def _examined(scale: Scale, examine: Callable[[Expansion], Value]) -> Value:
         try:
             return examine(expansion)
         except Undecided as reason:
-            if not (expansion.rough or isinstance(reason, Short)):
+            if not (expansion.rough or isinstance(reason, Short)) or expansion.is_long:
                 raise
     return examine(Expansion(scale, _LENGTHS[-1]))

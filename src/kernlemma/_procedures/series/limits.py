@@ -24,8 +24,9 @@ def approaching(regime: Regime, x: Expr, point: Expr, side: int = 0) -> list[Reg
     return [regime.where(x, point + s / regime.new("large")) for s in ([side] if side else [1, -1])]
 
 
-def _ends(body: Expr, x: Expr, point: Expr, side: int, holds: Holds) -> list[tuple[Regime, Expr]]:
-    """The limit in each regime. The variable must not occur in the point."""
+def ends(body: Expr, x: Expr, point: Expr, side: int, holds: Holds) -> list[tuple[Regime, Expr]]:
+    """The limit in each regime."""
+    body, x = _renamed(body, x, point)
     if infinite(point):  # A function of floor(x) alone is a sequence.
         n = symbol(fresh("n", (part.name for part in subtrees(body))), INTEGER)
         terms = replace(body, make("floor", x), n)
@@ -65,8 +66,8 @@ def _renamed(body: Expr, x: Expr, *others: Expr) -> tuple[Expr, Expr]:
 
 def tends_to(value: Expr, body: Expr, x: Expr, point: Expr, side: int, holds: Holds) -> None:
     """Raise `Inconclusive` unless this is the limit, for all values of the other symbols."""
-    body, x = _renamed(body, x, point, value)
-    for regime, end in _ends(body if infinite(value) else body - value, x, point, side, holds):
+    body, x = _renamed(body, x, value)
+    for regime, end in ends(body if infinite(value) else body - value, x, point, side, holds):
         if infinite(end) or infinite(value):
             if end != value:
                 raise Inconclusive(f"{body} may tend to {end}")
@@ -80,7 +81,7 @@ def limit(body: Expr, x: Expr, point: Expr, side: int = 0, holds: Holds = lambda
     The side is -1, 1, or 0 for both. A variable of integer type runs through whole numbers.
     `holds` is asked about formulas in the other symbols, and may say no when it is unsure.
     """
-    found = _ends(*_renamed(body, x, point), point, side, holds)
+    found = ends(body, x, point, side, holds)
     values = list(dict.fromkeys(end for _, end in found))
     if len(values) == 1:
         return values[0]

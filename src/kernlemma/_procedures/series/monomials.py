@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
+from flint import fmpq
+
 from ..._expr.tree import Expr, make
 from . import constants
 from .constants import Constant
@@ -26,13 +28,13 @@ Generator: TypeAlias = "Log | Monomial"
 class Monomial:
     def __init__(self, powers: Mapping[Generator, Constant]) -> None:
         self.powers = {generator: e for generator, e in powers.items() if e}
-        self._hash = hash(frozenset(self.powers.items()))
+        self._key = frozenset(self.powers.items())
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Monomial) and self.powers == other.powers
+        return isinstance(other, Monomial) and self._key == other._key
 
     def __mul__(self, other: Monomial) -> Monomial:
         return _times(self, other, constants.ONE)
@@ -52,11 +54,37 @@ class Monomial:
         return sorted(self.powers.items(), key=lambda pair: str(written(pair[0])))
 
     @cached_property
+    def degrees(self) -> dict[str, list[int | fmpq]] | None:
+        """The exponents of each variable and of its logarithms in turn, if all are rational."""
+        found: dict[str, list[int | fmpq]] = {}
+        for generator, e in self.powers.items():
+            if (
+                not isinstance(generator, Log)
+                or e.rational is None
+                or generator.depth >= len(_FLAT)
+            ):
+                return None
+            found.setdefault(generator.variable.name, _FLAT.copy())[generator.depth] = _quick(
+                e.rational
+            )
+        return found
+
+    def is_plainly_below(self, other: Monomial) -> bool | None:
+        """Whether it is the smaller, and the larger in no variable. None if it is not so plain."""
+        if (mine := self.degrees) is None or (theirs := other.degrees) is None:
+            return None
+        for x in mine | theirs:
+            if mine.get(x, _FLAT) > theirs.get(x, _FLAT):
+                return False
+        return mine != theirs
+
+    @cached_property
     def tree(self) -> Expr:
         return make("mul", *(written(generator) ** e.tree for generator, e in self.factors))
 
 
 UNIT = Monomial({})
+_FLAT = [0] * 3
 _MINUS_ONE = constants.rational(-1)
 
 
@@ -66,6 +94,10 @@ def _times(left: Monomial, right: Monomial, exponent: Constant) -> Monomial:
     for generator, e in right.powers.items():
         powers[generator] = powers.get(generator, constants.ZERO) + exponent * e
     return Monomial(powers)
+
+
+def _quick(q: fmpq) -> int | fmpq:
+    return int(q) if q.q == 1 else q
 
 
 def generated(generator: Generator) -> Monomial:

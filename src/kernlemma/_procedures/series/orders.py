@@ -1,7 +1,7 @@
 """Whether an error is O(bound), in any number of symbols."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from ..._base.errors import Inconclusive, Undecided
@@ -29,8 +29,27 @@ class Order:
     moving: Mapping[str, Expr]  # the symbols that have a limit, and the uniform ones
     limits: Mapping[str, Expr]
 
+    def of(self, error: Expr) -> "Order":
+        return replace(self, error=error)
+
+    def holds(self, holds: Holds, held: Sequence[str] = ()) -> bool:
+        return all(found in ("bounded", "outside") for _, found in self.findings(holds, held))
+
+    def diverges(self, holds: Holds) -> bool:
+        """Whether, on every way to the limit, the facts hold and |error/bound| tends to infinity."""
+        return all(found == "unbounded" for _, found in self.findings(holds))
+
+    def is_sharp(self, holds: Holds) -> bool:
+        """Whether the two are of one size, except beside curves where the facts leave more room."""
+        return {found for _, found in self.widest(holds)} == {"attained"}
+
+    def widest(self, holds: Holds) -> list[tuple[Regime, Finding | Inconclusive]]:
+        inside = [pair for pair in self.findings(holds, sharp=True) if pair[1] != "outside"]
+        least = min((regime.nearness for regime, _ in inside), default=0)
+        return [pair for pair in inside if pair[0].nearness == least]
+
     def regimes(self, held: Sequence[str] = ()) -> list[Regime]:
-        """A held symbol is not expanded in, so all that it tends to 0 or to a point is used."""
+        """A held symbol is not expanded in: it stays inside the coefficients."""
         found = [Regime(self.moving)]
         for name, point in self.limits.items():
             if point.free & self.limits.keys():
@@ -45,7 +64,7 @@ class Order:
     def findings(
         self, holds: Holds, held: Sequence[str] = (), sharp: bool = False
     ) -> Iterator[tuple[Regime, Finding | Inconclusive]]:
-        """Only "bounded" and "outside" are certain where a fact is undecided."""
+        """Where a fact is undecided, the finding is "bounded", "attained" or none."""
         return explore(self.regimes(held), holds, lambda at: self._examined(at, sharp))
 
     def _examined(self, at: Expansion, sharp: bool) -> Finding:

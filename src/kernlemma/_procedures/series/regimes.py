@@ -66,6 +66,13 @@ class Regime:
         values = {**self.values, old.name: value}
         return replace(self, values=values, nearness=self.nearness + near)
 
+    def divides(self, z: Expr) -> bool:
+        """Whether the variable comes from a symbol with a finite limit."""
+        name = z.name
+        for old, value in reversed(list(self.values.items())):
+            name = old if name in value.free else name
+        return name in self.moving and any(p.op == "pow" for p in subtrees(self.values[name]))
+
     @property
     def conditions(self) -> list[Expr]:
         return [make(RELATIONS[frozenset({s})], value.tree, 0) for value, s in self.cases]
@@ -230,7 +237,9 @@ class Scale:
         """z^degree tends to more than the positive root, or to less, or to it from some side."""
         regime, centre = self.regime, root.tree ** (1 / degree)
         apart, gap = (1 + regime.new("ratio")) ** (1 / degree), 1 / regime.new("large")
-        near = (regime.where(z, centre * factor, True) for factor in (number(1), 1 + gap, 1 - gap))
+        side = -1 if regime.divides(z) else 1  # Either would do, but this keeps the series finite.
+        factors = number(1), (1 + gap) ** side, (1 - gap) ** side
+        near = (regime.where(z, centre * factor, True) for factor in factors)
         raise Split([regime.where(z, centre * apart), regime.where(z, centre / apart), *near])
 
     def known_growth(self, monomial: Monomial) -> int | None:

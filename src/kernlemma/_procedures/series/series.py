@@ -55,9 +55,15 @@ class Arithmetic:
         self.rough = False  # whether something was only bounded that a longer series may expand
         self._products = 0
 
+    @property
+    def is_long(self) -> bool:
+        """Whether series of twice the length would cost too much."""
+        return self._products > _MOST_PRODUCTS / 12
+
     def is_below(self, small: Monomial, large: Monomial) -> bool:
         spend(0.3)
-        return self.scale.known_growth(small / large) == -1
+        plain = small.is_plainly_below(large)
+        return self.scale.known_growth(small / large) == -1 if plain is None else plain
 
     def largest(self, monomials: Iterable[Monomial]) -> list[Monomial]:
         kept: list[Monomial] = []
@@ -94,7 +100,7 @@ class Arithmetic:
         return self.add(left, self.multiply(right, single(-1)))
 
     def multiply(self, left: Series, right: Series) -> Series:
-        spend(2 * len(left.terms) * len(right.terms))
+        spend(5 + 6 * len(left.terms) * len(right.terms))
         self._products += len(left.terms) * len(right.terms)
         if self._products > _MOST_PRODUCTS:
             raise Undecided("the expansion is too long")
