@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from ._decide.api import check as check
     from ._decide.api import derivation as derivation
     from ._decide.api import identity as identity
+    from ._decide.rates import rate as rate
     from ._ledger.claim import claim as claim
     from ._measure.agrees import agrees as agrees
     from ._measure.kernel import kernel as kernel
     from ._measure.precision import precision as precision
     from ._measure.properties import for_all as for_all
-    from ._measure.rate import rate as rate
     from ._measure.sampling import expectation as expectation
     from ._measure.sampling import probability as probability
     from ._paper.reproduce import reproduce as reproduce
@@ -47,7 +47,7 @@ _HOMES = {
     "all_of": "_base.result",
     "any_of": "_base.result",
     "claim": "_ledger.claim",
-    "rate": "_measure.rate",
+    "rate": "_decide.rates",
     "check": "_decide.api",
     "identity": "_decide.api",
     "derivation": "_decide.api",

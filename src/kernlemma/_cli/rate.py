@@ -42,7 +42,7 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Check that ERROR is O(bound), and find its tightest bound."""
-    from .._measure.rate import rate as check
+    from .._decide.rates import rate as check
     from .._measure.rate_table import is_table
     from .._reports.figures import require_figure_path, save_plots
 

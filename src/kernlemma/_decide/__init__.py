@@ -2,3 +2,4 @@
 
 from .. import _checker, _procedures, _prove  # noqa: F401
 from .._search import limits, scalars  # noqa: F401
+from . import orders  # noqa: F401

@@ -215,7 +215,7 @@ def _same_closed_form(before: str, after: str, conditions: Sequence[str]) -> lis
 def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result]:
     """Each is O of the other, towards the limit that the claim's conditions name."""
     from .._base.formulas import expression
-    from .._measure.rate import rate
+    from .._decide.rates import rate
 
     def names(*trees: Any) -> set[str]:
         return {str(symbol) for tree in trees for symbol in tree.free_symbols}

@@ -7,8 +7,6 @@ import sympy as sp
 
 import kernlemma as kl
 from kernlemma._cli.app import main
-from kernlemma._measure.rate import proof
-from kernlemma._measure.rate.exact.argument import Argument, Witness
 
 
 @pytest.mark.parametrize(
@@ -87,18 +85,6 @@ def test_sympy_input():
     eps, lam = sp.symbols("epsilon lambda", positive=True)
     assert kl.rate(eps + lam, eps, where=lam <= eps).verdict == "proved"
     assert kl.rate(eps + lam, "eps").verdict == "refuted"
-
-
-@pytest.mark.parametrize(
-    ("error", "wrong"),
-    [
-        ("h", Argument(holds=True, law="h")),
-        ("h^3", Argument(holds=False, violation=Witness("1/h"))),
-    ],
-)
-def test_arb_overrules_a_wrong_argument(monkeypatch, error, wrong):
-    monkeypatch.setattr(proof, "call_with_deadline", lambda *_, **__: wrong)
-    assert kl.rate(error, "h^2").verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,19 @@ import time
 from dataclasses import dataclass
 from fractions import Fraction
 
+import flint
 import mpmath
 import numpy as np
-import sympy as sp
+from flint import arb
 from mpmath import mpf
 
-from ..._base.arithmetic import Balls
+from ..._base.budget import within
 from ..._base.errors import Inconclusive
-from ..._base.evaluator import Program
-from .statement import Point, Statement
+from ..._expr.tree import Expr
+from .statement import Point, Statement, enclosures
 
 MAX_DIGITS = 12_000
+_WORK_FOR_A_VALUE = 20_000  # which a sum of many terms exceeds
 _FLOAT_NOISE = 1e-4  # the most that a reading may carry, in its logarithm
 
 
@@ -36,6 +38,12 @@ def log10(size: mpf) -> float:
         return math.inf if size else -math.inf
     mantissa, exponent = mpmath.frexp(size)
     return math.log10(float(mantissa)) + max(-(10**100), min(exponent, 10**100)) * math.log10(2)
+
+
+def midpoint(value: arb) -> mpf:
+    """That of a finite ball, without rounding."""
+    mantissa, exponent = map(int, value.mid().man_exp())
+    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(mantissa, exponent))
 
 
 def fineness(point: Point) -> int:
@@ -127,23 +135,29 @@ class Evaluable:
 class Formula(Evaluable):
     method = "Arb"
 
-    def __init__(self, statement: Statement, tree: sp.Expr) -> None:
+    def __init__(self, statement: Statement, tree: Expr) -> None:
         super().__init__(statement)
-        self._program = Program([tree])
+        self._tree = tree
+
+    def _enclosure(self, point: Point, digits: int) -> arb | None:
+        with flint.ctx.workdps(digits):
+            values = self._statement.values(point, digits)
+            work = _WORK_FOR_A_VALUE + self._tree.size * (digits / 400) ** 1.5
+            return within(work, lambda: enclosures([self._tree], values)[0])
 
     def _read(self, point: Point) -> Reading:
         digits = start = 30 + fineness(point)
         # Beyond this depth, no affordable precision would get through a cancellation.
         most = min(MAX_DIGITS, 2000 + int(40 * max(point))) if max(point) < MAX_DIGITS else 2000
         while True:
-            balls = Balls(digits)
-            (ball,) = self._program(balls, self._statement.values(point, balls))
+            if (ball := self._enclosure(point, digits)) is None:
+                return UNREADABLE
             if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45):
                 self.digits = max(self.digits, digits)
                 if digits > start and ball.rad():
                     self._note_loss(point, digits - ball.rel_accuracy_bits() * math.log10(2))
-                return Reading(abs(balls.midpoint(ball)))
+                return Reading(abs(midpoint(ball)))
             if digits >= most:
                 break
             digits = min(4 * digits, most)
-        return Reading(balls.midpoint(ball.abs_upper()), False) if ball.is_finite() else UNREADABLE
+        return Reading(midpoint(ball.abs_upper()), False) if ball.is_finite() else UNREADABLE

@@ -8,13 +8,21 @@ from typing import Any
 
 import mpmath
 import numpy as np
-import sympy as sp
 from flint import arb
 from mpmath import mpf
 
-from ..._base.arithmetic import Balls
 from ..._base.errors import Inconclusive, InputError, Undecided
-from .evaluable import MAX_DIGITS, UNREADABLE, Evaluable, Formula, Reading, fineness, log10
+from ..._expr.tree import Expr
+from .evaluable import (
+    MAX_DIGITS,
+    UNREADABLE,
+    Evaluable,
+    Formula,
+    Reading,
+    fineness,
+    log10,
+    midpoint,
+)
 from .statement import Point, Statement
 
 _AGREED_DIGITS = 12
@@ -30,7 +38,7 @@ class MpmathFunction(Evaluable):
 
     method = "mpmath"
 
-    def __init__(self, statement: Statement, integers: frozenset[sp.Symbol]) -> None:
+    def __init__(self, statement: Statement, integers: frozenset[str]) -> None:
         super().__init__(statement)
         self.integers = integers
         self.frugal = False  # spend few calls, at low precision
@@ -40,10 +48,9 @@ class MpmathFunction(Evaluable):
     def call(self, point: Point, digits: int) -> Any:
         if (point, digits) in self._answers:
             return self._answers[point, digits]
-        balls = Balls(digits + 5)
-        values = self._statement.values(point, balls)
+        values = self._statement.values(point, digits + 5)
         with mpmath.workdps(digits):
-            answer = _call(self._statement, values, self.integers, lambda v: +balls.midpoint(v))
+            answer = _call(self._statement, values, self.integers, lambda v: +midpoint(v))
         self._answers[point, digits] = answer
         return answer
 
@@ -100,7 +107,7 @@ class FloatFunction(Evaluable):
     method = "float64"
 
     def size(self, point: Point) -> mpf:
-        values = self._statement.values(point, Balls(25))
+        values = self._statement.values(point, 25)
         varying = [v for name, v in values.items() if name not in self._statement.fixed]
         if not all(1e-300 < abs(float(value)) < 1e300 for value in varying):
             return mpmath.inf
@@ -122,8 +129,8 @@ class FloatFunction(Evaluable):
 
 def _call(
     statement: Statement,
-    values: dict[sp.Symbol, arb],
-    integers: frozenset[sp.Symbol],
+    values: dict[str, arb],
+    integers: frozenset[str],
     convert: Callable[[arb], Any],
 ) -> Any:
     positional, named = [], {}
@@ -132,10 +139,10 @@ def _call(
         if not ball.is_finite():
             return math.nan
         constant = statement.fixed.get(name)
-        if constant is not None and constant.is_Integer:
-            value = int(constant)
+        if constant is not None and constant.value is not None and constant.value.q == 1:
+            value = int(constant.value)
         else:
-            value = int(Balls(0).midpoint(ball)) if name in integers else convert(ball)
+            value = int(midpoint(ball)) if name in integers else convert(ball)
         if argument.kind is argument.POSITIONAL_ONLY:
             positional.append(value)
         else:
@@ -155,8 +162,8 @@ def _size(answer: Any) -> mpf:
     if isinstance(answer, np.ndarray) and answer.size == 1:
         answer = answer.item()
     if isinstance(answer, arb):
-        answer = Balls(mpmath.mp.dps).midpoint(answer) if answer.is_finite() else math.nan
-    elif isinstance(answer, sp.Expr) and answer.is_number:
+        answer = midpoint(answer) if answer.is_finite() else math.nan
+    elif getattr(answer, "is_number", False) is True:  # from SymPy
         answer = answer.evalf(mpmath.mp.dps)
     elif isinstance(answer, Rational) and not isinstance(answer, bool):
         answer = mpmath.fdiv(int(answer.numerator), int(answer.denominator))
@@ -168,7 +175,7 @@ def _size(answer: Any) -> mpf:
 
 def evaluable_error(statement: Statement, shallow: Point, *, frugal: bool = False) -> Evaluable:
     """The evaluable that suits the error, found by trying a function at a shallow point."""
-    if isinstance(statement.error, sp.Expr):
+    if isinstance(statement.error, Expr):
         return Formula(statement, statement.error)
     for integers in dict.fromkeys([statement.wholes, statement.counts]):
         evaluable = MpmathFunction(statement, integers)

@@ -14,7 +14,7 @@ from itertools import pairwise
 import mpmath
 
 from .evaluable import Evaluable, log10
-from .monomials import from_plane, law_text
+from .monomials import law_text
 from .paths import Sides, Trace, farthest, follow, ray
 from .reach import Reach
 from .statement import Point, Statement
@@ -83,7 +83,7 @@ class Survey:
                 break
         if misses:
             return Shape(tuple(sorted({*kinks, *misses[:8]})), None)
-        pieces = [from_plane(piece.exponents) for _, _, piece in runs]
+        pieces = [piece.exponents for _, _, piece in runs]
         return Shape(tuple(kinks), law_text(pieces, self._statement.parameters))
 
     def _runs(self) -> list[tuple[Fraction, Fraction, Piece]]:

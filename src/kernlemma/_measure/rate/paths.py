@@ -42,7 +42,7 @@ def ray(statement: Statement, alpha: Fraction) -> Path:
 def only_path(statement: Statement) -> Path:
     """The path of a statement that has one free parameter."""
     (parameter,) = statement.parameters
-    given = statement.conditions()[1 : 1 + len(statement.along)]
+    given = statement.equations()[: len(statement.along)]
     label = ", ".join(given) or f"{parameter} -> {'oo' if parameter.grows else '0'}"
     return Path(label, statement.point)
 

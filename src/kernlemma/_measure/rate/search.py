@@ -8,7 +8,6 @@ from fractions import Fraction
 from itertools import pairwise
 
 from ..._base.errors import InputError
-from ..._base.formulas import parse, to_text
 from ..._base.result import Result
 from ..._base.settings import current_settings
 from . import worst_paths
@@ -18,7 +17,7 @@ from .functions import FloatFunction, evaluable_error
 from .law import Shape, Survey, line_law, simple_fractions
 from .paths import Path, Sides, Trace, farthest, follow, only_path, ray
 from .reach import DEEPEST, Reach, reach_of
-from .statement import Statement
+from .statement import Statement, formula
 from .summary import conclude
 
 _USUAL_ALPHAS = tuple(map(Fraction, ("1/3", "1/2", "2/3", "1", "3/2", "2", "3")))
@@ -84,7 +83,7 @@ def _search(
 
 def _with_law(result: Result, statement: Statement, law: str | None) -> Result:
     if statement.bound is not None or law == "0":
-        attained = to_text(statement.bound) if result.sharp and statement.bound else None
+        attained = str(statement.bound) if result.sharp and statement.bound else None
         return replace(result, law=law or attained)
     if law is None and result.order is None:
         headline = "No law in powers and logarithms fits the error at the depth reached."
@@ -112,7 +111,7 @@ def _of_error(sides: Sides, reach: Reach, trace: Trace) -> Trace:
 
 
 def _against(sides: Sides, law: str) -> Sides:
-    return Sides(replace(sides.statement, bound=parse(law)), sides.error)
+    return Sides(replace(sides.statement, bound=formula(law)), sides.error)
 
 
 def _shape_of_error(sides: Sides, reach: Reach) -> Shape:

@@ -8,7 +8,7 @@ import mpmath
 
 from ..._base.result import Curve, Plot, Result, Table, Verdict
 from .evaluable import log10
-from .monomials import monomial, monomial_text
+from .monomials import monomial_text
 from .paths import Sides, Trace
 from .statement import Parameter, Point, Statement
 from .trend import Trend, simplest
@@ -42,7 +42,7 @@ def size_text(found: Trend, parameter: Parameter) -> str | None:
     logs = simplest(found.logs, 0.01) if found.logs else Fraction(0)
     if power is None or logs is None or (found.logs and not logs):
         return None
-    return monomial_text(monomial({0: power, 1: logs}), [parameter])
+    return monomial_text((power, Fraction(0), logs), [parameter])
 
 
 def _scientific(log: float) -> str:
@@ -60,10 +60,10 @@ def _witness(statement: Statement, trace: Trace, growth: str) -> Mapping[str, st
     witness = {"path": trace.path.label}
     if trace.path.alpha is not None:
         witness["alpha"] = str(trace.path.alpha)
-    return {**witness, "ratio": growth, **ratios(statement, trace)}
+    return {**witness, "ratio": growth, **_ratios(statement, trace)}
 
 
-def ratios(statement: Statement, trace: Trace) -> dict[str, str]:
+def _ratios(statement: Statement, trace: Trace) -> dict[str, str]:
     """error/bound at three points: the shallowest from which it moves as it does in the end."""
     read = trace.read
     start = len(read) - 2

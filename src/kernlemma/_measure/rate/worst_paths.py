@@ -11,7 +11,6 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import pairwise
 
-from ..._base.formulas import to_text
 from .paths import Path, Sides, Trace, farthest, ray_label
 from .reach import Reach, irregular
 from .statement import Point
@@ -222,7 +221,7 @@ def edges(sides: Sides, reach: Reach) -> Iterator[Path]:
     for relation in sides.statement.where:
         for leader in (0, 1):
             alone = replace(sides.statement, where=(relation,))
-            label = f"the edge of {to_text(relation)}"
+            label = f"the edge of {relation}"
             path = Path(label, _edge(sides, reach, alone.allows, leader), None, leader, noise=1e-5)
             if sum(path.point(Fraction(depth)) is not None for depth in (2, 3, 8, 64)) >= 2:
                 yield path

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import InputError
-from ..._base.formulas import to_text
 from ..._base.result import Curve, Plot, Result, Table, inconclusive
 from .reading import Runs, is_table, read_runs
 from .regression import LEVEL, Points, Slope, limiting_slope
@@ -152,7 +151,7 @@ def _judged(runs: Runs, rows: np.ndarray, errors: Points, is_path: bool, sharp: 
             return replace(result, verdict="supported")
         return result.noting("The table does not pin down one order. Give a bound to judge.")
 
-    bound = to_text(runs.statement.bound)
+    bound = str(runs.statement.bound)
     ratios = replace(errors, y=errors.y - runs.log_bounds[rows])
     growth = limiting_slope(ratios)
     low, high = growth.interval
@@ -235,7 +234,7 @@ def _plot(runs: Runs, rows: np.ndarray, errors: Points, end: int) -> Plot:
     if runs.statement.bound is not None and end:
         bounds = runs.log_bounds[rows] / math.log(10)
         scaled = bounds[:end] + y[end - 1] - bounds[end - 1]
-        label = f"C·({to_text(runs.statement.bound)})"
+        label = f"C·({runs.statement.bound})"
         curves.append(Curve(label, tuple(x[:end]), tuple(scaled), "dashed"))
     if end < len(rows):
         curves.append(Curve("floor", tuple(x[end:]), tuple(y[end:]), "points"))

@@ -4,19 +4,18 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from os import PathLike
 from typing import Any
 
+import flint
 import numpy as np
-import sympy as sp
 
-from ..._base.arithmetic import Balls
 from ..._base.errors import InputError, unknown
-from ..._base.evaluator import Program
-from ..._base.formulas import exact, expression, symbol, to_text
 from ..._base.tables import read_columns
-from ..rate.statement import Statement, read
+from ..._expr.arithmetic import ONE
+from ..._expr.printer import name_text
+from ..._expr.syntax import spelling
+from ..rate.statement import Statement, enclosures, formula, read
 
 MAX_ROWS, MAX_POINTS = 1_000_000, 10_000
 _LABELS = {"seed", "run", "rep", "repeat", "replicate", "trial"}  # these tell replicates apart
@@ -41,10 +40,8 @@ def is_table(error: Any) -> bool:
 def read_runs(table: Any, bound: Any, limit: Any, fixed: Any, where: Any) -> Runs:
     given, texts = _columns(table)
     errors = np.abs(given.pop("error"))
-    in_bound = set() if bound is None else set(map(str, expression(bound).free_symbols))
-    spoken = in_bound | {
-        str(symbol(w)) for w in re.findall(r"[^\W\d]\w*", f"{limit} {fixed} {where}")
-    }
+    in_bound = set() if bound is None else set(formula(bound).free)
+    spoken = in_bound | {spelling(w) for w in re.findall(r"[^\W\d]\w*", f"{limit} {fixed} {where}")}
     columns = {_symbol(name, spoken): values for name, values in given.items()}
     if len(columns) < len(given):
         raise InputError("two columns have the same name")
@@ -64,29 +61,29 @@ def read_runs(table: Any, bound: Any, limit: Any, fixed: Any, where: Any) -> Run
             f"the column {name!r} holds text: give it real numbers, or leave it out, with a table"
             " for each method that it names"
         )
-    constants = {name: v[0].item() for name, v in columns.items() if np.ptp(v) == 0}
-    fixed = [*(fixed if isinstance(fixed, list | tuple) else [fixed] if fixed else []), constants]
-    statement = read(
-        sp.Add(*columns), bound, where=where, along=None, limit=limit, fixed=fixed, cap=None
-    )
+    constants = [f"{name_text(n)} = {v[0].item()}" for n, v in columns.items() if np.ptp(v) == 0]
+    every = " + ".join(map(name_text, columns)) or "0"
+    statement = read(every, bound, where=where, limit=limit, fixed=[*fixed, *constants])
     if statement.along:
         raise InputError("where takes inequalities: the rows of a table are its path")
 
     kept = np.ones(len(errors), dtype=bool)
     for name in statement.fixed.keys() & columns.keys():
-        kept &= np.isclose(columns[name], float(exact(statement.fixed[name])), rtol=1e-9, atol=0)
+        kept &= np.isclose(
+            columns[name], float(*enclosures([statement.fixed[name]], {})), rtol=1e-9, atol=0
+        )
     for parameter in statement.parameters:
-        values = columns[parameter.symbol][kept]
+        values = columns[parameter.name][kept]
         if (values <= 0).any():
             raise InputError(f"the column {parameter} must be positive, and has {values.min():g}")
         is_count = (values >= 1).all() and str(parameter) not in re.findall(r"\w+", str(limit))
-        is_stray = named and parameter.symbol not in named and len(set(values)) > len(values) / 2
+        is_stray = named and parameter.name not in named and len(set(values)) > len(values) / 2
         if len(values) and (is_count or is_stray):
             raise InputError(
                 f'say where the column {parameter} tends, as in --limit "{parameter} -> oo" or '
                 f'--limit "{parameter} -> 0", or leave it out'
             )
-    rows = np.column_stack([columns[p.symbol][kept] for p in statement.parameters])
+    rows = np.column_stack([columns[p.name][kept] for p in statement.parameters])
     points, place, counts = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
     if len(points) > MAX_POINTS:
         raise InputError(f"the table has more distinct points than the limit of {MAX_POINTS}")
@@ -141,37 +138,31 @@ def _columns(table: Any) -> tuple[dict[str, np.ndarray], set[str]]:
     return columns, texts
 
 
-def _symbol(column: str, spoken: set[str]) -> sp.Expr:
+def _symbol(column: str, spoken: set[str]) -> str:
     """The column's name as the statement writes it."""
-    found = symbol(re.sub(r"\W+", "_", column).strip("_") or "_")
-    if not found.is_Symbol:
+    found = spelling(re.sub(r"\W+", "_", column).strip("_") or "_")
+    if found in ("pi", "oo"):
         raise InputError(f"the column {column!r} has the name of a constant: rename it")
-    alike = [name for name in sorted(spoken) if name.casefold() == str(found).casefold()]
-    return found if str(found) in spoken or not alike else symbol(alike[0])
+    alike = [name for name in sorted(spoken) if name.casefold() == found.casefold()]
+    return found if found in spoken or not alike else alike[0]
 
 
 def _log_bounds(statement: Statement, points: np.ndarray) -> list[float]:
     """The logarithm of the bound at each point, or NaN where a constraint fails."""
-    balls, logarithms = Balls(40), []
-    bound = sp.Integer(1) if statement.bound is None else statement.bound
-    program = Program([bound, *(side for r in statement.where for side in r.args)])
-    constants = Program(list(statement.fixed.values()))(balls, {})
-    for point in points:
-        with balls.active():
-            values = dict(zip(statement.fixed, constants, strict=True)) | {
-                p.symbol: balls.number(Fraction(str(value)))
-                for p, value in zip(statement.parameters, point, strict=True)
-            }
-            size, *sides = program(balls, values)
-            signs = [(a > b) - (a < b) for a, b in zip(sides[::2], sides[1::2], strict=True)]
-            if not all(r.func(sign, 0) for r, sign in zip(statement.where, signs, strict=True)):
+    bound, logarithms = statement.bound or ONE, []
+    with flint.ctx.workdps(40):
+        constants = dict(
+            zip(statement.fixed, enclosures(statement.fixed.values(), {}), strict=True)
+        )
+        for point in points:
+            named = list(zip(statement.parameters, point, strict=True))
+            values = constants | {p.name: flint.arb(str(value)) for p, value in named}
+            (size,) = enclosures([bound], values)
+            if not statement.admits(statement.signs(values)):
                 logarithms.append(math.nan)
             elif size.is_finite() and abs(size) > 0:
                 logarithms.append(float(abs(size).log()))
             else:
-                named = zip(statement.parameters, point, strict=True)
                 at = ", ".join(f"{p} = {value:g}" for p, value in named)
-                raise InputError(
-                    f"the bound {to_text(bound)} is 0 or undefined at {at}: leave that row out"
-                )
+                raise InputError(f"the bound {bound} is 0 or undefined at {at}: leave that row out")
     return logarithms

@@ -1,1 +1,0 @@
-"""Decide a rate for a formula exactly, by expanding it in every regime near the limit."""

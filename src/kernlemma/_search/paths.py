@@ -1,0 +1,183 @@
+"""Paths to the limit on which an order may fail: curves through a regime of the procedure."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import TypeVar
+
+from flint import fmpq
+
+from .._base.errors import Inconclusive
+from .._checker.goal import Goal
+from .._expr.arithmetic import ONE, PI, ZERO, infinite
+from .._expr.calculus import FUNCTION
+from .._expr.functions import exp
+from .._expr.logic import TRUE
+from .._expr.tree import INTEGER, REAL, Expr, fresh, make, number, substitute, subtrees, symbol
+from .._procedures.series.monomials import Log
+from .._procedures.series.orders import Order
+from .._procedures.series.regimes import Regime, Split, variables
+from .points import Outcome, domains
+from .readable import at_infinity, readable
+
+Item = TypeVar("Item")
+Values = dict[str, Expr]
+_MOST_CHOICES = 40
+
+
+@dataclass(frozen=True)
+class Path:
+    """Each symbol's value, in a parameter that tends to infinity."""
+
+    parameter: Expr
+    values: Mapping[str, Expr]
+
+    @property
+    def complexity(self) -> int:
+        parts = [part for value in self.values.values() for part in subtrees(value)]
+        return sum(1 if part.value is None else part.value.height_bits() for part in parts)
+
+
+def through(regime: Regime, order: Order, fixed: Goal) -> Iterator[Path]:
+    """The simplest first. Not all of them meet the facts."""
+    t = symbol(fresh("t", fixed.symbols), REAL)
+    general = {name: _resolved(x, regime) for name, x in order.moving.items()}
+    everything = make("add", *(value for value in general.values() if value.type.is_scalar))
+    large, ratios = variables(everything, "large"), variables(everything, "ratio")
+    loose = [x for x in subtrees(everything) if x.name in order.moving]
+    loose += variables(everything, "bounded")
+    speeds = [dict.fromkeys(large, t), *({**dict.fromkeys(large, t), u: t**2} for u in large)]
+    choices = _by_rank(
+        _unknowns(fixed),
+        list(islice(_points(regime, order, fixed), 4)),
+        [dict.fromkeys(ratios, number(z)) for z in (1, 2, fmpq(1, 2))[: 3 if ratios else 1]],
+        [dict.fromkeys(loose, v) for v in (ONE, t, ZERO, ONE / 2, 1 / t)[: 5 if loose else 1]],
+        speeds if large[1:] else speeds[:1],
+    )
+    for unknowns, point, *others in choices:
+        chosen = {x.name: value for each in others for x, value in each.items()} | point
+        values = {name: substitute(value, chosen) for name, value in general.items()}
+        with suppress(Inconclusive, Split):
+            yield from _variants(order, t, point | values | unknowns)
+
+
+def _by_rank(*options: Sequence[Item]) -> list[tuple[Item, ...]]:
+    ranks = sorted(product(*(range(len(each)) for each in options)), key=sum)
+    return [
+        tuple(each[i] for each, i in zip(options, row, strict=True))
+        for row in ranks[:_MOST_CHOICES]
+    ]
+
+
+def _resolved(expr: Expr, regime: Regime) -> Expr:
+    """In the variables that are left, and in the fixed symbols."""
+    for name, value in regime.values.items():
+        if name in regime.moving or name.startswith("`"):
+            expr = substitute(expr, {name: value})
+    return expr
+
+
+def _points(regime: Regime, order: Order, fixed: Goal) -> Iterator[Values]:
+    """Values of the fixed numbers that meet the facts and the regime's cases."""
+    numbers = [x for x in fixed.symbols.values() if x.type.is_scalar and x.name not in order.moving]
+    names = {x.name for x in numbers}
+    facts = [f for f in (*fixed.facts, *regime.conditions) if f.free <= names and f.op != "forall"]
+    seen = []
+    for domain in domains(numbers, facts)[:2]:
+        for point in islice(domain.points(False), 80):
+            with suppress(Inconclusive):
+                if point not in seen and domain.outcome(TRUE, point) == Outcome.HOLDS:
+                    seen.append(point)
+                    free = {name: number(value) for name, value in point.items()}
+                    yield free | {n: substitute(v, free) for n, v in domain.chart.solved.items()}
+
+
+def _unknowns(fixed: Goal) -> list[Values]:
+    """Simple functions and sequences, for the symbols that stand for them."""
+    found: list[Values] = [{} for _ in range(8)]
+    calls = [part for part in subtrees(fixed.claim, *fixed.facts) if part.op == "apply"]
+    taken = {*fixed.symbols, fresh("t", fixed.symbols)}
+    for rank, f in enumerate(x for x in fixed.symbols.values() if not x.type.is_scalar):
+        if f.type == FUNCTION:
+            count = max((len(c.args) - 1 for c in calls if f.name in c.args[0].free), default=1)
+            xs = [symbol(fresh(stem, taken)) for stem in ("u", "v", "w", "z", "y")[:count]]
+            u = make("add", *((i + 1) * x for i, x in enumerate(xs)), rank)
+            bodies = [u**2, u**3, u**4, exp(u), u, u**5, make("sin", u), u**6]
+        elif f.type.entry == REAL:
+            xs = [k := symbol(fresh("k", taken), INTEGER)]
+            bodies = [ONE, k, 1 / (k + 1), (-ONE) ** k, -ONE, (k + 1) ** fmpq(-1, 2), ONE / 2, ZERO]
+        else:
+            return []
+        for values, body in zip(found, bodies, strict=True):
+            for x in reversed(xs):
+                body = make("lambda", body, x)
+            values[f.name] = body
+    return found if found[0] else [{}]
+
+
+def _variants(order: Order, t: Expr, values: Values) -> Iterator[Path]:
+    """The curve in terms of a moving symbol, as it stands, and where an oscillation peaks."""
+    moving = {name: value for name, value in values.items() if t.name in value.free}
+    speeds = [found for name in order.limits if (found := _inverted(order, name, values, t))]
+    powers = [
+        p.args[1].value
+        for v in moving.values()
+        for p in subtrees(readable(v, [t]))
+        if p.op == "pow"
+    ]
+    whole_powers = t ** math.lcm(*(int(e.q) for e in powers if e is not None))
+    for speed in dict.fromkeys([*speeds[:1], whole_powers, *speeds[1:2]]):
+        changed = {name: substitute(value, {t.name: speed}) for name, value in values.items()}
+        yield from _typed(order, t, changed, any(x.type == INTEGER for x in order.moving.values()))
+    for speed in _peaks(order, t, values):
+        yield from _typed(
+            order, t, {n: substitute(v, {t.name: speed}) for n, v in values.items()}, True
+        )
+
+
+def _inverted(order: Order, name: str, values: Values, t: Expr) -> Expr | None:
+    end = substitute(order.limits[name], values)
+    return _solved(values[name] if infinite(end) else 1 / (values[name] - end), t, t)
+
+
+def _solved(expr: Expr, t: Expr, target: Expr) -> Expr | None:
+    """The t at which the leading term of |expr|, a power of t or of its logarithm, is the target."""
+    at = at_infinity([t])
+    monomial, coefficient = at.lead(at(expr))
+    if len(monomial.powers) != 1 or at.scale.growth(monomial) <= 0:
+        return None
+    ((generator, power),) = monomial.factors
+    if not isinstance(generator, Log):
+        return None
+    found = (target / (at.scale.sign(coefficient) * coefficient.tree)) ** (1 / power.tree)
+    for _ in range(generator.depth):
+        found = exp(found)
+    return found
+
+
+def _peaks(order: Order, t: Expr, values: Values) -> Iterator[Expr]:
+    """Values of t, in a whole number, at and beside the peaks, zeros and jumps of an oscillation."""
+    if any(x.type == INTEGER for x in order.moving.values()):
+        return
+    for part in subtrees(order.error, order.bound, inside=False):
+        if part.op in ("sin", "cos", "tan", "cot", "floor", "ceil"):
+            period = ONE if part.op in ("floor", "ceil") else 2 * PI
+            angle = substitute(part.args[0], values)
+            if t.name in angle.free:
+                for offset, quarters in product((ZERO, 1 / t, -exp(-(t**2))), (1, 0, 3, 2)):
+                    if found := _solved(angle, t, period * (t + fmpq(quarters, 4)) + offset):
+                        yield found
+
+
+def _typed(order: Order, t: Expr, values: Values, whole: bool) -> Iterator[Path]:
+    """Tidied, and rounded where a symbol is whole."""
+    t = symbol(t.name, INTEGER if whole else REAL)
+    tidy = {
+        name: readable(substitute(value, {t.name: t}), [t]) if value.type.is_scalar else value
+        for name, value in values.items()
+    }
+    broken = [n for n, x in order.moving.items() if x.type == INTEGER and tidy[n].type != INTEGER]
+    for op in ("ceil", "floor")[: 1 + bool(broken)]:
+        yield Path(t, tidy | {name: make(op, tidy[name]) for name in broken})
