@@ -122,7 +122,6 @@ def test_no_bound_lies_below_an_error(dtype):
         ("(1 - cos(x))/x^2", "x = 1e-9 .. 1", "sin"),
     ],
 )
-@pytest.mark.skipif(not hasattr(kl, "check"), reason="the proof needs `check`")
 def test_a_rewriting_is_offered_with_its_gain(formula, box, sign):
     found = kl.precision(formula, over=box)
     assert sign in found.rewriting.formula

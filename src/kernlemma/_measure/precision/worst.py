@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,8 @@ from flint import fmpq
 from ..._base.budget import spend
 from ..._base.errors import Inconclusive, InputError, Undefined
 from ..._base.settings import current_settings
+from ..._decide.api import check
+from ..._expr.conditions import defined
 from ..._expr.syntax import spelling
 from ..._expr.tree import Expr
 from ..tracing import Failure, function_name, in_format, passing
@@ -104,7 +105,8 @@ def _shown(point: Mapping[str, float]) -> dict[str, str]:
 
 
 def _summary(search: Search, box: Box) -> Iterator[str]:
-    yield f"This is the worst of {len(search.found):,} inputs that were tried."
+    if len(search.found) > 1:
+        yield f"This is the worst of {len(search.found):,} inputs that were tried."
     if max(search.found.values()) == NOT_FINITE and len(finite := search.worst(finite=True)):
         point = tuple(finite[0].tolist())
         where = ", ".join(f"{name} = {x!r}" for name, x in zip(box.names, point, strict=True))
@@ -152,10 +154,12 @@ def _proved(program: Program, rewritten: Expr, box: Box) -> bool:
         for relation, end in ((">=", low), ("<=", high)):
             if abs(end) < box.format.largest:
                 facts.append(f"{name} {relation} {fmpq(*end.as_integer_ratio())}")
-    library = import_module("kernlemma")
-    check = getattr(library, "check", library.identity)
+    # An equation is claimed only where both sides are defined, so the new side must be shown to be.
+    domain = defined(program.goal)
+    claims = [f"{program.goal} = {rewritten}", *(c for c in defined(rewritten) if c not in domain)]
+    facts += map(str, domain)
     with suppress(InputError):
-        return check(f"{program.goal} = {rewritten}", assume=facts).verdict == "proved"
+        return all(check(str(claim), assume=facts).verdict == "proved" for claim in claims)
     return False
 
 
