@@ -31,7 +31,20 @@ __all__ = ["AdversarialKernelRidge", "AugmentedKernelRidge", "RoundOffWarning"]
 
 
 class RoundOffWarning(RuntimeWarning):
-    """Round-off may have changed the fit by more than 1%."""
+    """Round-off may have changed the fit by more than 1%.
+
+    Args:
+        *args: The message, which names the values of λ.
+
+    Example:
+        >>> import warnings
+        >>> from kernlemma.estimators import AugmentedKernelRidge, RoundOffWarning
+        >>> with warnings.catch_warnings(record=True) as caught:
+        ...     warnings.simplefilter("always")
+        ...     _ = AugmentedKernelRidge(eps=1e-9, lam=1e-22).fit([[0], [1]], [0, 1])
+        >>> caught[0].category is RoundOffWarning
+        True
+    """
 
 
 class _PerturbedKernelRidge(RegressorMixin, BaseEstimator):
@@ -130,12 +143,22 @@ class _PerturbedKernelRidge(RegressorMixin, BaseEstimator):
 class AugmentedKernelRidge(_PerturbedKernelRidge):
     """Minimise the mean of (yᵢ − f(xᵢ + εδ))² over samples i and δ ∈ Δᵢ, plus λ‖f‖².
 
-    `kernel` is a name, a formula, a `Kernel` or a kernel object of scikit-learn. `perturbations` is
-    the number of random unit vectors in each Δᵢ, or else the vectors, with the shape (K, p) or
-    (n, K, p). The loss is a mean, so at `eps=0` this is `KernelRidge` with `alpha = n * lam`.
-    `path` factorises once.
+    The loss is a mean, so at `eps=0` this is `KernelRidge` with `alpha = n * lam`. `path`
+    factorises once. After `fit`, `round_off_` estimates the relative error of f in the RKHS norm.
 
-    After `fit`, `round_off_` estimates the relative error of f in the RKHS norm.
+    Args:
+        kernel: A name, a formula, a `Kernel` or a kernel object of scikit-learn.
+        eps: The size ε of the perturbations.
+        lam: The weight λ of ‖f‖².
+        perturbations: The number of random unit vectors in each Δᵢ, or else the vectors, with the
+            shape (K, p) or (n, K, p).
+        random_state: Seeds the perturbations.
+
+    Example:
+        >>> from kernlemma.estimators import AugmentedKernelRidge
+        >>> model = AugmentedKernelRidge("dot(x, z)", eps=1, lam=0.5, perturbations=[[1], [-1]])
+        >>> model.fit([[1]], [1]).predict([[1]]).round(6)
+        array([0.4])
     """
 
     def _solve(
@@ -147,12 +170,25 @@ class AugmentedKernelRidge(_PerturbedKernelRidge):
 class AdversarialKernelRidge(_PerturbedKernelRidge):
     """Minimise the mean over i of the largest (yᵢ − f(xᵢ + εδ))² for δ ∈ Δᵢ, plus λ‖f‖².
 
-    `solver="exact"` finds the minimiser. `solver="descent"` takes `max_iter` steps of gradient
-    descent from f = 0, the k-th of size `step_scale * min(0.04, 4/√k)`. With `early_stopping`, it
-    holds out `validation_fraction` of the samples, keeps the step with the least error on them,
-    and stops once `n_iter_no_change` steps bring no better one; `n_iter_` is the step kept.
+    Args:
+        kernel: A name, a formula, a `Kernel` or a kernel object of scikit-learn.
+        eps: The size ε of the perturbations.
+        lam: The weight λ of ‖f‖².
+        perturbations: The number of random unit vectors in each Δᵢ, or else the vectors, with the
+            shape (K, p) or (n, K, p).
+        solver: "exact" finds the minimiser; "descent" takes gradient steps from f = 0.
+        max_iter: How many steps.
+        step_scale: The k-th step has the size `step_scale * min(0.04, 4/√k)`.
+        early_stopping: Keep the step with the least error on held-out samples, as `n_iter_`.
+        validation_fraction: The share of the samples that is held out.
+        n_iter_no_change: Stop once so many steps bring no better one.
+        random_state: Seeds the perturbations and the held-out share.
 
-    The other parameters are those of `AugmentedKernelRidge`.
+    Example:
+        >>> from kernlemma.estimators import AdversarialKernelRidge
+        >>> model = AdversarialKernelRidge("dot(x, z)", eps=0.5, lam=1, perturbations=[[1], [-1]])
+        >>> model.fit([[1]], [1]).predict([[1]]).round(6)
+        array([0.4])
     """
 
     def __init__(

@@ -5,7 +5,19 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """The input is at fault. The message is one line that names the cause."""
+    """The input is at fault. The message is one line that names the cause.
+
+    Args:
+        *args: The message.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> try:
+        ...     kl.Kernel("gausian")
+        ... except kl.InputError as error:
+        ...     print(error)
+        in the kernel: unknown kernel 'gausian'; the nearest known one is 'gaussian'
+    """
 
 
 class Undefined(InputError):
@@ -13,7 +25,22 @@ class Undefined(InputError):
 
 
 class Inconclusive(ArithmeticError):
-    """The input is sound, but a limit on precision or time was reached first."""
+    """The input is sound, but a limit on precision or time was reached first.
+
+    A check gives the verdict `inconclusive` instead. What returns a number raises this.
+
+    Args:
+        *args: The message.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> close = {"kernel": "gaussian()", "x": [0, "1e-12"], "y": [1, 2], "lam": 0}
+        >>> try:
+        ...     kl.solve(close, estimator="ridge", arithmetic="float64")
+        ... except kl.Inconclusive as error:
+        ...     print(error)
+        a linear system is singular in float64
+    """
 
 
 class Undecided(Inconclusive):

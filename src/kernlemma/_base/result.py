@@ -37,7 +37,17 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Step:
-    """One step of a derivation, in words, and optionally as LaTeX mathematics."""
+    """One step of a derivation, in words, and optionally as LaTeX mathematics.
+
+    Args:
+        text: What the step does.
+        latex: Its formula, without dollar signs.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.Step("Expand the square.", latex="x^2 + 2x + 1").text
+        'Expand the square.'
+    """
 
     text: str
     latex: str | None = None
@@ -70,6 +80,19 @@ class CheckedStep(Step):
 
 @dataclass(frozen=True)
 class Table:
+    """A table of evidence, which reports show under its claim.
+
+    Args:
+        title: Its caption.
+        header: The columns' names.
+        rows: The cells of each row, which are kept as text.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.Table("Errors", ["n", "error"], [[10, 0.5], [20, 0.25]]).rows
+        (('10', '0.5'), ('20', '0.25'))
+    """
+
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -81,6 +104,20 @@ class Table:
 
 @dataclass(frozen=True)
 class Curve:
+    """One series of a `Plot`.
+
+    Args:
+        label: Its name in the legend.
+        x: The abscissae.
+        y: As many ordinates.
+        style: "line", "dashed" or "points".
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.Curve("error", x=[1, 2], y=[-2, -4], style="points").y
+        (-2.0, -4.0)
+    """
+
     label: str
     x: tuple[float, ...]
     y: tuple[float, ...]
@@ -101,6 +138,18 @@ class Plot:
 
     Curves whose labels agree after the first comma, as in "error, n = 2" and "bound, n = 2",
     share a colour.
+
+    Args:
+        title: Its caption.
+        x_label: The name of the horizontal axis.
+        y_label: The name of the vertical axis.
+        curves: Each a `Curve`.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> bound = kl.Curve("bound", x=[-1, -3], y=[-2, -6], style="dashed")
+        >>> kl.Plot("Convergence", "log10 h", "log10 error", [bound]).curves[0].label
+        'bound'
     """
 
     title: str
@@ -117,15 +166,46 @@ class Plot:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result(Displayed):
-    """A verdict and what it rests on. It is true when the statement is proved or supported."""
+    """A verdict and what it rests on. It is true when the statement is proved or supported.
+
+    Every check returns one. One made by hand has no certificate, so `recheck` cannot vouch for it.
+
+    Args:
+        verdict: "proved", "supported", "refuted" or "inconclusive".
+        basis: The arithmetic behind the verdict: "exact", "enclosure" or "measured".
+        evidence: Sentences, of which the first is the headline.
+        conditions: What was assumed or excluded.
+        witness: The counterexample, as text for each name. A refutation needs one.
+        closed_form: What the expression came to, in the input syntax.
+        law: Of a rate, the tightest bound that was found, in the input syntax.
+        sharp: Whether a rate's bound is attained.
+        order: A rate's measured exponent.
+        smoothness: A kernel's order of differentiability, in words.
+        steps: The derivation, as `Step`s.
+        tables: Evidence, as `Table`s.
+        plots: Evidence, as `Plot`s.
+        order_interval: The interval around `order`, for a table of runs.
+        reading: The statement as it was understood, in the input syntax.
+        repair: A change that makes a refuted statement provable.
+        step: The first false step of a chain, from 1.
+        line: Where that step stands in its file.
+        trusts: The procedures that the certificate has the checker run again.
+        certificate: What `kernlemma recheck` replays.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> result = kl.Result(verdict="refuted", witness={"n": 40}, evidence="41 divides it.")
+        >>> bool(result), result.witness
+        (False, {'n': '40'})
+    """
 
     verdict: Verdict
     basis: Basis | None = None
-    evidence: tuple[str, ...] = ()  # sentences; the first is the headline
-    conditions: tuple[str, ...] = ()  # what was assumed or excluded
+    evidence: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
     witness: Mapping[str, str] | None = None
-    closed_form: str | None = None  # in the input syntax
-    law: str | None = None  # the tightest bound, in the input syntax
+    closed_form: str | None = None
+    law: str | None = None
     sharp: bool | None = None
     order: float | None = None
     smoothness: str | None = None
@@ -133,11 +213,11 @@ class Result(Displayed):
     tables: tuple[Table, ...] = ()
     plots: tuple[Plot, ...] = ()
     order_interval: tuple[float, float] | None = None
-    reading: str | None = None  # the statement as it was understood, in the input syntax
-    repair: str | None = None  # a change that makes a refuted statement provable
-    step: int | None = None  # the first false step of a chain, from 1
-    line: int | None = None  # where that step stands in its file
-    trusts: tuple[str, ...] = ()  # the procedures that the certificate has the checker run again
+    reading: str | None = None
+    repair: str | None = None
+    step: int | None = None
+    line: int | None = None
+    trusts: tuple[str, ...] = ()
     certificate: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
@@ -174,7 +254,16 @@ def inconclusive(reason: str) -> Result:
 
 
 def all_of(parts: Mapping[str, Result]) -> Result:
-    """The result for "each of these named statements holds": as weak as its weakest part."""
+    """The result for "each of these named statements holds": as weak as its weakest part.
+
+    Args:
+        parts: A result for each name. A witness names the failing one as its `case`.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.all_of({f"n = {n}": kl.check(f"x^{n} >= 0") for n in (2, 3)}).witness["case"]
+        'n = 3'
+    """
     ranked = _ranked(parts, ("refuted", "inconclusive", "supported", "proved"))
     name, weakest = next(iter(ranked.items()))
     holding = [part for part in parts.values() if weakest]
@@ -198,6 +287,14 @@ def any_of(parts: Mapping[str, Result]) -> Result:
     """The result for "one of these named statements holds": as strong as its strongest part.
 
     It is refuted only if every part is, and then its witness is made of all of theirs.
+
+    Args:
+        parts: A result for each name, such as each reading of an ambiguous statement.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.any_of({"odd": kl.check("x^3 >= 0"), "even": kl.check("x^2 >= 0")}).verdict
+        'proved'
     """
     ranked = _ranked(parts, ("proved", "supported", "inconclusive", "refuted"))
     strongest = next(iter(ranked.values()))

@@ -94,7 +94,7 @@ def read_columns(
 
 def _libsvm(text: str, most_rows: int | None) -> Data:
     if not re.search(r"^\s*[-+.\deE]+\s+(qid:\d+\s+)?\d+:", text[:100_000], re.MULTILINE):
-        raise InputError("only a LIBSVM file needs no target: name the column to predict")
+        raise InputError("the table needs a target: name the column to predict")
     try:
         from sklearn.datasets import load_svmlight_file
     except ImportError:

@@ -36,7 +36,10 @@ def recheck(path: Path) -> Recheck:
             parts = list(_parts(record["certificate"], record["verdict"]))
             trusts = {name for part in parts for name in _replayed(part)}
             named = record.get("trusts") or []
-            need(isinstance(named, list) and all(t in named for t in trusts), "it trusts more than it says")
+            need(
+                isinstance(named, list) and all(t in named for t in trusts),
+                "it trusts more than it says",
+            )
         except (Rejected, RecursionError) as error:
             found.failed.append(id)
             found.reasons[id] = str(error)
@@ -56,7 +59,9 @@ def _records(path: Path) -> list[tuple[str, Mapping[str, Any]]]:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise bad(f"it is not JSON ({error})") from None
-    if not isinstance(data, dict) or not ("verdict" in data or isinstance(data.get("claims"), list)):
+    if not isinstance(data, dict) or not (
+        "verdict" in data or isinstance(data.get("claims"), list)
+    ):
         raise bad('it has neither a "verdict" nor a list of "claims"')
     if data.get("format", FORMAT) != FORMAT:
         raise bad(f'its "format" is {json.dumps(data["format"])}, not {FORMAT}')
@@ -74,7 +79,9 @@ def _parts(certificate: Any, verdict: str) -> Iterator[Mapping[str, Any]]:
         yield certificate
         return
     parts = certificate["parts"]
-    need(isinstance(parts, list) and parts and "statement" not in certificate, "its parts are amiss")
+    need(
+        isinstance(parts, list) and parts and "statement" not in certificate, "its parts are amiss"
+    )
     for part in parts:
         yield from _parts(part, verdict)
 

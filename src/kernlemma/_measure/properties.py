@@ -33,16 +33,22 @@ def for_all(
     examples: int = 200,
     **strategies: st.SearchStrategy[Any],
 ) -> Result:
-    """Try `property` on cases drawn by Hypothesis: one strategy for each argument, by name.
+    """Try a property on cases drawn by Hypothesis, and shrink one on which it fails.
 
-    Arguments that depend on each other come from a `joint` strategy, which draws a dictionary.
-    The property returns a comparison of `kernlemma.matrices`, a check's result or a truth value,
-    or a dictionary of several. The verdict is `supported` at best, and a witness is shrunk.
-    `examples` is the number of cases drawn before the search climbs from the closest ones.
+    The verdict is `supported` at best.
 
-    >>> from hypothesis import strategies as st
-    >>> for_all(lambda n: n * n < 2**n, n=st.integers(1, 50)).witness
-    {'n': '2'}
+    Args:
+        property: A function that returns a comparison of `kernlemma.matrices`, a check's result or
+            a truth value, or a dictionary of several.
+        *joint: Strategies that each draw a dictionary, for arguments that depend on each other.
+        examples: How many cases are drawn before the search climbs from the closest ones.
+        **strategies: A strategy for each other argument, by name.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> from hypothesis import strategies as st
+        >>> kl.for_all(lambda n: n * n < 2**n, n=st.integers(1, 50)).witness
+        {'n': '2'}
     """
     if not joint and not strategies:
         raise InputError("for_all needs a strategy for each argument, as in A=rectangular(2, 2)")

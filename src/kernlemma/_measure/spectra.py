@@ -11,13 +11,33 @@ from .reals import Comparison, Real, extreme_root, real
 
 
 def norm(matrix: Any) -> Real:
-    """The spectral norm, exactly; for a vector that is its Euclidean length."""
+    """The spectral norm, exactly; for a vector that is its Euclidean length.
+
+    It takes `+ - * /`, rational powers and `abs`, and its comparisons are certain, ties included.
+
+    Args:
+        matrix: Rows of exact rationals, or a SymPy matrix of them.
+
+    Example:
+        >>> from kernlemma import matrices
+        >>> bool(matrices.norm([[1, 1], [1, -1]]) ** 2 == 2)
+        True
+    """
     polynomial = _of_squared_singular_values(matrix)
     return extreme_root(polynomial, arb.max) ** 0.5 if polynomial.degree() else real(0)
 
 
 def least_singular_value(matrix: Any) -> Real:
-    """The least singular value that is not 0, exactly."""
+    """The least singular value that is not 0, exactly.
+
+    Args:
+        matrix: Rows of exact rationals, or a SymPy matrix of them.
+
+    Example:
+        >>> from kernlemma import matrices
+        >>> matrices.least_singular_value([[3, 0, 0], [0, 2, 0], [0, 0, 0]])
+        2.00000
+    """
     polynomial = _of_squared_singular_values(matrix)
     if not polynomial.degree():
         raise Undefined("the zero matrix has no singular value other than 0")
@@ -27,8 +47,17 @@ def least_singular_value(matrix: Any) -> Real:
 def loewner(lower: Any, upper: Any) -> Comparison:
     """Whether `lower` ⪯ `upper`: their difference is positive semidefinite.
 
-    Both must be symmetric. A number stands for that multiple of the identity. If `upper` is
-    positive definite, the ratio is the least r with `lower` ⪯ r·`upper`.
+    If `upper` is positive definite, the answer's `ratio` is the least r with `lower` ⪯ r·`upper`.
+
+    Args:
+        lower: A symmetric matrix of rationals, or a number for that multiple of the identity.
+        upper: Likewise.
+
+    Example:
+        >>> from kernlemma import matrices
+        >>> comparison = matrices.loewner([[2, 1], [1, 2]], 4)
+        >>> bool(comparison), comparison.ratio
+        (True, 0.75)
     """
     size = max(len(_rows(lower)), len(_rows(upper)))
     below, above = (_symmetric(side, size) for side in (lower, upper))

@@ -21,7 +21,15 @@ def arguments(witness: Mapping[str, str], *names: str) -> dict[str, Any]:
     """The arguments that a witness of `for_all` shows: `lemma(**arguments(witness))` replays it.
 
     Matrices and exact numbers come back as SymPy's, and other Python literals as they were.
-    `names` picks some entries; the default is all but `case`, the label that `all_of` adds.
+
+    Args:
+        witness: That of a refuted result.
+        *names: The entries to read; by default all but `case`, the label that `all_of` adds.
+
+    Example:
+        >>> from kernlemma import matrices
+        >>> matrices.arguments({"A": "Matrix([[1, 2]])", "t": "1/3"})
+        {'A': Matrix([[1, 2]]), 't': 1/3}
     """
     if not isinstance(witness, Mapping):
         raise InputError("there is no witness to read: only a refuted result has one")

@@ -34,10 +34,22 @@ def reproduce(
     progress: Callable[[str, int, int], None] | None = None,
     **options: Any,
 ) -> Reproduction:
-    """Run `figure-1`, `table-1` or `table-2` of the paper's Section 5.
+    """Run an experiment of Section 5 of arXiv 2304.06326, and compare with what it prints.
 
-    The options are those of the command. The repeats run in `jobs` processes (None is one a
-    core), or on `executor`: any `concurrent.futures` executor or a Dask address.
+    Args:
+        experiment: "figure-1", "table-1" or "table-2".
+        repeats: How many random draws are averaged; by default, the paper's number.
+        seed: Of those draws. The results do not depend on where they run.
+        jobs: How many processes; None is one for each core.
+        executor: A `concurrent.futures` executor or a Dask address, in place of those processes.
+        progress: Called with a label, the repeats done and their total.
+        **options: Those of the command, such as `eps`, `lams` and `data`.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> run = kl.reproduce("figure-1", repeats=2, lams=[0.01])
+        >>> run.experiment, len(run.series[0].draws)
+        ('figure-1', 2)
     """
     name = "-".join(str(experiment).lower().replace("_", " ").split())
     if name not in EXPERIMENTS:

@@ -23,10 +23,16 @@ _SEARCH_DIGITS = 10
 
 
 class Function:
-    """An element of the RKHS, as `kl.fit` returns it. Functions add, subtract and scale.
+    """An element of the RKHS, made by `kl.fit` alone. Functions add, subtract and scale.
 
     Nothing is computed until a number is asked for. Then the working precision rises until that
     number is right to `mpmath.mp.dps` digits, however much cancels in it.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> f = kl.fit({"kernel": "dot(x, z)", "x": [1], "y": [3], "lam": 1}, estimator="ridge")
+        >>> print(f(2), f(2, dx=[0]), (2 * f).norm())
+        3.0 1.5 3.0
     """
 
     def __init__(

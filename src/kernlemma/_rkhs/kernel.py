@@ -28,8 +28,16 @@ MAX_DIMENSION = 1000
 class Kernel:
     """A kernel, from a name such as `gaussian(gamma=1)` or a formula in the points x and z.
 
-    Kernels add and multiply, with each other and with numbers >= 0, and take whole powers. A
-    kernel object of scikit-learn is read too.
+    Kernels add and multiply, with each other and with numbers >= 0, and take whole powers.
+
+    Args:
+        formula: Text, a SymPy expression, another `Kernel` or a kernel object of scikit-learn.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kernel = kl.Kernel("gaussian(gamma=1)") + kl.Kernel("dot(x, z)")
+        >>> kernel(1, 2)
+        exp(-1) + 2
     """
 
     _dimension: int | None = None  # where the points must have just so many coordinates

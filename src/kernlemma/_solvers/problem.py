@@ -30,7 +30,30 @@ MAX_DIGITS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """The keys of a problem file. Numbers may be given as text, and are kept exactly."""
+    """A regression problem, with the keys of a problem file. Numbers may be text, and stay exact.
+
+    Args:
+        kernel: Whatever `Kernel` takes.
+        x: The samples, each a list of coordinates or a lone number.
+        y: Their labels.
+        estimator: "ridge", "svm", or "augmented" or "adversarial", each of which may end in
+            "-linearised" or "-limit".
+        eps: The size of the noise or the attack.
+        lam: The weight of ‖f‖² beside the mean loss.
+        mu: For the two limits, lam/eps² in place of `eps`.
+        noise: `{"atoms": ..., "weights": ...}`, "sphere", "ball" or "gaussian", or a list with
+            atoms for each sample. By default it is ± each unit vector.
+        attack: The p of an l_p ball, 2 by default; or `{"atoms": ...}`, or a list of those.
+        penalty: The SVM's soft margin.
+        at: The points to predict at.
+        digits: How many significant digits must be right.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> problem = kl.Problem(kernel="gaussian()", x=[0, 1], y=[1, -1], lam="1/100")
+        >>> problem.replace(lam=0.5).lam
+        Fraction(1, 2)
+    """
 
     kernel: Any
     x: Any

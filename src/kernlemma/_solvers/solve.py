@@ -42,16 +42,38 @@ _SOLVERS: dict[str, Callable[[Problem, Arithmetic], Fitted]] = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Solution(Displayed):
-    """An estimator's values, each with `digits` significant digits."""
+    """An estimator's values, as `kl.solve` returns them.
+
+    Args:
+        estimator: Its name.
+        predictions: One for each point of `at`.
+        norm: In the RKHS.
+        digits: The significant digits of each value.
+        objective: The minimum, for the estimators that are found by a search.
+        gap: Their duality gap, rounded up.
+        certified: Whether the digits rest on an enclosure, and not on an estimate.
+        enclosures: Balls around the predictions, where they are certified.
+        arithmetic: "arb", "mpmath" or "float64".
+        working_digits: The precision that it took.
+        details: What is particular to the estimator, such as the support vectors.
+        notices: Sentences on what was estimated or merged.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> line = kl.Problem(kernel="dot(x, z)", x=[1], y=[1], lam=2, at=[1], estimator="ridge")
+        >>> solution = kl.solve(line, digits=5)
+        >>> solution.certified, str(solution.norm)
+        (True, '0.33333')
+    """
 
     estimator: str
-    predictions: tuple[mpf, ...]  # one for each point of `at`
+    predictions: tuple[mpf, ...]
     norm: mpf
     digits: int
     objective: mpf | None = None
-    gap: mpf | None = None  # rounded up
-    certified: bool  # whether the digits rest on an enclosure, or on an estimate
-    enclosures: tuple[str, ...] = ()  # of the predictions, where they are certified
+    gap: mpf | None = None
+    certified: bool
+    enclosures: tuple[str, ...] = ()
     arithmetic: str
     working_digits: int
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -69,7 +91,19 @@ def as_problem(source: Source, **changes: Any) -> Problem:
 
 
 def fit(problem: Source, /, *, arithmetic: str = "mpmath", **changes: Any) -> Function:
-    """The problem's estimator as a function in the RKHS. `changes` replace the problem's keys."""
+    """The problem's estimator as a `Function` in the RKHS.
+
+    Args:
+        problem: A `Problem`, a mapping of its keys, or the path of a problem file.
+        arithmetic: "mpmath", or "arb" for digits that rest on an enclosure.
+        **changes: Keys that replace the problem's.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> line = kl.Problem(kernel="dot(x, z)", x=[1], y=[1], lam=2, at=[1], estimator="ridge")
+        >>> print(kl.fit(line, lam=1)(3))
+        1.5
+    """
     posed, kind = as_problem(problem, **changes), arithmetic_named(arithmetic)
     if kind is Float64:
         raise InputError("fit needs an arithmetic whose precision can rise: mpmath or arb")
@@ -81,7 +115,20 @@ def fit(problem: Source, /, *, arithmetic: str = "mpmath", **changes: Any) -> Fu
 
 
 def solve(problem: Source, /, *, arithmetic: str = "arb", **changes: Any) -> Solution:
-    """The estimator's predictions and norm. `changes` replace the problem's keys."""
+    """The estimator's predictions and norm, as a `Solution` whose digits are all right.
+
+    Args:
+        problem: A `Problem`, a mapping of its keys, or the path of a problem file.
+        arithmetic: "arb" certifies the digits, "mpmath" estimates them from two precisions, and
+            "float64" keeps those of its own that Arb finds right.
+        **changes: Keys that replace the problem's.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> line = kl.Problem(kernel="dot(x, z)", x=[1], y=[1], lam=2, at=[1], estimator="ridge")
+        >>> print(kl.solve(line, digits=10).predictions[0])
+        0.3333333333
+    """
     posed, kind = as_problem(problem, **changes), arithmetic_named(arithmetic)
     digits = min(posed.digits, 16) if kind is Float64 else posed.digits
     estimates, used = settle(

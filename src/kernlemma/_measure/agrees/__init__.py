@@ -13,7 +13,9 @@ from ..._base.budget import deadline, spend, within
 from ..._base.errors import Inconclusive, InputError, Undefined
 from ..._base.result import Result
 from ..._base.settings import checked_seconds, current_settings
-from ..._expr.statement import Source, read
+from ..._decide.api import texts
+from ..._expr.statement import read
+from ..._latex import plain
 from ..tracing import function_name, passing
 from .comparison import Comparison, Subject, is_moderate
 from .draws import Draws
@@ -37,18 +39,27 @@ def agrees(
 ) -> Result:
     """Compare a function with a formula, on inputs drawn from the declarations.
 
-    The function's parameters are the formula's names. It is `refuted`, with a shrunk witness, by a
-    difference that its own round-off does not explain, and otherwise `supported` at best. `rtol` is
-    the relative error allowed to code that approximates on purpose.
+    It is `refuted`, with a shrunk witness, by a difference that the function's own round-off does
+    not explain, and otherwise `supported` at best.
 
-    >>> agrees(lambda x: x.var(), "norm(x)^2/n", let="x: vector(n)").witness
-    {'n': '1', 'x': '[1.0]', 'got': '0.0', 'expected': '1.0'}
+    Args:
+        function: Its parameters are the formula's names, and arrive as floats, ints and arrays.
+        formula: A number, a vector or a matrix, as plain text or LaTeX.
+        let: Declarations and definitions, such as `"X: matrix(n, d)"`.
+        assume: Facts that narrow the inputs.
+        rtol: The relative error allowed to code that approximates on purpose.
+        time_limit: Seconds, after which the verdict is `inconclusive`.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.agrees(lambda x: x.var(), "norm(x)^2/n", let="x: vector(n)").witness
+        {'n': '1', 'x': '[1.0]', 'got': '0.0', 'expected': '1.0'}
     """
     if not callable(function) or not isinstance(formula, str):
         raise InputError('expected a function and then a formula, as in agrees(f, "x^2")')
     if not isinstance(rtol, Real) or not 0 <= float(rtol) < 1:
         raise InputError(f"rtol must be a number from 0 to below 1, not {rtol!r}")
-    source = Source(formula, _texts("let", let), _texts("assume", assume))
+    source = plain(formula, texts(let), texts(assume))
     search = _Search(function, Specification(read(source, formula=False)), float(rtol))
     try:
         with deadline(checked_seconds(time_limit)):
@@ -57,13 +68,6 @@ def agrees(
         if not search.failure:
             return search.result("inconclusive", f"There is {error}.")
     return search.verdict()
-
-
-def _texts(name: str, given: Any) -> tuple[str, ...]:
-    texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    if not all(isinstance(text, str) for text in texts):
-        raise InputError(f"{name}= takes text, or a list of texts")
-    return tuple(texts)
 
 
 def _thresholds(code: Any) -> Iterator[float]:

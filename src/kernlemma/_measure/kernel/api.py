@@ -40,13 +40,18 @@ def kernel(
 ) -> Result:
     """Whether a formula is symmetric and positive semidefinite on ℝ^dim.
 
-    `formula` is text, a SymPy expression, a `Kernel` or a kernel of scikit-learn. `assume` holds
-    conditions that both points meet, such as "0 <= x <= 1" or "norm(x) = 1". Points where the
-    formula is undefined are left out, and listed in the result's `conditions`. If a stage runs for
-    more than `time_limit` seconds, the verdict is `inconclusive`.
+    Points where the formula is undefined are left out, and listed in the result's `conditions`.
 
-    >>> kernel("min(x, z)").verdict, kernel("min(x, z)", assume="x >= 0").verdict
-    ('refuted', 'proved')
+    Args:
+        formula: Text in the points x and z, a SymPy expression, a `Kernel` or one of scikit-learn.
+        dim: The number of coordinates of a point.
+        assume: Conditions that both points meet, such as `"0 <= x <= 1"` or `"norm(x) = 1"`.
+        time_limit: Seconds for each stage, after which the verdict is `inconclusive`.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.kernel("min(x, z)").verdict, kl.kernel("min(x, z)", assume="x >= 0").verdict
+        ('refuted', 'proved')
     """
     seconds, texts = checked_seconds(time_limit), [assume] if isinstance(assume, str) else assume
     if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):

@@ -39,10 +39,25 @@ def precision(
 ) -> Study:
     """Count the correct digits of a computation, and find the precision that gives `digits`.
 
-    The subject is a problem or its file, a formula, a function of mpmath's numbers, or NumPy code,
-    which takes a `dtype` or a `reference`. `at` gives the variables, as in `"x = 1e-12"`,
-    `["eps = 1e-1 .. 1e-12", "lam = eps^2"]` or `{"x": array, "y": 3}`. `over` gives a box in which
-    to search for the worst input, as in `{"x": (1e-9, 1)}`, and `assume` narrows it.
+    The study that it returns has `rows`, and where they apply a `culprit`, a `worst` input, a
+    `rewriting` and a `verdict`.
+
+    Args:
+        subject: NumPy code, a formula, a function of mpmath's numbers, or a problem or its file.
+        at: The variables, as in `{"x": array, "y": 3}`, `"x = 1e-12"` or
+            `["eps = 1e-1 .. 1e-12", "lam = eps^2"]`.
+        digits: How many must be right. With `dtype` or `over`, it gives the study a verdict.
+        estimator: For a problem, the estimator in place of its own.
+        reference: For code that cannot be followed, a formula or an mpmath function to judge it by.
+        dtype: "float64", "float32", "float16" or "bfloat16", in which NumPy code is run as written.
+        over: A box in which to search for the worst input, as in `{"x": (1e-9, 1)}`.
+        assume: Relations that narrow the box.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> study = kl.precision(lambda x: (1 + x) - 1, at={"x": 1e-5}, dtype="float32")
+        >>> study.rows[0].correct_digits, study.culprit.cause
+        (2, 'cancellation')
     """
     if over is None and assume:
         raise InputError("facts narrow a box, so they need one: give --over, or over=")
