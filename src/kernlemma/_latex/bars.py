@@ -14,12 +14,16 @@ _MAX_TRIES = 3000
 
 
 def with_bars_paired(nodes: Sequence[Node]) -> list[Node]:
-    """`|` and `\\|` as groups, if there is just one way to pair them."""
+    """`|` and `\\|` as groups, if there is just one way to pair them. `F|_a^b` is `[F]_a^b`."""
     bars = [node for node in nodes if node.sign in tex.BARS]
     if not bars:
         return list(nodes)
     if len(bars) > MAX_BARS:
         raise Unreadable(f"it has more than the limit of {MAX_BARS} bars", bars[0].token)
+    place = nodes.index(bars[0])
+    scripted = [node.sign for node in nodes[place + 1 : place + 2]] in (["_"], ["^"])
+    if scripted and not bars[1:] and not any(n.sign in ("+", "-") for n in nodes[1:place]):
+        return [Node("group", "[", bars[0].token, (list(nodes[:place]),)), *nodes[place + 1 :]]
     ways = _pairings(nodes)
     if not ways or any(map(_has_double_bars, ways)):
         ways = _pairings(_doubled(nodes)) or ways

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from . import names
 from . import symbols as tex
-from .layout import Node, split
-from .terms import END, Row, Scripts, Term, ambiguous, call, spelling, within
+from .layout import Node, spelling, split
+from .terms import END, Level, Row, Scripts, Term, ambiguous, call, within
 from .tokens import Token, Unreadable
 
 if TYPE_CHECKING:
@@ -198,7 +198,7 @@ def _integral(reader: "Reader", scripts: Scripts, row: Row, token: Token) -> Ter
     ):
         bounds = [Term("-oo"), Term("oo")]
     elif scripts.below and scripts.above:
-        bounds = [reader.formula(scripts.below), reader.formula(scripts.above)]
+        bounds = [reader.formula(split(scripts.below, "=")[-1]), reader.formula(scripts.above)]
     else:
         raise Unreadable("an integral needs both of its bounds", token)
     rest, depth = row.rest(), 0
@@ -233,6 +233,26 @@ def _integral(reader: "Reader", scripts: Scripts, row: Row, token: Token) -> Ter
         with reader.binding(name):
             return call("integral", reader.formula(body) if body else 1, name, *bounds)
     raise Unreadable(r"an integral needs its differential, as in \, dx", token)
+
+
+def evaluated(reader: "Reader", row: Row) -> Term | None:
+    """`[F]_a^b` or `[F]_{x=a}`, if one starts here."""
+    start, group, scripts = row.place, row.take(), row.scripts()
+    *named, low = split(scripts.below or (), "=")
+    variables = [names.variable(reader, each) for each in named]
+    if low and scripts.above and not named:  # Its variable is that of an integral nearby.
+        nodes = list(within(reader.whole))
+        after = {nodes[i + 1].text for i in range(len(nodes)) if _differential(nodes, i)}
+        is_integral = any(node.sign == r"\int" for node in nodes)
+        variables = [x for x in after if is_integral and _mentions(group.parts[0], [x])]
+    if len(variables) != 1:
+        row.place = start
+        return None
+    with reader.binding(*(x for x in variables if x not in reader.context.kinds)):
+        body = reader.formula(group.parts[0])
+    ends = [reader.formula(split(end, "=")[-1]) for end in (scripts.above, low) if end]
+    values = (call("limit" if "oo" in end.text else "subs", body, *variables, end) for end in ends)
+    return Term(" - ".join(map(str, values)), Level.SUM if ends[1:] else Level.ATOM)
 
 
 def _derivative_form(fraction: Node) -> str:

@@ -12,8 +12,8 @@ from . import binders, names
 from . import symbols as tex
 from .chains import FILLERS, words
 from .context import is_function
-from .layout import Node
-from .terms import Level, Row, Scripts, Term, ambiguous, call, over, spelling, times, within
+from .layout import Node, spelling
+from .terms import Level, Row, Scripts, Term, ambiguous, call, over, times, within
 from .tokens import Token, Unreadable
 
 if TYPE_CHECKING:
@@ -25,7 +25,8 @@ _SPELLINGS |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")}
 _SPELLINGS |= {f"{a}{n}": f"a{n}" for a in ("ar", "arc") for n in ("sinh", "cosh", "tanh")}
 _RECIPROCALS = {"coth": "cosh/sinh", "sech": "1/cosh", "csch": "1/sinh"}
 _MOMENTS = ("E", "Var", "Cov")
-_OF_MATRICES = ("tr", "det", "logdet", "diag", "lambda_min", "lambda_max")
+_OF_MATRICES = ("tr", "det", "logdet", "diag", "lambda_min", "lambda_max", "norm")
+_EXTREMES = {"lam_min": "lambda_min", "lam_max": "lambda_max", "sigma_max": "norm"}
 _ARGUMENT_BRACKETS = ("(", "[", r"\{")
 
 
@@ -65,15 +66,11 @@ def _function(reader: "Reader", row: Row) -> tuple[str, int]:
                 raise Unreadable(f"{node.token.text} is not read", node.token)
             return "", 0
         return name, 1
-    if node.font == "bb" and text in "EPVI":
+    if node.font == "bb" and text in "EPVI" and (text != "I" or _has_event(row, 1)):
         return {"V": "Var", "I": "indicator"}.get(text, text), 1
-    if text == "lam" and spelling(after.parts[0] if after.sign == "_" else ()) in ("min", "max"):
-        name = f"lambda_{spelling(after.parts[0])}"
-        return (
-            (name, 2)
-            if row.peek(2).bracket and name.replace("bda", "") not in context.kinds
-            else ("", 0)
-        )
+    extreme = f"{text}_{spelling(after.parts[0])}" if after.sign == "_" else ""
+    if extreme in _EXTREMES and row.peek(2).bracket and extreme not in context.kinds:
+        return _EXTREMES[extreme], 2
     if text == "O" and after.bracket == "(" and (node.font == "cal" or not declared):
         return "O", 1
     word = names.adjoined(row, node, 1)
@@ -167,7 +164,9 @@ def _require_random(reader: "Reader", name: str, text: str, token: Token) -> set
     context = reader.context
     undeclared = [n for n in Term(text).names if n not in (*context.kinds, *reader.bound, "I", "e")]
     random = used & context.random
-    likely = [n for n in undeclared if n[0] in "XYZ"] or ([] if random else undeclared[-1:])
+    likely = [n for n in undeclared if re.match("[U-Z](_|$)", n)]
+    if not (likely or random):
+        likely = [n for n in undeclared if n[0].isupper()][:1] or undeclared[:1]
     if likely:
         cause = f"{likely[0]} stands in {name}(...), but is not declared"
         raise Unreadable(cause, token, f"{', '.join(likely)}: random")
@@ -190,13 +189,22 @@ def _event(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Token
     return reader.scripted(found, row.scripts(), token)
 
 
+def _has_event(row: Row, ahead: int) -> bool:
+    """Whether a relation stands in the subscript or the bracket so far ahead."""
+    node = row.peek(ahead)
+    inside = node.parts[0] if node.bracket or node.sign == "_" else []
+    return any(each.sign in tex.RELATIONS for each in within(inside))
+
+
 def bold_one(reader: "Reader", row: Row) -> Term:
     r"""`\mathbf{1}_n` is a vector of ones, and `\mathbf{1}\{x > 0\}` an indicator."""
-    token, scripts = row.take().token, row.scripts()
-    event = scripts.below or (row.peek().parts[0] if row.peek().bracket else [])
-    if any(node.sign in tex.RELATIONS for node in within(event)):
+    is_indicator, token, scripts = _has_event(row, 1), row.take().token, row.scripts()
+    if is_indicator:
         return _event(reader, "indicator", scripts, row, token)
-    sizes = {size for each in reader.context.sizes.values() for size in each}
+    used = {node.text for node in within(reader.whole)}
+    sizes = {
+        n for name, own in reader.context.sizes.items() if name.split("_")[0] in used for n in own
+    }
     if scripts.below is None and len(sizes) != 1:
         raise Unreadable(r"a vector of ones needs its length, as in \mathbf{1}_n", token)
     size = reader.formula(scripts.below) if scripts.below else sizes.pop()

@@ -12,6 +12,7 @@ from itertools import pairwise, takewhile
 
 from . import symbols as tex
 from .layout import GAPS, Node, arranged, ends_operand, fault, split
+from .terms import within
 from .tokens import Token
 
 _BREAKS = (*GAPS, ",", ".", ";")
@@ -20,7 +21,7 @@ _DOUBT = "it is unclear whether this continues the formula before it"
 _JOINING = {"and", "so", "hence", "thus", "then", "therefore", "similarly", "likewise", "while"}
 _REASONS = {"by", "since", "because", "using", "from", "via", "see", "due", "use", "cf"}
 _CONDITIONAL = {"for", "if", "when", "whenever", "provided", "where", "with", "given", "assuming"}
-FILLERS = _CONDITIONAL | {"all", "any", "every", "each", "that", "and", "real"}
+FILLERS = _CONDITIONAL | {"all", "any", "every", "each", "that", "and", "real", "as"}
 _RESTRICTING = _CONDITIONAL | {"unless", "only", "otherwise", "or", "as", "not", "mod", "iff"}
 _RESTRICTING |= {"large", "small", "probability", "eventually", "asymptotically", "approximately"}
 
@@ -32,7 +33,6 @@ class Chain:
     sides: list[list[Node]] = field(default_factory=lambda: [[]])
     signs: list[Node] = field(default_factory=list)
     conditions: list[Node] = field(default_factory=list)
-    worded: bool = True  # whether a word such as "for" introduces the conditions
     connective: Node | None = None  # the implication sign that leads to it
     loose: bool = False  # whether nothing but a gap parts it from the chain before
 
@@ -48,7 +48,22 @@ class Chain:
 
 
 def chains(tokens: Sequence[Token], environment: str = "") -> list[Chain]:
-    return _Splitter(environment).split(arranged(tokens))
+    nodes = arranged(tokens)
+    end = _prefix(nodes)
+    found = _Splitter(environment).split(nodes[end:])
+    for chain in found if end else ():
+        chain.conditions += nodes[: end - 1]
+    return found
+
+
+def _prefix(nodes: Sequence[Node]) -> int:
+    r"""How many nodes spell `\forall x, y > 0:` or the like, before the claim."""
+    if not nodes or nodes[0].kind != "prose" or words(nodes[0])[:1] != ["for"]:
+        return 0
+    row = list(takewhile(lambda node: node.sign not in ("&", "\\\\"), nodes))
+    ends = [i for i, node in enumerate(row[:-1]) if node.sign in (":", r"\quad") and i > 1]
+    ends = ends or [i for i, node in enumerate(row) if node.sign == ","][-1:]
+    return ends[0] + 1 if ends else 0
 
 
 def nodes_of(found: Iterable[Chain]) -> list[Node]:
@@ -93,7 +108,7 @@ class _Splitter:
                 gap.append(Node("sign", r"\quad", node.token))
                 continue
             if complete and gap and chain.signs and _is_range(rest, gap) and not _is_bare(chain):
-                self._restrict(rest, worded=False)
+                self._restrict(rest)
                 break
             if node.sign in tex.CONNECTIVES:
                 self.found.append(Chain(connective=node))
@@ -139,7 +154,14 @@ class _Splitter:
         if node.kind == "prose" and not node.parts and words(node) and {*words(node)} <= _JOINING:
             self.found.append(Chain())
             return 1
-        if first in _CONDITIONAL or (not said and any(each.sign in _SIGNS for each in inside)):
+        tends = first == "as" and any(
+            each.sign in (r"\to", r"\downarrow") for each in within(inside)
+        )
+        if (
+            first in _CONDITIONAL
+            or tends
+            or (not said and any(each.sign in _SIGNS for each in inside))
+        ):
             self._restrict(inside)
             return len(rest)
         resumes = following.sign in _SIGNS or following.sign in ("+", "-")
@@ -153,14 +175,13 @@ class _Splitter:
         closed = bracketed and (node.bracket or node.text[-1] in ")]") and not self.found[-1]
         return 1 if closed or (resumes and following.sign != "-") else len(rest)
 
-    def _restrict(self, conditions: list[Node], worded: bool = True) -> None:
+    def _restrict(self, conditions: list[Node]) -> None:
         """They hold for the chain at hand, and those before it back to the last conditions."""
         chains = [chain for chain in self.found if chain]
         earlier = takewhile(lambda chain: not chain.conditions, reversed(chains[:-1]))
         comma = Node("sign", ",", conditions[0].token)
         for chain in [*chains[-1:], *earlier]:
             chain.conditions += [*conditions, comma]
-            chain.worded &= worded
         if not chains:  # as in "for all x > 0: ..."
             self.found[-1].add(fault("a condition must follow the claim", conditions[0].token))
 

@@ -130,6 +130,12 @@ class Context:
             return None
         return 0 if type.kind != "matrix" else 1 if type.shape[1].value == 1 else 2
 
+    def has_arrays(self, term: Term) -> bool:
+        """Whether a vector or a matrix goes into it."""
+        names = {*term.names}.union(*(self.uses.get(name, ()) for name in term.names))
+        types = (self.scope.symbols[name].type for name in names & self.scope.symbols.keys())
+        return "[[" in term.text or any((type.entry or type).shape for type in types)
+
     def is_square(self, term: Term) -> bool:
         type = self._type(term.text)
         return type is not None and type.kind == "matrix" and type.shape[0] == type.shape[1]

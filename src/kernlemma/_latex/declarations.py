@@ -1,9 +1,10 @@
 r"""Declarations, facts, limits and side conditions that are written in LaTeX."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TypeVar
 
 from .._expr.tree import DECLARATIONS
 from . import binders, names
@@ -11,16 +12,18 @@ from . import symbols as tex
 from .chains import listed, words
 from .context import Context
 from .grammar import Reader
-from .layout import GAPS, Node, arranged, split
-from .terms import Row, spelling, within
+from .layout import GAPS, Node, arranged, spelling, split
+from .terms import Row, ambiguous, within
 from .tokens import Token, Unreadable
 
+Read = TypeVar("Read", str, list[str])
 _LAWS = {"n": "normal", "u": "uniform", "unif": "uniform", "bern": "bernoulli", "ber": "bernoulli"}
 _LAWS |= {"bin": "binomial", "poi": "poisson", "pois": "poisson", "exp": "exponential"}
 _SETS = {"R": "real", "Z": "integer", "R>0": "positive", "R++": "positive", "R>=0": "nonnegative"}
 _SETS |= {"R+": "nonnegative", "N0": "natural", "Z>=0": "natural"}
 _SETS |= dict.fromkeys(("N+", "N>0", "Z>0", "N>=1", "Z>=1"), "positive_integer")
 _BOUNDS = {"positive": "> 0", "nonnegative": ">= 0", "natural": ">= 0", "positive_integer": ">= 1"}
+_ARROWS = (r"\to", r"\downarrow")
 _CONES = {"S": "symmetric", "S+": "psd", "S++": "pd"}
 
 
@@ -45,7 +48,21 @@ def declaration(tokens: Sequence[Token], context: Context) -> str:
     nodes = _unpunctuated(
         arranged(t._replace(text=r"\sim") if t.text == "~" else t for t in tokens)
     )
-    reader = Reader(context, nodes)
+    return _unambiguous(context, nodes, lambda reader: _declaration(reader, nodes, tokens))
+
+
+def _unambiguous(context: Context, nodes: Sequence[Node], read: Callable[[Reader], Read]) -> Read:
+    """No verdict of its own could settle a doubt about a hypothesis."""
+    found = read(reader := Reader(context, nodes))
+    for place, doubt in enumerate(reader.doubts):
+        if doubt.even:
+            both = found, read(Reader(context, nodes, {place}))
+            texts = (each if isinstance(each, str) else "; ".join(each) for each in both)
+            raise ambiguous(doubt.token, *texts, remedy=doubt.remedy)
+    return found
+
+
+def _declaration(reader: Reader, nodes: list[Node], tokens: Sequence[Token]) -> str:
     sign = next((n for n in nodes if n.sign in (":", r"\sim", r"\in", "=", ":=")), None)
     if sign is None:
         cause = r'it is no declaration such as "\lambda: positive" or "x \in \mathbb{R}^n"'
@@ -128,7 +145,9 @@ def _set(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
             wide, narrow = (
                 ("natural", "positive_integer") if name == "N" else ("nonnegative", "positive")
             )
-            return narrow if reader.prefers_other(token, even=False) else wide
+            return (
+                narrow if reader.prefers_other(token, False, "say whether 0 is a member") else wide
+            )
         if not pieces and name in _SETS:
             return _SETS[name]
     raise Unreadable(r"the set after \in is not read", token)
@@ -150,6 +169,11 @@ def conditions(reader: Reader, nodes: Sequence[Node]) -> Conditions:
     found = Conditions()
     waiting: list[str] = []
     for piece in _with_ranges_joined(list(listed(nodes))):
+        if any(node.sign in _ARROWS for node in piece) and any(n.text == "O" for n in reader.whole):
+            moving, sides = _limit(reader, piece, piece[0].token)
+            reader.limits += [moving] * (moving not in reader.limits)
+            found.relations += sides
+            continue
         first, *rest = split(piece, *tex.RELATIONS, r"\in")
         alone = first[:1] and all(node.sign in ("_", "'", "^") for node in first[1:])
         starred = all(spelling(node.parts[0]) == "*" for node in first if node.sign == "^")
@@ -215,7 +239,10 @@ def _member(reader: Reader, name: str, nodes: list[Node], found: Conditions, tok
 def facts(tokens: Sequence[Token], context: Context) -> list[str]:
     r"""One hypothesis. `\forall` stands before a colon, or after the relation."""
     nodes = _unpunctuated(arranged(tokens), gaps=True)
-    reader = Reader(context, nodes)
+    return _unambiguous(context, nodes, lambda reader: _facts(reader, nodes, tokens))
+
+
+def _facts(reader: Reader, nodes: list[Node], tokens: Sequence[Token]) -> list[str]:
     place = next((i for i, n in enumerate(nodes) if n.kind == "prose" and "for" in words(n)), None)
     if place is None:
         return _unquantified(reader, _unpunctuated(nodes))
@@ -227,7 +254,7 @@ def facts(tokens: Sequence[Token], context: Context) -> list[str]:
     over = conditions(reader, ranges)
     if not over.variables:
         raise Unreadable(r"\forall names no variable", tokens[0])
-    with reader.binding(*(name for name in over.variables if name not in context.sizes)):
+    with reader.binding(*(name for name in over.variables if name not in reader.context.sizes)):
         claim = _implication(reader, _unpunctuated(body))
     if over.relations:
         claim = (
@@ -259,12 +286,13 @@ def _implication(reader: Reader, nodes: Sequence[Node]) -> str:
 def limits(tokens: Sequence[Token], context: Context) -> tuple[list[str], list[str]]:
     r"""The limits in `n \to \infty, h \to 0^+`, and the facts that give their sides."""
     nodes = _unpunctuated(arranged(tokens))
-    moving, sides = [], []
-    for piece in split(nodes, ","):
-        name, end, *side = binders.approach(Reader(context, nodes), piece, tokens[0])
-        moving.append(f"{name} -> {end}")
-        sides += [f"{name} {'>' if each == 'right' else '<'} {end}" for each in side]
-    return moving, sides
+    found = [_limit(Reader(context, nodes), piece, tokens[0]) for piece in split(nodes, ",")]
+    return [moving for moving, _ in found], [fact for _, sides in found for fact in sides]
+
+
+def _limit(reader: Reader, nodes: Sequence[Node], token: Token) -> tuple[str, list[str]]:
+    name, end, *side = binders.approach(reader, nodes, token)
+    return f"{name} -> {end}", [f"{name} {'>' if each == 'right' else '<'} {end}" for each in side]
 
 
 def variables(tokens: Sequence[Token], context: Context) -> list[str]:

@@ -15,7 +15,7 @@ from functools import cached_property
 from . import binders, calls, names
 from . import symbols as tex
 from .context import Context
-from .layout import Node, split
+from .layout import Node, spelling, split
 from .terms import (
     END,
     Level,
@@ -26,7 +26,6 @@ from .terms import (
     call,
     over,
     raised,
-    spelling,
     times,
     within,
 )
@@ -53,6 +52,7 @@ class Doubt:
 
     token: Token
     even: bool
+    remedy: str
 
 
 class Reader:
@@ -64,6 +64,9 @@ class Reader:
         self.doubts: list[Doubt] = []
         self.bound: list[str] = []
         self.whole = whole
+        self.limits: list[str] = []  # that stand beside the claim
+        self.bold: set[str] = set()
+        self.arrays = 0  # how many norms and inner products are open
         self.styles: dict[str, str] = {}
         self.lengths: dict[str, str] = {}  # of the vector that each bound name indexes
 
@@ -86,8 +89,8 @@ class Reader:
         if not (self.context.rank(left) or self.context.rank(right)):
             names.require_array(self, Term(f"{left} - ({right})"), token.text, token, matrix=True)
 
-    def prefers_other(self, token: Token, even: bool) -> bool:
-        self.doubts.append(Doubt(token, even))
+    def prefers_other(self, token: Token, even: bool, remedy: str = "add brackets") -> bool:
+        self.doubts.append(Doubt(token, even, remedy))
         return len(self.doubts) - 1 in self.flipped
 
     @contextmanager
@@ -190,6 +193,10 @@ class Reader:
             return binders.operator(self, row)
         elif node.sign == r"\frac" and (derivative := binders.derivative(self, row)):
             return derivative
+        elif node.bracket == "[" and (value := binders.evaluated(self, row)):
+            return value
+        elif node.bracket == "[" and row.peek(1).parts and spelling(row.peek(1).parts[0]) == "+":
+            found = self.scripted(self.formula(row.take().parts[0]), row.scripts(), node.token)
         elif node.text == "1" and node.font in ("bold", "bb"):
             found = calls.bold_one(self, row)
         elif node.bracket == r"\lVert":
@@ -207,6 +214,8 @@ class Reader:
         if row.peek().kind == "digit" or row.peek().sign == ".":
             return _number(row)
         node = row.take()
+        if node.bracket == r"\langle" and row.peek().sign == "_":
+            row.place += spelling(row.peek().parts[0]) in ("F", "2")  # the usual product
         if node.kind == "group":
             return self._bracketed(node)
         if node.sign == r"\matrix":
@@ -232,9 +241,16 @@ class Reader:
             return times([call("sign", value), raised(call("abs", value), exponent)])
         return raised(value, exponent)
 
+    def _operands(self, group: Node) -> list[Term]:
+        of_arrays = group.bracket in (r"\lVert", r"\langle")
+        self.arrays += of_arrays
+        found = self.listed(group.parts[0])
+        self.arrays -= of_arrays
+        return found
+
     def _bracketed(self, group: Node) -> Term:
-        inside = self.listed(group.parts[0])
-        if group.bracket in ("[", r"\{") and re.fullmatch(r"\w+", inside[0].text):
+        inside = self._operands(group)
+        if group.bracket in ("[", r"\{") and re.fullmatch(r"\w+(\[\w+\])?", inside[0].text):
             cause = f"the brackets around {inside[0]} may mean an index, a set or a rounding"
             raise Unreadable(cause, group.token)
         if group.bracket == r"\langle" and len(inside) == 2:
@@ -264,7 +280,9 @@ class Reader:
 
     def _norm(self, row: Row) -> Term:
         group = row.take()
-        value, scripts = self.formula(group.parts[0]), row.scripts()
+        (value, *more), scripts = self._operands(group), row.scripts()
+        if more:
+            raise Unreadable(_NOT_READ[","], group.token)
         kind, below, scripts.below = spelling(scripts.below or ()), scripts.below, None
         frobenius = kind in ("F", "Fro", "fro") and not self.context.rank(Term(kind))
         names.require_array(self, value, "a norm", group.token, matrix=frobenius)
@@ -292,7 +310,10 @@ class Reader:
             else:
                 raise Unreadable(f"{base} has a subscript, but is no vector or matrix", token)
         if scripts.primes > 1 or (scripts.primes and not self.context.rank(base)):
-            raise Unreadable(f"the prime on {base} is not read", token)
+            name = base.text.partition("[")[0]
+            known = name in self.context.sizes and scripts.primes == 1
+            meant = f"{name}_prime: {self.context.type_of(name)}" if known else ""
+            raise Unreadable(f"the prime on {base} is not read", token, meant)
         if scripts.primes:
             base = raised(base, Term("T"))
         return base if scripts.above is None else self._power(base, scripts.above, token)
@@ -303,7 +324,7 @@ class Reader:
             names.require_array(self, base, "a transpose", token)
             is_italic = shown[-1] == "T" and not above[-1].font
             in_doubt = is_italic and self.context.is_square(base) and self.has_horizon
-            if in_doubt and self.prefers_other(token, even=self.uses_horizon):
+            if in_doubt and self.prefers_other(token, self.uses_horizon, r"write ^\top or ^{(T)}"):
                 return call("matpow", base, shown)
             base = call("inv", base) if shown[0] == "-" else base
             return raised(base, Term("T")) if rank != 0 else base
@@ -317,7 +338,7 @@ class Reader:
             names.require_real(self, exponent, token)
         if exponent.text == "T" and rank:  # In plain text ^T would be the transpose.
             return call("matpow", base, exponent)
-        if exponent.text == "-1" and not rank:
+        if exponent.text in ("-1", "-1/2") and not rank:
             names.require_declared_capitals(self, base, "is inverted", token)
         if rank == 2 and exponent.text.removeprefix("-") == "1/2":
             base = call("sqrt", base)

@@ -19,6 +19,7 @@ from .tokens import Token, Unreadable
 
 _LONGEST = 80  # tokens
 _MOST_TRIED, _DEEPEST = 3, 3  # formulas about one name; definitions that use others
+_NEAR, _REACH = 40, {r"\in": 400}  # sentences, after which a letter has mostly a new meaning
 _RANGES = {">": "positive"} | dict.fromkeys((r"\ge", r"\geq", r"\geqslant"), "nonnegative")
 _SIGNS = {r"\in", r"\sim", "=", ":", r"\coloneqq", *_RANGES}
 
@@ -49,7 +50,8 @@ class Hints:
             said = [
                 (formula, sign)
                 for formula, sign in self._subjects.get(name, ())
-                if formula.sentence <= display.sentence and formula is not display
+                if formula is not display
+                and 0 <= display.sentence - formula.sentence <= _REACH.get(sign.text, _NEAR)
             ]
             for formula, sign in reversed(said[-_MOST_TRIED:]):
                 with suppress(InputError):

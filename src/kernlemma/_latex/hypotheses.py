@@ -87,6 +87,7 @@ class Hypotheses:
         names, explicit = self._closure(named), self._closure(named, False)
         is_order = "O" in names
         limits = [each for each in self.limits if is_order and _mover(each[0]) in names]
+        limits = [(each,) for each in step.limit] or limits
         own = [*step.assume, *(fact for each in limits for fact in each[1:])]
         implied = [str(f) for f in self.context.implied if is_comparison(f) and not f.type.random]
         waiting = {

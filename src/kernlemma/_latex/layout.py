@@ -5,6 +5,7 @@ read as it is printed. What cannot be laid out becomes a fault that is raised on
 is read, so it costs the rest of a display nothing.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -68,6 +69,10 @@ def split(nodes: Sequence[Node], *signs: str) -> list[list[Node]]:
         else:
             pieces[-1].append(node)
     return pieces
+
+
+def spelling(nodes: Iterable[Node]) -> str:
+    return "".join(node.text for node in nodes)
 
 
 def _inner(tokens: Iterable[Token], font: str, depth: int) -> list[Node]:
@@ -136,14 +141,19 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
     text = token.text
     if text in tex.INVISIBLE or text[0] == "%":
         return []
+    if text.endswith("penalty"):
+        while stream.peek().isdigit() or stream.peek() in ("=", "-"):
+            stream.take()
+        return []
     if text in tex.INVISIBLE_WITH_ARGUMENT or text == r"\hspace":
         stream.skip("*")
         stream.argument()
         return [Node("sign", r"\quad", token)] if text == r"\hspace" else []
     if text in tex.WRAPPERS or text in tex.BRACES:
-        for _ in range(tex.WRAPPERS.get(text, 1) - 1):
-            stream.argument()
+        remark = stream.argument() if tex.WRAPPERS.get(text) == 2 else []
         inside = _nodes(stream.argument(), font, depth + 1)
+        if text in tex.STACKED and inside:
+            inside = _under_remark(inside, spelling(_nodes(remark, "", depth + 1)), token)
         if text in tex.BRACES and (stream.skip("_") or stream.skip("^")):
             _argument(stream, font, depth)
         return [Node("group", "{", token, (inside,), font="seen")] if inside else []
@@ -170,6 +180,19 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
     return None
 
 
+def _under_remark(inside: list[Node], remark: str, token: Token) -> list[Node]:
+    """A label or a reason over a relation is dropped, unless it makes another relation."""
+    remark, sign = re.sub(r"\\(tiny|scriptsize|mbox)|[\s\\{}$.]", "", remark), inside[0]
+    if sign.sign == "=" and remark in tex.DEFINING:
+        return [replace(sign, text=":=")]
+    if sign.sign in tex.RELATIONS and remark in tex.WEAKENING:
+        shown = token._replace(text=f"{sign.text} under {remark}")
+        return [replace(sign, text=r"\sim", token=shown)]
+    if sign.kind == "letter" and remark:
+        return [fault(f"what {token.text} puts on {sign.token.text} is not read", token)]
+    return inside
+
+
 def _is_prose(stream: Stream) -> bool:
     inside = stream.argument()
     stream.put_back([Token("{"), *inside, Token("}")])
@@ -193,7 +216,21 @@ def _argument(stream: Stream, font: str, depth: int) -> list[Node]:
     return [replace(node, font="unbraced") for node in found] if first.text.isdigit() else found
 
 
+def _evaluation_bar(stream: Stream) -> int | None:
+    r"""Where the bar of `\left. F \right|_a^b` waits, which is `[F]_a^b`."""
+    depth, waiting = 1, stream.waiting
+    for place in reversed(range(2, len(waiting))):
+        depth += (waiting[place].text == r"\left") - (waiting[place].text == r"\right")
+        if not depth:
+            is_bar = waiting[place - 1].text in ("|", r"\vert", r"\rvert")
+            return place - 1 if is_bar and waiting[place - 2].text in "_^" else None
+    return None
+
+
 def _sized(side: str, stream: Stream) -> list[Node]:
+    if side == "l" and stream.peek() == "." and (bar := _evaluation_bar(stream)):
+        stream.waiting[bar] = stream.waiting[bar]._replace(text="]")
+        return [Node("sign", "[", stream.take())]
     if not stream or (side in ("l", "r") and stream.skip(".")):
         return []
     token = stream.take()

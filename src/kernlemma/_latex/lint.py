@@ -32,8 +32,10 @@ _LOOK_BACK = 3000  # formulas
 _WORK = 20_000  # for one step, in the units of a budget
 _MOST_FACTS = 40  # the last so many that speak of a step's symbols
 _LONGEST_FACT = 150  # tokens
-# An inequation, the imaginary unit, a function's bracket, or a differential.
-_NOT_REAL_NUMBERS = re.compile(r"!=|\b[fg]\*\(|^(?!.*, i, ).*\bi\b|^d\*.* = .*\bd\*")
+# An inequation, the imaginary unit, a function's bracket, a differential, or a matrix.
+_NOT_REAL_NUMBERS = re.compile(
+    r"!=|\b[fg]\*\(|\*\(-[fg]\)|^(?!.*, i, ).*\bi\b|^d\*.* = .*\bd\*|\b[A-Z]\w*\^T\b|\*I\b"
+)
 # Words that make a lone relation a problem to solve, a condition or an example of what fails.
 _SOLVED = re.compile(
     r"\b(solve|solving\W*$|solution|roots?\b(?<!square root)|equation\W*$|satisf|for which"

@@ -7,18 +7,19 @@ would commute, be constant in a sum, and multiply its bracket.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from .._expr.tree import fresh
 from . import symbols as tex
-from .layout import Node, split
-from .terms import Row, Scripts, Term, ambiguous, call, spelling, within
+from .layout import Node, spelling, split
+from .terms import Row, Scripts, Term, ambiguous, call, names_in, times, within
 from .tokens import Token, Unreadable
 
 if TYPE_CHECKING:
     from .grammar import Reader
 
-_FUNCTION_LETTERS = {*"fghuFGHo", "phi", "varphi", "psi", "Phi", "Psi", "ell", "Theta", "Omega"}
+_FUNCTION_LETTERS = {*"fghuFGH", "phi", "varphi", "psi", "Phi", "Psi", "ell"}
 _SCALAR_LETTERS = {"alpha", "gamma", "delta", "eps", "eta", "lam", "rho", "sigma", "tau", *"cknt"}
 _WORDS = {"and", "or", "not", "for", "forall", "if", "where", "with", "when", "lam", "eps", "oo"}
 _IN_SUBSCRIPTS = {"+": "_plus_", "-": "_minus_", ",": "_", "*": "star", r"\infty": "inf"}
@@ -43,14 +44,17 @@ def named(reader: "Reader", row: Row) -> Term:
     letter, accents = _letter(reader, row)
     scripts = row.scripts()
     stem = "_".join([_styled(reader, letter), *accents, *_marks(reader, letter, scripts)])
+    reader.bold |= {stem} if letter.font == "bold" else set()
     if scripts.primes and stem not in context.functions:
         primed = stem + "_prime" * scripts.primes
         if primed in context.kinds or not context.rank(Term(stem)):
             stem, scripts.primes = primed, 0
-    if stem == "e" and letter.font == "upright":
+    if stem == "e" and scripts.below is None and _is_eulers(reader, letter):
         above = reader.formula(scripts.above) if scripts.above else Term("1")
         require_real(reader, above, first.token)
         return call("exp", above)
+    if stem in ("Id", "I_bb") and stem not in context.kinds and context.sizes:
+        stem = "I"
     if stem == "I" and stem not in context.kinds and _is_size(reader, scripts.below):
         scripts.below = None
     name = _with_subscript(reader, stem, scripts, first.token)
@@ -64,10 +68,32 @@ def named(reader: "Reader", row: Row) -> Term:
     else:
         _require_meaning(reader, name, letter, scripts, row)
         found = Term(name)
+    if context.kinds.get(name, "scalar") != "scalar" and scripts.above is None:
+        _refuse_an_argument(reader, found, row.peek())
     if scripts.below is not None and name in context.sizes:
         index = indices(reader, scripts.below)
         reader.lengths.update(zip(index, context.sizes[name], strict=False))
     return reader.scripted(found, scripts, first.token)
+
+
+def _is_eulers(reader: "Reader", letter: Node) -> bool:
+    """An upright e is, and so is one that nothing names in a formula with e^x or e^{-1}."""
+    if letter.font or "e" in (*reader.context.kinds, *reader.context.constrained, *reader.bound):
+        return letter.font == "upright"
+    nodes = list(within(reader.whole))
+    powers = (script for base, script in pairwise(nodes) if base.text == "e" and script.sign == "^")
+    if any(not re.fullmatch(r"\d+|\*|T|\\top", spelling(each.parts[0])) for each in powers):
+        return True
+    return reader.prefers_other(letter.token, even=False, remedy=r"write \mathrm{e}, or declare e")
+
+
+def _refuse_an_argument(reader: "Reader", value: Term, group: Node) -> None:
+    """Nobody brackets one number to multiply by it, so `w(t)` and `f_n(x)` are functions."""
+    inside = group.parts[0] if group.bracket == "(" else []
+    is_one = len(inside) == 1 and inside[0].kind in ("letter", "digit")
+    if is_one and not (group.apart or reader.context.rank(argument := Term(inside[0].text))):
+        readings = f"{value} at {argument}", times([value, argument])
+        raise ambiguous(group.token, *readings, r"declare a function, or write \cdot")
 
 
 def variable(reader: "Reader", nodes: Sequence[Node]) -> str:
@@ -196,11 +222,17 @@ def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, token: Token)
         return stem
     if moves or not suffix:
         pair = len(split(below, ",")) == 2 or [node.kind for node in below] == ["letter"] * 2
-        element = "(vector(d))" if reader.styles.get(stem) == "bold" else ""
-        kind = "matrix(m, n)" if pair else f"sequence{element}"
-        raise Unreadable(f"{stem} has an index, but is not declared", token, f"{stem}: {kind}")
+        raise _unindexed(reader, stem, scripts, token, "matrix(m, n)" * pair)
     scripts.below = None
     return f"{stem}_{suffix}"
+
+
+def _unindexed(
+    reader: "Reader", name: str, scripts: Scripts, token: Token, kind: str = ""
+) -> Unreadable:
+    is_array = reader.arrays or name in reader.bold or spelling(scripts.above or ()) == r"\top"
+    kind = kind or "sequence" + "(vector(d))" * bool(is_array)
+    return Unreadable(f"{name} has an index, but is not declared", token, f"{name}: {kind}")
 
 
 def _element(reader: "Reader", name: str, scripts: Scripts, token: Token) -> Term:
@@ -213,7 +245,7 @@ def _element(reader: "Reader", name: str, scripts: Scripts, token: Token) -> Ter
         if [node.kind for node in index] == ["letter"] * 2:
             raise ambiguous(token, "two indices", "a product", r"write a comma or \cdot")
         scripts.below = scripts.below[len(index) + 1 :] if others else None
-    elif above:
+    elif above and above[0].sign not in ("+", "-"):
         index, scripts.above = above, None
     else:
         raise Unreadable(f"the sequence {name} has no index", token)
@@ -227,7 +259,7 @@ def _called(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Toke
         whole = f"{name}_{_suffix(scripts.below or ()) or 'i'}"
         raise Unreadable(f"{name} is a function, but {whole} is not", token, f"{whole}: function")
     if row.peek().bracket in ("(", "[") and len(arguments) != takes:
-        arguments += map(reader.formula, split(row.take().parts[0], ",", ";"))
+        arguments += map(reader.formula, _arguments(row.take().parts[0]))
     elif not arguments:
         raise Unreadable(f"the function {name} has no argument", token)
     above, order = scripts.above or [], str(scripts.primes or "")
@@ -238,6 +270,11 @@ def _called(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Toke
     found = _derivative(reader, name, arguments, order, token) if order else call(name, *arguments)
     found = reader.scripted(found, Scripts(above=above or None), token)
     return reader.scripted(found, row.scripts(), token)
+
+
+def _arguments(nodes: list[Node]) -> list[list[Node]]:
+    r"""One `\|` parts them too, as in a divergence."""
+    return split(nodes, ",", ";", *[r"\|"] * (sum(node.sign == r"\|" for node in nodes) == 1))
 
 
 def _derivative(reader: "Reader", name: str, at: list[Term], order: str, token: Token) -> Term:
@@ -272,7 +309,11 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
     above = scripts.above or []
     index = spelling(above[0].parts[0]) if len(above) == 1 and above[0].bracket == "(" else ""
     if name != "e" and index != "T" and re.fullmatch(r"\w+([-+]\d+)?", index):
-        raise Unreadable(f"{name} has an index, but is not declared", token, f"{name}: sequence")
+        is_called = row.peek().bracket == "("
+        raise _unindexed(reader, name, scripts, token, "function" * is_called)
+    if spelling(above) == "0" and context.kinds.get(name) != "scalar" and name not in reader.bound:
+        cause = f"the 0 on {name} may be a label, an index or a power"
+        raise Unreadable(cause, token, f"{name}: sequence" * (name not in context.kinds))
     if context.kinds.get(name) == "vector" and row.peek().bracket == "[" and scripts == Scripts():
         raise ambiguous(token, f"an entry of {name}", "a product", "write a subscript, or ( )")
     inside = row.peek().parts[0] if row.peek().bracket == "(" else []
@@ -291,6 +332,8 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
     if name == "Pi" or letter.kind == "word" or letter.font == "bb":
         kind = "function" if row.peek().bracket else "real"
         raise Unreadable(f"{name} is not declared", token, f"{name}: {kind}")
+    if name in ("o", "Theta", "Omega", "O_tilde", "O_cal_tilde") and row.peek().bracket == "(":
+        raise Unreadable(f"{name} is not declared, and of the orders only O(...) is read", token)
     if row.peek().bracket == "(" and _looks_called(reader, name, letter, scripts, row.peek()):
         cause = f"{name}(...) reads as a call or as a product; declare a function, or {name}: real"
         raise Unreadable(cause, token, f"{name}: function")
@@ -316,12 +359,17 @@ def require_array(
 ) -> None:
     """A real number in place of a vector would make many a false statement true."""
     context = reader.context
-    undeclared = [
-        n for n in value.names if n not in context.kinds and n not in (*reader.bound, "I")
-    ]
+    outside_indices = names_in(re.sub(r"(?<=\w)\[[^][]*\]", "", value.text))
+    undeclared = [n for n in outside_indices if n not in (*context.kinds, *reader.bound, "I")]
     if undeclared and not context.rank(value) and not set(value.names) & set(context.sizes):
         cause = f"{value} stands in {use}, but {undeclared[0]} is not declared"
         raise Unreadable(cause, token, _guess(reader, undeclared, matrix))
+    if use == "a transpose" and context.rank(value) == 0 and not context.has_arrays(value):
+        name = next(iter(outside_indices), "")
+        kind = "sequence(vector(d))" if context.kinds.get(name) == "sequence" else "vector(d)"
+        raise Unreadable(
+            f"{value} is transposed, but is a number", token, name and f"{name}: {kind}"
+        )
 
 
 def require_real(reader: "Reader", exponent: Term, token: Token) -> None:

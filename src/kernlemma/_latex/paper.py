@@ -11,7 +11,7 @@ from .._base.errors import InputError
 from .._expr.statement import Source, read
 from .._expr.syntax import parse
 from .chains import Chain, chains, nodes_of
-from .context import context_of, declared
+from .context import Context, context_of, declared
 from .document import Document, Formula, Mark
 from .grammar import Reader
 from .hints import Hints
@@ -108,7 +108,12 @@ class Display:
             usual = readings(given.context, self._whole, link.source).usual
             guesses, names = [], Term(usual.statement).names
         said = self.hints.declarations(names, self.formula, given)
-        return [each for each in said if not each.endswith(("positive", "negative"))] or guesses
+        said = [each for each in said if not each.endswith(("positive", "negative"))]
+        with suppress(InputError):  # The paper may have used the letter for something else.
+            kinds, meant = given.declaring(said).context, given.declaring(guesses).context
+            if said and all(_suits(name, kinds, meant) for name in names if guesses):
+                return said
+        return guesses
 
     def _fitted(self, guesses: list[str]) -> list[str]:
         """The same, with lengths for the vectors under which the shapes agree, if there are any."""
@@ -136,6 +141,14 @@ class Display:
         pairs = zip(links(self._chains), self.relations, strict=True)
         readable = [link for link, each in pairs if each.readings]
         return chained(Reader(self.given.context, self._whole), readable)
+
+
+def _suits(name: str, said: Context, guessed: Context) -> bool:
+    """Whether what the paper says of a name allows the use that the display makes of it."""
+    kind, wanted = said.kinds.get(name), guessed.kinds.get(name)
+    if kind is None or name in guessed.random:
+        return kind is None or name in said.random
+    return kind == wanted or (name in said.sizes and wanted not in ("function", "scalar"))
 
 
 def displays(path: str) -> list[Display]:

@@ -1,6 +1,6 @@
 r"""A tree as LaTeX. Under the same declarations, reading that gives the same tree back.
 
-The exceptions are a derivative at a point and a quantifier, which are printed but not read.
+The exception is a quantifier, which is printed but not read.
 An operator is printed by its name, as in `\operatorname{erf}(x)`, unless it has a notation here.
 """
 

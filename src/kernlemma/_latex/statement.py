@@ -46,7 +46,11 @@ def translated(parts: Sequence[str], glue: str, given: Source) -> Readings:
         def written(reader: Reader) -> Source:
             pairs = [_written(reader, found[p]) if p in found else (p, ()) for p in parts]
             facts = (*rest.assume, *(fact for _, own in pairs for fact in own))
-            return replace(rest, statement=glue.join(text for text, _ in pairs), assume=facts)
+            text, limit = (
+                glue.join(text for text, _ in pairs),
+                tuple(dict.fromkeys([*rest.limit, *reader.limits])),
+            )
+            return replace(rest, statement=text, assume=facts, limit=limit)
 
         whole = nodes_of(chain for each in found.values() for chain in each)
         return readings(context_of(rest.let, rest.assume), whole, written)

@@ -12,9 +12,9 @@ from . import symbols as tex
 from .chains import Chain, is_simple
 from .context import Context
 from .declarations import conditions
-from .grammar import Reader
+from .grammar import Doubt, Reader
 from .layout import Node
-from .tokens import Token, Unreadable
+from .tokens import Unreadable
 
 _MOST_DOUBTS = 6  # that are tried one by one
 
@@ -44,7 +44,8 @@ class Link:
         return (*conditions(reader, self.conditions).facts, *premises)
 
     def source(self, reader: Reader) -> Source:
-        return Source(self.relation(reader), assume=self.facts(reader))
+        text, facts = self.relation(reader), self.facts(reader)
+        return Source(text, assume=facts, limit=tuple(reader.limits) * ("O(" in text))
 
 
 def links(chains: Sequence[Chain]) -> list[Link]:
@@ -122,7 +123,7 @@ class Readings:
     usual: Source
     likely: Source | None = None  # about as natural as the usual one
     possible: tuple[Source, ...] = ()  # meant only if the usual one is false
-    token: Token | None = None
+    doubts: tuple[Doubt, ...] = ()
 
     def only(self) -> Source:
         if self.likely:
@@ -149,7 +150,8 @@ class Readings:
         if first == second:
             first, second = (f"given {', '.join(each.assume)}" for each in (self.usual, other))
         cause = f"this is ambiguous: it reads as {first} or as {second}{outcome}"
-        return Unreadable(f"{cause}; add brackets, or say which", self.token)
+        remedies = "; or ".join(dict.fromkeys(doubt.remedy for doubt in self.doubts))
+        return Unreadable(f"{cause}; {remedies}", self.doubts[0].token)
 
 
 def readings(context: Context, whole: Sequence[Node], read: Callable[[Reader], Source]) -> Readings:
@@ -170,7 +172,7 @@ def readings(context: Context, whole: Sequence[Node], read: Callable[[Reader], S
     likely = flipped({place for place, doubt in enumerate(doubts) if doubt.even})
     sets = [{place} for place in range(min(len(doubts), _MOST_DOUBTS))] + [{*range(len(doubts))}]
     possible = dict.fromkeys(filter(None, map(flipped, sets)))
-    return Readings(usual, likely, tuple(possible), doubts[0].token)
+    return Readings(usual, likely, tuple(possible), tuple(doubts))
 
 
 def joined(reader: Reader, claimed: Sequence[Link]) -> tuple[str, tuple[str, ...]]:

@@ -97,7 +97,7 @@ ACCENTS = _meanings(
 )
 FONTS = _meanings(
     {
-        "bold": "mathbf bm boldsymbol pmb mathbfit symbf textbf vec",
+        "bold": "mathbf bm boldsymbol pmb mathbfit symbf textbf vec Vec",
         "upright": "mathrm mathsf mathtt mathit",
         "cal": "mathcal mathscr",
         "bb": "mathbb mathbbm mathds",
@@ -117,19 +117,24 @@ THIN_SPACES = {r"\,", r"\;", r"\:", r"\ ", r"\>", "~"} | _commands("enspace thin
 INVISIBLE = {r"\!", r"\/"} | _commands(
     "nonumber notag displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits qedhere "
     "qed relax allowbreak nobreak protect xspace strut mathstrut negthinspace negmedspace small "
-    "footnotesize scriptsize tiny normalsize large par MoveEqLeft displaybreak middle"
+    "footnotesize scriptsize tiny normalsize large par MoveEqLeft displaybreak middle "
+    "footnotemark"
 )
 INVISIBLE_WITH_ARGUMENT = _commands(
     "label tag phantom hphantom vphantom vspace color intertext shortintertext footnote"
 )
 # What these print is their last argument. The others hold a colour, or a remark on the step.
+STACKED = _commands("overset underset stackrel")
 WRAPPERS = dict.fromkeys(
     _commands(
         "mathop mathrel mathbin mathord mathopen mathclose mathinner mathnormal ensuremath boxed "
         "smash mathclap mathllap mathrlap lefteqn shoveleft shoveright cancel bcancel Aboxed"
     ),
     1,
-) | dict.fromkeys(_commands("overset underset stackrel textcolor"), 2)
+) | dict.fromkeys((*STACKED, r"\textcolor"), 2)
+# What may stand over an equals sign and change its meaning.
+DEFINING = {"def", "defn", "df", "Delta", "triangle", "vartriangle", "bigtriangleup"}
+WEAKENING = {"d", "D", "L", "law", "dist", "p", "P", "cdot", "c", "const"}
 BRACES = _commands("underbrace overbrace underbracket overbracket")
 SIZES = {
     f"\\{size}{side}": side for size in ("big", "Big", "bigg", "Bigg") for side in ("", *"lrm")

@@ -81,10 +81,6 @@ def within(nodes: Iterable[Node]) -> Iterator[Node]:
             yield from within(part)
 
 
-def spelling(nodes: Iterable[Node]) -> str:
-    return "".join(node.text for node in nodes)
-
-
 @dataclass
 class Scripts:
     below: list[Node] | None = None
