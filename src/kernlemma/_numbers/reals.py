@@ -55,6 +55,7 @@ class Root:
 
     def number(self) -> Real:
         *lower, leading = map(abs, self.coefficients)
+        spend(len(lower) ** 2 * (flint.ctx.prec / 1000) ** 1.5)
         top = math.log2(leading + max(lower))  # Cauchy's bound, times the leading coefficient
         height = Height(top, math.log2(leading), frozenset({(self, len(lower))}))
         return Real(real_roots(self.coefficients, flint.ctx.prec)[self.index], height)

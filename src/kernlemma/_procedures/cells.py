@@ -16,7 +16,7 @@ from .._expr.logic import Signs
 from .._numbers import reals
 from .._numbers.reals import Number, Root
 from .._numbers.refine import MOST_DIGITS, refine
-from .projection import Radical, projection
+from .projection import Radical, projection, resultant
 
 Algebraic: TypeAlias = fmpq | Root
 Constraint: TypeAlias = tuple[Polynomial, Signs]
@@ -96,8 +96,7 @@ def _roots_above(p: Polynomial, below: Sequence[Algebraic]) -> list[Algebraic]:
         if not isinstance(value, Root):
             norm = norm.subs({index: value})
         elif norm.degrees()[index]:
-            spend(int(norm.total_degree() * minimal.total_degree()) ** 3 / 100)
-            norm = norm.resultant(minimal, index)
+            norm = resultant(norm, minimal, index)
     roots = roots_of(norm)
     if not any(isinstance(value, Root) for value in below):
         return roots
@@ -119,7 +118,7 @@ def _ball(value: Algebraic) -> arb:
 def roots_of(p: Polynomial) -> list[Algebraic]:
     """The real roots of a polynomial in one generator."""
     found = {sum(e for _, e in powers): c for c, powers in terms(p)}
-    spend(max(found) ** 2 / 10)
+    spend(max(found) ** 2 * (1 + max(c.height_bits() for c in found.values()) / 100) / 10)
     return reals.roots(fmpq_poly([found.get(k, 0) for k in range(max(found) + 1)]))
 
 

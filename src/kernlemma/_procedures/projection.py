@@ -50,7 +50,7 @@ def _without_root(
     """
     ring, (radicand, degree) = p.context(), root
     spare = ring.nvars() - 1
-    norm = _resultant(ring.gen(index) ** degree - radicand, ring.gen(spare) - p, index)
+    norm = resultant(ring.gen(index) ** degree - radicand, ring.gen(spare) - p, index)
     for _, part in sorted(coefficients(norm, spare).items()):
         yield part
         # A coefficient in the variables alone is 0 on no open cell; one such as |x| - x can be.
@@ -65,12 +65,12 @@ def _projected(level: Sequence[Polynomial], index: int, sectors_only: bool) -> I
         if not sectors_only:
             yield parts[min(parts)]
         if max(parts) > 1:
-            yield _resultant(p, p.derivative(index), index)
+            yield resultant(p, p.derivative(index), index)
     for p, q in combinations(level, 2):
-        yield _resultant(p, q, index)
+        yield resultant(p, q, index)
 
 
-def _resultant(first: Polynomial, second: Polynomial, index: int) -> Polynomial:
+def resultant(first: Polynomial, second: Polynomial, index: int) -> Polynomial:
     ps, qs = ([int(d) for d in p.degrees()] for p in (first, second))
     m, n = ps[index], qs[index]
     degrees = [p * n + q * m for i, (p, q) in enumerate(zip(ps, qs, strict=True)) if i != index]

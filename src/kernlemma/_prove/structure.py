@@ -71,17 +71,37 @@ def elimination(goal: Goal) -> Proof | None:
             if atom.type.kind == "integer" and value.type.kind != "integer":
                 continue
 
-            def rest(rewritten: Goal) -> Proof | None:
-                kept = list(range(len(rewritten.facts) - 1))
-                return by(rewritten, "only", facts=kept)
-
             def equal(
                 equation: Goal, slope: Expr = algebra.tree(parts[1]), zero: Expr = algebra.tree(top)
             ) -> Proof | None:
                 return evident(equation) or by(equation, "sign", terms=[[zero]], times=[slope])
 
-            return by(goal, "rewrite", [equal, rest], old=atom, new=value)
+            return by(goal, "rewrite", [equal, _without_the_equation], old=atom, new=value)
     return None
+
+
+@tactic(ALGEBRAIC + 3, nesting=2)
+def square_roots(goal: Goal) -> Proof | None:
+    """A symbol of known sign whose square is given is a root."""
+    algebra = view(goal)
+    for fact in algebra.literals:
+        if fact.op != "=" or not is_comparison(fact):
+            continue
+        top = algebra(gap(fact)).top
+        for index in generators(top):
+            x, parts = algebra.atoms[index], coefficients(top, index)
+            side = next((s for s in (1, -1) if algebra.holds(s * x >= 0)), 0)
+            if x.name not in goal.claim.free or parts.keys() != {0, 2} or not side:
+                continue
+            square = algebra.tree(algebra.quotient(-parts[0], parts[2]))
+            if parts[2].is_constant() and x.name not in square.free and square.size > 3:
+                steps = [up_to(ALGEBRAIC), _without_the_equation]
+                return by(goal, "rewrite", steps, old=x, new=side * make("sqrt", square))
+    return None
+
+
+def _without_the_equation(rewritten: Goal) -> Proof | None:
+    return by(rewritten, "only", facts=list(range(len(rewritten.facts) - 1)))
 
 
 @tactic(ALGEBRAIC - 8, nesting=4)
