@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice
 
 from flint import fmpq
 
@@ -65,9 +65,11 @@ def logarithm_alone(goal: Goal) -> Proof | None:
         return None
     algebra = view(goal)
     top, bottom = algebra(gap(goal.claim))
-    for index in generators(top):
+    arcs = [i for i in generators(top) if algebra.atoms[i].op in ("log", "atan", "asin", "erf")]
+    arcs = [i for i in arcs if algebra.atoms[i].free]
+    for index in arcs[:1]:
         atom, parts = algebra.atoms[index], coefficients(top, index)
-        if atom.op not in ("log", "atan", "asin", "erf") or max(parts) > 1 or not atom.free:
+        if max(parts) > 1 or any(top.derivative(i) % parts[1] for i in arcs):
             continue
         slope = algebra.tree(algebra.quotient(parts[1], bottom))
         if not slope.free & atom.free:
@@ -135,14 +137,13 @@ def _anchors(goal: Goal, x: Expr) -> Iterator[Expr]:
     inner = [p.args[0] - (p.op == "log") for p in subtrees(difference) if p.op in ("log", "exp")]
     others = [s for s in subtrees(difference) if s.op == "symbol" and s != x and s.type.is_scalar]
     bounds = [value for edge in edges for value in solutions(edge, x, goal.facts)]
-    turning = [
-        value
-        for part in (*inner, derivative(difference, x))
-        for value in solutions(part, x, goal.facts)
-    ]
-    candidates = list(dict.fromkeys([ZERO, ONE, *bounds, *turning, *others]))
+    lowest = solutions(derivative(difference, x), x, goal.facts)
+    turning = [*(value for part in inner for value in solutions(part, x, goal.facts)), *lowest]
+    middles = [(a + b) / 2 for a, b in combinations(bounds[:3], 2)]
+    candidates = list(dict.fromkeys([ZERO, ONE, *bounds, *turning, *others, *middles]))
     tight = [a for a in candidates if _vanishes(goal, difference, x, a)]
     yield from tight
+    yield from (a for a in dict.fromkeys(lowest) if a not in tight and goal.claim.op != "=")
     ends = (a for a in dict.fromkeys(bounds) if algebra.holds(x >= a) or algebra.holds(x <= a))
     yield from (a for a in ends if a not in tight)
     if goal.claim.op == "=":
@@ -255,7 +256,8 @@ def _away(goal: Goal) -> Proof | None:
         facts = [sign, u <= ONE / 2 if span.low > 0 else u >= -ONE / 2]
         return having(named, facts, lambda g: by(g, "rewrite", steps, old=x, new=1 / u), steps[0])
 
-    return within(40_000, lambda: by(goal, "name", inverted, term=1 / x, stem="u")) or prove(goal)
+    attempts = first(lambda g: by(g, "name", inverted, term=1 / x, stem="u"), derivatives)
+    return within(40_000 * effort(), lambda: attempts(goal))
 
 
 def _tidied(goal: Goal, then: Prover = prove) -> Proof | None:

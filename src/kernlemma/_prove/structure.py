@@ -4,9 +4,21 @@ from .._checker.goal import Goal, Proof
 from .._checker.polynomials import coefficients, factors, generators
 from .._checker.signs import NONZERO, ZERO
 from .._expr.logic import FALSE, branches, gap, is_comparison, negation
-from .._expr.tree import Expr, make, subtrees
+from .._expr.tree import make, subtrees
 from .._search.points import looks_false
-from .prover import ALGEBRAIC, DIRECT, Settled, by, evident, having, prove, tactic, up_to, view
+from .prover import (
+    ALGEBRAIC,
+    DIRECT,
+    Settled,
+    by,
+    evident,
+    first,
+    having,
+    prove,
+    tactic,
+    up_to,
+    view,
+)
 
 
 @tactic(1, 30_000)
@@ -71,13 +83,40 @@ def elimination(goal: Goal) -> Proof | None:
             if atom.type.kind == "integer" and value.type.kind != "integer":
                 continue
 
-            def equal(
-                equation: Goal, slope: Expr = algebra.tree(parts[1]), zero: Expr = algebra.tree(top)
-            ) -> Proof | None:
-                return evident(equation) or by(equation, "sign", terms=[[zero]], times=[slope])
-
+            multiple = {"terms": [[algebra.tree(top)]], "times": [algebra.tree(parts[1])]}
+            equal = first(evident, lambda equation, m=multiple: by(equation, "sign", **m))
             return by(goal, "rewrite", [equal, _without_the_equation], old=atom, new=value)
     return None
+
+
+@tactic(ALGEBRAIC - 3, 50_000, nesting=3)
+def squaring(goal: Goal) -> Proof | None:
+    """Put the terms with a square root on one side, and compare the squares of the sides."""
+    claim = goal.claim
+    if not is_comparison(claim) or claim.op == "!=":
+        return None
+    algebra = view(goal)
+    top, bottom = algebra(gap(claim))
+    roots = [i for i in generators(top) if algebra.atoms[i].op == "sqrt" and algebra.atoms[i].free]
+    below = algebra.evidence.of(bottom) - ZERO
+    if not roots or len(below) != 1:
+        return None
+    rest = coefficients(top * min(below), roots[0]).get(0, 0 * top)
+    left, right = algebra.tree(top * min(below) - rest), algebra.tree(-rest)
+    side = next((s for s in (1, -1) if algebra.holds(s * left >= 0)), 0)
+    if not side or looks_false(goal.asking(side * right >= 0)):
+        return None
+    squares = algebra.tree(algebra(side * (left**2 - right**2)))
+    total = side * (left + right)
+
+    def divided(case: Goal) -> Proof | None:
+        scale = [total, min(below) * algebra.tree(bottom)]
+        return by(case, "sign", terms=[[squares]], times=scale)
+
+    def concluded(known: Goal) -> Proof | None:
+        return divided(known) or by(known, "cases", [divided, up_to(ALGEBRAIC - 9)], on=total > 0)
+
+    return having(goal, [side * right >= 0, make(claim.op, squares, 0)], concluded)
 
 
 @tactic(ALGEBRAIC + 3, nesting=2)
@@ -104,7 +143,7 @@ def _without_the_equation(rewritten: Goal) -> Proof | None:
     return by(rewritten, "only", facts=list(range(len(rewritten.facts) - 1)))
 
 
-@tactic(ALGEBRAIC - 8, nesting=4)
+@tactic(ALGEBRAIC - 8, 70_000, nesting=4)
 def factoring(goal: Goal) -> Proof | None:
     """Leave out the factors and denominators whose signs are evident, and take cases on others."""
     claim = goal.claim
