@@ -5,6 +5,7 @@ its differential. Authors do not always keep to that, so a sum notes a doubt whe
 further, and a product or a derivative where it could stop sooner.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -41,7 +42,7 @@ def bounded(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Toke
     if name == "lim":
         variable, *towards = approach(reader, scripts.below, token)
         return call("limit", _body(reader, name, [variable], [], row, token), variable, *towards)
-    ranges = _ranges(reader, name, scripts, token)
+    ranges = _ranges(reader, name, scripts, row, token)
     indices, ends = [index for index, _, _ in ranges], Term(ranges[0][2]).names
     found = _body(reader, name, indices, ends, row, token)
     for index, low, high in reversed(ranges):
@@ -70,14 +71,15 @@ def require_plain_reach(row: Row) -> None:
         raise ambiguous(row.peek().token, "part of the sum", "a factor outside it")
 
 
-def _ranges(reader: "Reader", name: str, scripts: Scripts, token: Token) -> list[_Range]:
+def _ranges(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Token) -> list[_Range]:
     """The outermost first."""
     below, top = scripts.below or [], reader.formula(scripts.above).text if scripts.above else ""
     signs = [node.sign for node in below if node.sign in (*tex.RELATIONS, r"\in")]
     pieces = split(below, *tex.RELATIONS, r"\in")
     rising = len(signs) > 1 and set(signs) <= {"<", "<="} and not top
     found = [names.variable(reader, piece) for piece in split(pieces[rising], ",")]
-    whole = name in ("sum", "prod") or all(index in tuple("ijklmnst") for index in found)
+    indices = {n.text for s in within(row.term()) if s.sign == "_" for n in within(s.parts[0])}
+    whole = name in ("sum", "prod") or {*found} <= {*"ijklmn"} | indices & {*"st"}
 
     def bound(nodes: list[Node], sign: str, shift: str) -> str:
         text = reader.formula(nodes).text
@@ -190,6 +192,12 @@ def _differential(nodes: Sequence[Node], place: int, sign: str = "d") -> int:
     return end - place
 
 
+def _array_of(reader: "Reader", name: str) -> str:
+    """The vector, matrix or sequence of which a variable such as `x_i` is an entry, if any."""
+    kinds, stem = reader.context.kinds, name.rpartition("_")[0]
+    return stem if name not in kinds and kinds.get(stem, "scalar") != "scalar" else ""
+
+
 def _integral(reader: "Reader", scripts: Scripts, row: Row, token: Token) -> Term:
     if (
         scripts.below
@@ -222,6 +230,11 @@ def _integral(reader: "Reader", scripts: Scripts, row: Row, token: Token) -> Ter
             variable, body, end = rest[place + 1 : place + length], rest[:place], place + length
         name = names.variable(reader, variable)
         row.place += end
+        at_a_point = place and row.peek().bracket == "(" and len(row.peek().parts[0]) == 1
+        if at_a_point or re.match("[A-Z]_", name):
+            raise Unreadable(f"d{name} may be a measure, which is not read", token)
+        if _array_of(reader, name):
+            raise Unreadable(f"an integral over the entry {name} is not read", token)
         after = row.term()
         if not place and after and _mentions(after, [name]):  # as in \int dx\, f(x)
             body, row.place = [*body, *after], row.place + len(after)
@@ -304,12 +317,18 @@ def _differentiated(
     with reader.binding(*(name for name in bound if name not in context.kinds)):
         found = reader.formula(own[:length])
     undeclared = [name for name in found.names if name not in context.kinds]
-    if undeclared and not set(found.names) & {*bound, *context.defined}:
+    if undeclared and not set(found.names) & {*bound, *context.defined, *context.sizes}:
         cause = f"{undeclared[0]} is differentiated, but is not defined in terms of {bound[0]}"
         raise Unreadable(cause, sign.token)
     for name, order in variables:
         if sign.sign == r"\nabla":
             names.require_array(reader, Term(name), "a gradient", sign.token)
+        if array := _array_of(reader, name):
+            index = name.removeprefix(f"{array}_")
+            if order != "1" or len(index) != len(context.sizes.get(array, ())):
+                raise Unreadable(f"this derivative in an entry of {array} is not read", sign.token)
+            found = Term(f"{call('grad', found, array)}[{', '.join(index)}]")
+            continue
         of_array = name in context.sizes and order == "1"
         found = call("grad" if of_array else "diff", found, name, *[order] * (order != "1"))
     return found

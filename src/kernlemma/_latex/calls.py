@@ -25,6 +25,7 @@ _SPELLINGS |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")}
 _SPELLINGS |= {f"{a}{n}": f"a{n}" for a in ("ar", "arc") for n in ("sinh", "cosh", "tanh")}
 _RECIPROCALS = {"coth": "cosh/sinh", "sech": "1/cosh", "csch": "1/sinh"}
 _MOMENTS = ("E", "Var", "Cov")
+_LINEAR = ("E", "tr")
 _OF_MATRICES = ("tr", "det", "logdet", "diag", "lambda_min", "lambda_max", "norm")
 _EXTREMES = {"lam_min": "lambda_min", "lam_max": "lambda_max", "sigma_max": "norm"}
 _ARGUMENT_BRACKETS = ("(", "[", r"\{")
@@ -84,6 +85,8 @@ def _function(reader: "Reader", row: Row) -> tuple[str, int]:
         return "P", 1
     if declared or node.font == "cal":
         return "", 0
+    if text == "E" and after.kind == "letter" and after.text in context.random:
+        return "E", 1
     if (
         text == "E"
         and (inside or node.font in ("bold", "upright"))
@@ -104,9 +107,10 @@ def _arguments(reader: "Reader", name: str, row: Row, token: Token) -> tuple[lis
             row.take()
             return [call("factorial", *arguments)], after
         compound = len(arguments) == 1 and arguments[0].level < Level.ATOM
-        if after.above and compound and name in ("log", "E", "tr", "Var"):
+        if after.above and compound and name in ("log", "E", "tr", "Var", "logdet"):
             # E(X - m)^2 is by custom the mean of a square, and log(1 + x)^n often a log of a power.
-            inside = name == "E" and row.peek(-2).bracket == "("
+            inverts = name in _OF_MATRICES and spelling(after.above).startswith("-")
+            inside = inverts or (name == "E" and row.peek(-2).bracket == "(")
             if reader.prefers_other(token, even=False) != inside:
                 return [reader.scripted(arguments[0], after, token)], Scripts()
         if name in ("E", "tr") and row.peek().bracket == "(" and not row.peek().apart:
@@ -116,22 +120,35 @@ def _arguments(reader: "Reader", name: str, row: Row, token: Token) -> tuple[lis
     binders.require_plain_reach(row)
     factors = [reader.factor(row)]
     while row.at_operand() and not _function(reader, row)[0]:
-        constant = not times(factors).names and not re.search(r"[a-z]\(", times(factors).text)
-        apart = row.peek().apart
+        constant = _is_constant(reader, name, times(factors))
+        apart = row.peek().apart and name not in _LINEAR
         if row.peek().sign in tex.BIG_OPERATORS and not constant:
             break
         factors.append(reader.factor(row))
         if not constant or apart or (name == "log" and factors[-1].level < Level.POWER):
             narrow = times([call(name, times(factors[:-1])), factors[-1]])
             raise ambiguous(token, call(name, times(factors)), narrow)
+    argument = times(factors)
     if row.peek().sign == "/":
         row.take()
-        if not _function(reader, row)[0]:
-            argument, divisor = times(factors), reader.factor(row)
+        if _function(reader, row)[0]:
+            row.place -= 1
+            return [argument], Scripts()
+        divisor = reader.factor(row)
+        if name not in _LINEAR or row.at_operand() or not _is_constant(reader, name, divisor):
             readings = over(call(name, argument), divisor), call(name, over(argument, divisor))
             raise ambiguous(token, *readings)
-        row.place -= 1
-    return [times(factors)], Scripts()
+        argument = over(argument, divisor)
+    return [argument], Scripts()
+
+
+def _is_constant(reader: "Reader", name: str, factor: Term) -> bool:
+    """Whether nobody would apply the function to this alone."""
+    if name == "E" and reader.context.random:
+        return not reader.context.random & {*re.findall(r"\w+", factor.text)}
+    if name == "tr" and reader.context.sizes:
+        return reader.context.rank(factor) == 0
+    return not factor.names and not re.search(r"[a-z]\(", factor.text)
 
 
 def _value(

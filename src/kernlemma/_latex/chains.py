@@ -1,8 +1,9 @@
 r"""A display's rows and columns as chains of relations, with the conditions written beside them.
 
 A row continues the one above if it starts with a relation or an operation, or if that one ends
-with one. A remark such as `\text{by Jensen}` is dropped. Words that may restrict the claim never
-are: they become its conditions, or a fault.
+with one. A remark such as `\text{by Jensen}` is dropped. Words that may restrict the claim become
+its conditions if they can be read. Otherwise they are a hedge, under which a proof still stands but
+a refutation does not.
 """
 
 import re
@@ -22,8 +23,11 @@ _JOINING = {"and", "so", "hence", "thus", "then", "therefore", "similarly", "lik
 _REASONS = {"by", "since", "because", "using", "from", "via", "see", "due", "use", "cf"}
 _CONDITIONAL = {"for", "if", "when", "whenever", "provided", "where", "with", "given", "assuming"}
 FILLERS = _CONDITIONAL | {"all", "any", "every", "each", "that", "and", "real", "as"}
-_RESTRICTING = _CONDITIONAL | {"unless", "only", "otherwise", "or", "as", "not", "mod", "iff"}
-_RESTRICTING |= {"large", "small", "probability", "eventually", "asymptotically", "approximately"}
+_HEDGES = re.compile(
+    r"\b(if|iff|when|whenever|provided|assuming|unless|only|otherwise|mod|large|small|false|wrong"
+    r"|up to|with \w* ?probability|w\.?h?\.?p|eventually|asymptotically|approximately"
+    r"|in (law|distribution|probability|expectation))\b"
+)
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Chain:
     sides: list[list[Node]] = field(default_factory=lambda: [[]])
     signs: list[Node] = field(default_factory=list)
     conditions: list[Node] = field(default_factory=list)
+    hedges: dict[int, Node] = field(default_factory=dict)  # dropped words, by their step from 1
     connective: Node | None = None  # the implication sign that leads to it
     loose: bool = False  # whether nothing but a gap parts it from the chain before
 
@@ -154,24 +159,25 @@ class _Splitter:
         if node.kind == "prose" and not node.parts and words(node) and {*words(node)} <= _JOINING:
             self.found.append(Chain())
             return 1
-        tends = first == "as" and any(
-            each.sign in (r"\to", r"\downarrow") for each in within(inside)
-        )
-        if (
-            first in _CONDITIONAL
-            or tends
-            or (not said and any(each.sign in _SIGNS for each in inside))
-        ):
+        tends = first == "as" and any(n.sign in (r"\to", r"\downarrow") for n in within(inside))
+        has_sign = any(each.sign in _SIGNS for each in within(inside))
+        has_formula = any(each.parts or each.kind != "prose" for each in inside if not each.sign)
+        if (first in _CONDITIONAL and has_formula) or tends or (not said and has_sign):
             self._restrict(inside)
             return len(rest)
         resumes = following.sign in _SIGNS or following.sign in ("+", "-")
         bracketed = bool(node.bracket) or node.text[0] in "(["
-        stands_alone = not node.parts and (resumes or _ends_row(rest))
-        if first not in _REASONS and (
-            said & _RESTRICTING or not (bracketed or (apart and stands_alone))
-        ):
-            shown = next((each.text for each in inside if each.kind == "prose"), "")
-            self.found[-1].add(fault(f"the words {shown!r} may bear on the claim", node.token))
+        shown = " ".join(each.text for each in inside if each.kind == "prose")
+        doubt, chain = (
+            fault(f"the words {shown!r} may bear on the claim", node.token),
+            self.found[-1],
+        )
+        restricts = first in _CONDITIONAL or (has_sign and (said & _CONDITIONAL or not bracketed))
+        dangles = said <= FILLERS | {"or", "iff", "unless"} or not (resumes or _ends_row(rest))
+        if first not in _REASONS and not bracketed and (dangles or not apart):
+            chain.add(doubt)
+        elif first not in _REASONS and (restricts or _HEDGES.search(shown.lower())):
+            chain.hedges[len(chain.signs)] = doubt
         closed = bracketed and (node.bracket or node.text[-1] in ")]") and not self.found[-1]
         return 1 if closed or (resumes and following.sign != "-") else len(rest)
 

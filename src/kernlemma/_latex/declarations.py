@@ -168,16 +168,14 @@ def conditions(reader: Reader, nodes: Sequence[Node]) -> Conditions:
     r"""From `\forall x, y > 0`, `p \in [0, 1]`, `i = 1, \dots, n` and the like."""
     found = Conditions()
     waiting: list[str] = []
-    for piece in _with_ranges_joined(list(listed(nodes))):
+    for piece in _with_ranges_joined(_with_bounds_shared(list(listed(nodes)))):
         if any(node.sign in _ARROWS for node in piece) and any(n.text == "O" for n in reader.whole):
             moving, sides = _limit(reader, piece, piece[0].token)
             reader.limits += [moving] * (moving not in reader.limits)
             found.relations += sides
             continue
         first, *rest = split(piece, *tex.RELATIONS, r"\in")
-        alone = first[:1] and all(node.sign in ("_", "'", "^") for node in first[1:])
-        starred = all(spelling(node.parts[0]) == "*" for node in first if node.sign == "^")
-        named = alone and starred and first[0].kind in ("letter", "accent")
+        named = _is_name(first)
         if not rest:
             waiting.append(names.variable(reader, piece))
             found.variables.append(waiting[-1])
@@ -199,6 +197,28 @@ def conditions(reader: Reader, nodes: Sequence[Node]) -> Conditions:
             raise Unreadable(f"it is unclear what is said of {subjects[0]}", sign.token)
         found.relations += [f"{name} {relation.partition(' ')[2]}" for name in subjects]
     return found
+
+
+def _with_bounds_shared(pieces: list[list[Node]]) -> list[list[Node]]:
+    """`0 < p, q < 1` bounds each of its names on both sides."""
+    for first, piece in enumerate(pieces):
+        low, *rest = split(piece, "<", "<=")
+        if len(rest) != 1 or not _is_name(rest[0]) or any(n.kind == "letter" for n in low):
+            continue
+        last = next((i for i in range(first + 1, len(pieces)) if not _is_name(pieces[i])), first)
+        name, *high = split(pieces[last], "<", "<=")
+        if len(high) == 1 and _is_name(name):
+            before, after = piece[: len(low) + 1], pieces[last][len(name) :]
+            between = rest[0], *pieces[first + 1 : last], name
+            pieces[first : last + 1] = ([*before, *each, *after] for each in between)
+    return pieces
+
+
+def _is_name(nodes: Sequence[Node]) -> bool:
+    marks = (
+        n.sign in ("_", "'") or (n.sign == "^" and spelling(n.parts[0]) == "*") for n in nodes[1:]
+    )
+    return bool(nodes) and nodes[0].kind in ("letter", "accent") and all(marks)
 
 
 def _with_ranges_joined(pieces: list[list[Node]]) -> Iterator[list[Node]]:

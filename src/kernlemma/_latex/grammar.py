@@ -65,6 +65,7 @@ class Reader:
         self.bound: list[str] = []
         self.whole = whole
         self.limits: list[str] = []  # that stand beside the claim
+        self.hedge: Node | None = None
         self.bold: set[str] = set()
         self.arrays = 0  # how many norms and inner products are open
         self.styles: dict[str, str] = {}
@@ -304,6 +305,7 @@ class Reader:
             if spelling(scripts.below) == "+":
                 base = call("max", base, 0)
             elif self.context.rank(base):
+                base = self._before_its_index(base, scripts, token)
                 base = Term(
                     f"{base.at(Level.ATOM)}[{', '.join(names.indices(self, scripts.below))}]"
                 )
@@ -318,6 +320,20 @@ class Reader:
             base = raised(base, Term("T"))
         return base if scripts.above is None else self._power(base, scripts.above, token)
 
+    def _before_its_index(self, array: Term, scripts: Scripts, token: Token) -> Term:
+        """`A^{-1}_{ij}` and `A_{ij}^{-1}` print alike. The power is taken if it is the array's."""
+        shown, is_matrix = spelling(scripts.above or ()), self.context.rank(array) == 2
+        if not scripts.above or not (shown in _TRANSPOSED or self.context.is_square(array)):
+            return array
+        if shown in _TRANSPOSED and not is_matrix and (shown != "T" or not self.has_horizon):
+            meant = f"{array}: sequence(vector(d))" * array.text.isidentifier()
+            raise Unreadable(f"an entry of {array} is a number, but is transposed", token, meant)
+        is_inverse = shown == "-1"
+        usual = is_matrix if shown in _TRANSPOSED else is_inverse and scripts.above_first
+        if usual != (shown not in _TRANSPOSED and self.prefers_other(token, is_inverse)):
+            array, scripts.above = self._power(array, scripts.above, token), None
+        return array
+
     def _power(self, base: Term, above: list[Node], token: Token) -> Term:
         shown, rank = spelling(above), self.context.rank(base)
         if shown.removeprefix("-") in _TRANSPOSED and (rank or above[-1].font or shown[-1] != "T"):
@@ -331,6 +347,9 @@ class Reader:
         if shown == r"\dagger" or (shown == "+" and rank):
             names.require_array(self, base, "a pseudo-inverse", token, matrix=True)
             return call("pinv", base)
+        may_transpose = rank == 2 and shown in {"t", "H"} - {*self.context.kinds, *self.bound}
+        if may_transpose and self.prefers_other(token, False, r"write ^\top for a transpose"):
+            return raised(base, Term("T"))
         if shown == "+":
             return call("max", base, 0)
         exponent = self.formula(above)
@@ -361,8 +380,14 @@ def _number(row: Row) -> Term:
         if (row.peek().apart or row.peek().token.spaced) and thousands != [True] * 3 + [False]:
             raise ambiguous(first.token, "one number", "a product", r"join them, or write \cdot")
         text += row.take().text
-    if text == ".":
+    if text == "." or row.peek().sign == ".":
         raise _unexpected(first)
+    after = [row.peek(i) for i in range(3)]
+    if re.match(r"[eE][-+]?\d", spelling(after)) and not any(n.token.spaced for n in after):
+        raise ambiguous(first.token, "a power of ten", "a multiple of e", r"write \cdot 10^{k}")
+    is_latin = before.kind == "letter" and before.token.text == before.text
+    if is_latin and not (first.token.spaced or first.apart or after[0].sign == "^"):
+        raise ambiguous(first.token, f"{before.text}_{text}", "a product", r"write _ or \cdot")
     last = before.parts[-1] if before.sign in (r"\frac", r"\sqrt", r"\binom") else []
     if last and last[0].font == "unbraced" and not (first.token.spaced or first.apart):
         raise ambiguous(first.token, "one number", "a product", "add braces")

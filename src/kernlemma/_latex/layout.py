@@ -100,6 +100,8 @@ def _nodes(tokens: Iterable[Token], font: str, depth: int) -> list[Node]:
         elif new := _next(stream, font, depth):
             if found and (pair := _PAIRS.get((found[-1].sign, new[0].sign))):
                 new[0] = replace(found.pop(), text=pair, parts=new[0].parts)
+            if found and (found[-1].sign, new[0].sign) == ("!", "=") and found[-1].token.spaced:
+                found[-1] = fault(r"!= may be a factorial; write \ne", found[-1].token)
             found += [replace(new[0], apart=True), *new[1:]] if apart else new
             apart = False
     return _unbraced(found)
@@ -244,6 +246,8 @@ def _sized(side: str, stream: Stream) -> list[Node]:
 
 def _words(nodes: list[Node], operator: bool = False) -> list[Node]:
     """Upright letters spell one word, unless it is a differential."""
+    if re.fullmatch(r"([a-z]+\.)+", spelling(nodes)):  # an abbreviation
+        return [Node("prose", spelling(nodes), nodes[0].token)]
     if not nodes or any(node.kind not in ("letter", "digit", "word") for node in nodes):
         return nodes
     first, word = nodes[0], "".join(node.text for node in nodes)

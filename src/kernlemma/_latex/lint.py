@@ -172,7 +172,11 @@ def _probes(link: Link, whole: Sequence[Node]) -> list[Probe]:
         sources = dict.fromkeys(filter(None, (found.usual, found.likely, *found.possible)))
         probes = [*map(Probe, sources)]
         left, right = probes[0].goal.args
-        if left.free == right.free and not _NOT_REAL_NUMBERS.search(found.usual.statement):
+        if (
+            left.free == right.free
+            and not link.hedge
+            and not _NOT_REAL_NUMBERS.search(found.usual.statement)
+        ):
             return probes
     return []
 

@@ -100,7 +100,7 @@ def variable(reader: "Reader", nodes: Sequence[Node]) -> str:
     """The name that a binder or a declaration introduces."""
     row = Row(nodes)
     if row.peek().kind not in ("letter", "word", "accent"):
-        raise Unreadable("a name is missing", row.peek().token if row else None)
+        raise Unreadable("a name is missing", row.take().token if row else None)
     letter, accents = _letter(reader, row)
     scripts = row.scripts()
     parts = [_styled(reader, letter), *accents, *_marks(reader, letter, scripts)]
@@ -319,6 +319,8 @@ def _require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts
     inside = row.peek().parts[0] if row.peek().bracket == "(" else []
     if name == "pi" and [node.kind for node in inside] == ["letter"]:
         raise ambiguous(token, "a function pi", "a product", r"rename it, or write \cdot")
+    if name == "i" and letter.font == "upright":
+        raise Unreadable("i may be the imaginary unit, but all values are real", token)
     if name in context.kinds or name in reader.bound or name in ("pi", "I"):
         return
     if name == "Delta" and scripts == Scripts() and row.peek().kind in ("letter", "accent"):

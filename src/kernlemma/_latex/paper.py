@@ -140,7 +140,10 @@ class Display:
             return ""
         pairs = zip(links(self._chains), self.relations, strict=True)
         readable = [link for link, each in pairs if each.readings]
-        return chained(Reader(self.given.context, self._whole), readable)
+        found = [each.readings.usual for each in self.relations if each.readings]
+        facts = dict.fromkeys(fact for step in found for fact in (*step.assume, *step.limit))
+        text = chained(Reader(self.given.context, self._whole), readable)
+        return text + f", given {', '.join(facts)}" * bool(facts)
 
 
 def _suits(name: str, said: Context, guessed: Context) -> bool:

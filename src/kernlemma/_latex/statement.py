@@ -92,6 +92,7 @@ def _written(reader: Reader, found: Sequence[Chain]) -> tuple[str, tuple[str, ..
     first = found[0]
     is_partial = len(found) == 1 and not (first.signs and first.sides[0])
     if is_partial and all(sign.sign in tex.RELATIONS for sign in first.signs):
+        reader.hedge = next(iter(first.hedges.values()), reader.hedge)
         words = [reader.formula(first.sides[0]).text] if first.sides[0] else []
         for sign, side in zip(first.signs, first.sides[1:], strict=True):
             words += [tex.RELATIONS[sign.sign], reader.formula(side).text]

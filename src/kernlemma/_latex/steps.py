@@ -29,11 +29,13 @@ class Link:
     conditions: Sequence[Node] = ()
     premises: tuple["Link", ...] = ()  # those that an implication sign puts before it
     number: int = 1  # among the signs of its display
+    hedge: Node | None = None
 
     def relation(self, reader: Reader) -> str:
         if self.sign.sign not in tex.RELATIONS:
             cause = f"{self.sign.token.text} makes no claim that could be checked"
             raise Unreadable(cause, self.sign.token)
+        reader.hedge = reader.hedge or self.hedge
         left, right = reader.formula(self.left), reader.formula(self.right)
         if self.sign.sign in tex.LOEWNER:
             reader.require_matrices(left, right, self.sign.token)
@@ -100,9 +102,8 @@ def _claimed(chain: Chain, count: int) -> Iterator[Link]:
             start = next(i for i in range(place, -1, -1) if not i or not _has_order(sides[i]))
             if any(each.sign != "=" for each in chain.signs[start:place]):
                 start = place
-            yield Link(
-                sides[start], sign, sides[place + 1], chain.conditions, (), count + place + 1
-            )
+            number, hedge = count + place + 1, chain.hedges.get(place + 1)
+            yield Link(sides[start], sign, sides[place + 1], chain.conditions, (), number, hedge)
 
 
 def _has_order(side: Sequence[Node]) -> bool:
@@ -124,6 +125,7 @@ class Readings:
     likely: Source | None = None  # about as natural as the usual one
     possible: tuple[Source, ...] = ()  # meant only if the usual one is false
     doubts: tuple[Doubt, ...] = ()
+    hedge: Node | None = None  # words beside it that were dropped
 
     def only(self) -> Source:
         if self.likely:
@@ -133,6 +135,8 @@ class Readings:
     def decided(self, decide: Callable[[Source], Result]) -> Result:
         result = decide(self.usual)
         refuted = result.verdict == "refuted"
+        if refuted and self.hedge:
+            raise Unreadable(f"it is false as it stands, but {self.hedge.text}", self.hedge.token)
         rivals = [self.likely] * bool(refuted or result) + [*self.possible] * refuted
         for rival in dict.fromkeys(filter(None, rivals)):
             other = None
@@ -167,12 +171,12 @@ def readings(context: Context, whole: Sequence[Node], read: Callable[[Reader], S
     except RecursionError:
         raise Unreadable("its functions or sums nest too deeply") from None
     if not (doubts := reader.doubts):
-        return Readings(usual)
+        return Readings(usual, hedge=reader.hedge)
     # An author keeps to one convention, so the even doubts go together.
     likely = flipped({place for place, doubt in enumerate(doubts) if doubt.even})
     sets = [{place} for place in range(min(len(doubts), _MOST_DOUBTS))] + [{*range(len(doubts))}]
     possible = dict.fromkeys(filter(None, map(flipped, sets)))
-    return Readings(usual, likely, tuple(possible), tuple(doubts))
+    return Readings(usual, likely, tuple(possible), tuple(doubts), reader.hedge)
 
 
 def joined(reader: Reader, claimed: Sequence[Link]) -> tuple[str, tuple[str, ...]]:
@@ -193,6 +197,7 @@ def chained(reader: Reader, claimed: Sequence[Link]) -> str:
     text, last = "", None
     for link in claimed:
         if link.left is last and link.sign.sign in tex.RELATIONS:
+            reader.hedge = reader.hedge or link.hedge
             text += f" {tex.RELATIONS[link.sign.sign]} {reader.formula(link.right)}"
         else:
             text += " and " * bool(text) + link.relation(reader)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from . import symbols as tex
 from .bars import with_bars_paired
-from .layout import Node
+from .layout import Node, spelling
 from .tokens import Token, Unreadable
 
 END = Node("sign", "", Token(""))
@@ -86,6 +86,7 @@ class Scripts:
     below: list[Node] | None = None
     above: list[Node] | None = None
     primes: int = 0
+    above_first: bool = field(default=False, compare=False)
 
 
 class Row:
@@ -137,12 +138,25 @@ class Row:
                 digit, more = inside[0].text, after.text
                 readings = f"{sign}{{{digit}{more}}}", f"{sign}{{{digit}}} times {more}"
                 raise ambiguous(node.token, *readings, "add braces")
+            if (
+                sign == "^"
+                and spelling(inside) == "-"
+                and _is_tight(after)
+                and after.kind != "sign"
+            ):
+                readings = f"^{{-{after.text}}}", f"^{{-}} times {after.text}"
+                raise ambiguous(node.token, *readings, "add braces")
             while sign == "^" and inside and inside[0].sign in (r"\prime", "'"):
                 inside, found.primes = inside[1:], found.primes + 1
             if inside:
+                found.above_first |= sign == "^" and found.below is None
                 setattr(found, "above" if sign == "^" else "below", inside)
         return found
 
 
 def _continues_number(node: Node) -> bool:
-    return (node.kind == "digit" or node.sign == ".") and not (node.token.spaced or node.apart)
+    return (node.kind == "digit" or node.sign == ".") and _is_tight(node)
+
+
+def _is_tight(node: Node) -> bool:
+    return not (node.token.spaced or node.apart)
