@@ -159,26 +159,24 @@ class _Splitter:
         if node.kind == "prose" and not node.parts and words(node) and {*words(node)} <= _JOINING:
             self.found.append(Chain())
             return 1
-        tends = first == "as" and any(n.sign in (r"\to", r"\downarrow") for n in within(inside))
-        has_sign = any(each.sign in _SIGNS for each in within(inside))
+        signs = {each.sign for each in within(inside)} & _SIGNS
+        tends = first == "as" and signs & {r"\to"}
         has_formula = any(each.parts or each.kind != "prose" for each in inside if not each.sign)
-        if (first in _CONDITIONAL and has_formula) or tends or (not said and has_sign):
+        if (first in _CONDITIONAL and has_formula) or tends or (signs and not said):
             self._restrict(inside)
             return len(rest)
         resumes = following.sign in _SIGNS or following.sign in ("+", "-")
         bracketed = bool(node.bracket) or node.text[0] in "(["
-        shown = " ".join(each.text for each in inside if each.kind == "prose")
-        doubt, chain = (
-            fault(f"the words {shown!r} may bear on the claim", node.token),
-            self.found[-1],
-        )
-        restricts = first in _CONDITIONAL or (has_sign and (said & _CONDITIONAL or not bracketed))
-        dangles = said <= FILLERS | {"or", "iff", "unless"} or not (resumes or _ends_row(rest))
-        if first not in _REASONS and not bracketed and (dangles or not apart):
-            chain.add(doubt)
-        elif first not in _REASONS and (restricts or _HEDGES.search(shown.lower())):
-            chain.hedges[len(chain.signs)] = doubt
-        closed = bracketed and (node.bracket or node.text[-1] in ")]") and not self.found[-1]
+        if first not in _REASONS and not (first == "as" and signs):
+            shown = " ".join(each.text for each in inside if each.kind == "prose")
+            doubt = fault(f"the words {shown!r} may bear on the claim", node.token)
+            dangles = said <= FILLERS | {"or", "iff", "unless"} or not (resumes or _ends_row(rest))
+            restricts = first in _CONDITIONAL or (signs and (said & _CONDITIONAL or not bracketed))
+            if not bracketed and (dangles or not apart):
+                self.found[-1].add(doubt)
+            elif restricts or _HEDGES.search(shown.lower()):
+                self.found[-1].hedges[len(self.found[-1].signs)] = doubt
+        closed = node.bracket or (bracketed and node.text[-1] in ")]")
         return 1 if closed or (resumes and following.sign != "-") else len(rest)
 
     def _restrict(self, conditions: list[Node]) -> None:

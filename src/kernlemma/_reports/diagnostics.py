@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from .._base.result import CheckedStep
 from .._ledger.claim import Outcome
 from . import wording
 from .terminal import Unwrapped
@@ -26,16 +27,18 @@ def failures(outcomes: Iterable[Outcome], strict: bool = False) -> Unwrapped:
             unreadable = step.verdict == "unreadable"
             details = {
                 "cause" if unreadable else "reading": step.text,
-                "witness": _witness(step.witness),
-                "repair": step.repair,
-                "note": step.notes,
-                "try": step.add,
+                **remarks(step),
             }
             headline = step.headline + f" ({id})" * (not id.startswith(step.file))
             if step.verdict != "proved" and (strict or step.verdict != "supported"):
                 cause = (step.add or step.text) if unreadable else step.headline
                 found.setdefault((id, cause), _diagnostic(headline, step.source, details))
     return Unwrapped("".join(f"\n{each}\n" for each in found.values()).removesuffix("\n"))
+
+
+def remarks(step: CheckedStep) -> dict[str, list[str]]:
+    said = {"witness": _witness(step.witness), "repair": step.repair, "note": step.notes}
+    return wording.labelled_lines({**said, "try": step.add})
 
 
 def lint(report: "Report") -> Unwrapped:

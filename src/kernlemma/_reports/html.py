@@ -1,5 +1,6 @@
 """The report as one page, which needs no script, font or network."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -9,9 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from .._base.result import Result
+from .._latex.printer import typeset
 from .._ledger.claim import Outcome
 from .._ledger.runner import Run
-from . import charts, mathematics, wording
+from . import charts, diagnostics, mathematics, wording
 from .outline import Outline
 from .overview import Overview
 
@@ -22,7 +24,7 @@ def page(run: Run, detailed: Sequence[Outcome] | None = None) -> str:
     template = _environment().get_template("report.html")
     return template.render(
         run=run,
-        outline=Outline.of(run.outcomes),
+        outline=Outline.of(outcome for outcome in run.outcomes if not outcome.checked_steps),
         overview=Overview(run),
         counts=Counter(outcome.result.verdict for outcome in run.outcomes),
         detailed={outcome.entry.id: outcome for outcome in shown},
@@ -40,6 +42,14 @@ def _typeset(latex: str) -> list[Markup]:
     return [Markup(piece) for piece in pieces if piece] if all(pieces) else []
 
 
+def _typeset_findings(result: Result) -> dict[str, str | None]:
+    """As LaTeX, by label. The conditions hold the declarations of all that is not a number."""
+    let = [text for text in result.conditions if re.match(r"[\w, ]+[:~]", text)]
+    let = [text for text in let if not text.startswith("forall ")]
+    texts = {"closed form": result.closed_form, "law": result.law}
+    return {label: typeset(text, let) for label, text in texts.items() if text}
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -49,6 +59,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, charts=charts)
+    environment.globals.update(wording=wording, charts=charts, remarks=diagnostics.remarks)
+    environment.globals.update(typeset_findings=_typeset_findings)
     environment.filters.update(typeset=_typeset, anchor=lambda id: f"claim-{quote(id)}")
     return environment
