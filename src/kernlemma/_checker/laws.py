@@ -259,7 +259,12 @@ def _circular(algebra: Algebra, expr: Expr) -> Quotient:
                 algebra.sum(algebra.product(cos, x), algebra.scaled(algebra.product(sin, y), -1)),
                 algebra.sum(algebra.product(sin, x), algebra.product(cos, y)),
             )
-    return cos if expr.op == "cos" else sin
+    value, angle = (cos, expr.args[0] + PI / 2) if expr.op == "cos" else (sin, expr.args[0])
+    for turn in (-1, 0, 1) if algebra.range(algebra(expr.args[0])).ball.is_finite() else ():
+        ends = algebra.signs(angle - turn * PI) | algebra.signs((turn + 1) * PI - angle)
+        if ends <= AT_LEAST_0:  # The angle is within one arch of the sine.
+            algebra.note(algebra.scaled(value, -1 if turn else 1), ends | POSITIVE, True)
+    return value
 
 
 def _turn(algebra: Algebra, c: fmpq, angle: Quotient) -> tuple[Turn, int]:

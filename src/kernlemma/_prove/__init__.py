@@ -1,5 +1,5 @@
 """Tactics, which propose proofs to the checker. Importing the package fills their table."""
 
-from . import analysis, cones, instances, limits, products, structure, theorems
+from . import cones, instances, limits, pieces, products, structure, theorems
 
-__all__ = ["analysis", "cones", "instances", "limits", "products", "structure", "theorems"]
+__all__ = ["cones", "instances", "limits", "pieces", "products", "structure", "theorems"]

@@ -1,14 +1,16 @@
 """Tactics that follow the logical shape of a goal: its connectives, equations and cases."""
 
+from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.polynomials import coefficients, factors, generators
 from .._checker.signs import NONZERO, ZERO
 from .._expr.logic import FALSE, branches, gap, is_comparison, negation
-from .._expr.tree import make, subtrees
+from .._expr.tree import Expr, make, subtrees
 from .._search.points import looks_false
 from .prover import (
     ALGEBRAIC,
     DIRECT,
+    LAST,
     Settled,
     by,
     evident,
@@ -19,6 +21,18 @@ from .prover import (
     up_to,
     view,
 )
+
+
+def curved(algebra: Algebra, tree: Expr) -> list[Expr]:
+    """The transcendental atoms that vary, in the numerator of a normal form or under its roots."""
+    found, waiting = [], generators(algebra(tree).top)
+    for index in waiting:
+        atom = algebra.atoms[index]
+        if index in algebra.roots:
+            waiting += [i for i in generators(algebra.roots[index][0]) if i not in waiting]
+        elif atom.free and atom.operator.slopes and not atom.operator.jumps:
+            found.append(atom)
+    return found
 
 
 @tactic(1, 30_000)
@@ -119,10 +133,12 @@ def squaring(goal: Goal) -> Proof | None:
     return having(goal, [side * right >= 0, make(claim.op, squares, 0)], concluded)
 
 
-@tactic(ALGEBRAIC + 3, nesting=2)
+@tactic(ALGEBRAIC - 9, nesting=2)
 def square_roots(goal: Goal) -> Proof | None:
-    """A symbol of known sign whose square is given is a root."""
+    """A symbol of known sign whose square is given is a root, which boxes can then enclose."""
     algebra = view(goal)
+    if not is_comparison(goal.claim) or not curved(algebra, gap(goal.claim)):
+        return None
     for fact in algebra.literals:
         if fact.op != "=" or not is_comparison(fact):
             continue
@@ -134,8 +150,8 @@ def square_roots(goal: Goal) -> Proof | None:
                 continue
             square = algebra.tree(algebra.quotient(-parts[0], parts[2]))
             if parts[2].is_constant() and x.name not in square.free and square.size > 3:
-                steps = [up_to(ALGEBRAIC), _without_the_equation]
-                return by(goal, "rewrite", steps, old=x, new=side * make("sqrt", square))
+                steps = [squaring, _without_the_equation]
+                raise Settled(by(goal, "rewrite", steps, old=x, new=side * make("sqrt", square)))
     return None
 
 
@@ -161,6 +177,8 @@ def factoring(goal: Goal) -> Proof | None:
     if claim.op == "=":
         above = [tree for tree in trees if (top % algebra(tree).top).is_zero()]
         return next(filter(None, (having(goal, [make("=", t, 0)], evident) for t in above)), None)
+    # The tactics for transcendental claims choose for themselves which factors to leave out.
+    how = up_to(ALGEBRAIC) if curved(algebra, gap(claim)) and claim.op != "!=" else prove
     for sign in (">", ">=", "<", "<=", "!="):
         lemma = make(sign, trees[-1], 0)
         if evident(goal.knowing(lemma)):
@@ -169,7 +187,7 @@ def factoring(goal: Goal) -> Proof | None:
             return (
                 None
                 if trees[1:] and looks_false(goal.asking(weakest))
-                else having(goal, [weakest], evident)
+                else having(goal, [weakest], evident, how)
             )
     for sign in (">", "<", ">=", "<="):
         lemma = make(sign, trees[0], 0)
@@ -232,3 +250,14 @@ def both_ways(goal: Goal) -> Proof | None:
         if proof := having(goal, [make(sign, *goal.claim.args)], evident):
             return proof
     return by(goal, "contradiction")
+
+
+@tactic(LAST - 5, 100_000)
+def cells(goal: Goal) -> Proof | None:
+    return by(goal, "cad") if is_comparison(goal.claim) or goal.claim.op == "or" else None
+
+
+@tactic(DIRECT + 4, 15_000)
+def few_cells(goal: Goal) -> Proof | None:
+    """Procedures are allowed only once a proof without them has been sought."""
+    return cells(goal)

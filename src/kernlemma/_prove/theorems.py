@@ -11,14 +11,23 @@ from .._expr.arithmetic import ONE, PI, ZERO
 from .._expr.logic import gap, is_comparison, negation
 from .._expr.tree import Expr, make, subtrees
 from .._search.points import looks_false
-from .prover import ALGEBRAIC, ANALYTIC, by, effort, evident, having, prove, tactic, up_to, view
+from .prover import ALGEBRAIC, ANALYTIC, by, evident, having, prove, tactic, up_to, view
 
 _MOST = 60
 Instance = tuple[str, *tuple[Expr, ...]]
 
 
-@tactic(ALGEBRAIC + 2, 70_000, nesting=1)
+@tactic(ALGEBRAIC + 2, 25_000, nesting=1)
 def theorems(goal: Goal) -> Proof | None:
+    return _citing(goal, False)
+
+
+@tactic(ANALYTIC - 10, 80_000, nesting=1)
+def theorems_with_premises(goal: Goal) -> Proof | None:
+    return _citing(goal, True)
+
+
+def _citing(goal: Goal, harder: bool) -> Proof | None:
     """Go on with the conclusions alone: an open premise would cost a case each."""
     instances = list(islice(dict.fromkeys(_theorem_instances(goal)), _MOST))
     facts = [cited(name, terms) for name, *terms in instances]
@@ -43,14 +52,14 @@ def theorems(goal: Goal) -> Proof | None:
         def shown(asked: Goal) -> Proof | None:
             return having(asked, premises, citing, up_to(ALGEBRAIC))
 
-        return having(goal, [lemma], up_to(ALGEBRAIC - 7), shown)
+        return having(goal, [lemma], up_to(ALGEBRAIC - (0 if harder else 10)), shown)
 
-    if proof := within(35_000 * effort(), lambda: concluded([])):
-        return proof
+    if not harder:
+        return concluded([])
     open_ = dict.fromkeys(p for fact in facts for p in _open_premises(algebra, fact))
     likely = (p for p in islice(open_, 12) if not looks_false(goal.asking(p)))
     premises = [p for p in likely if within(5000, lambda p=p: prove(goal.asking(p), ALGEBRAIC))]
-    return concluded(premises) if premises else None
+    return concluded(premises)
 
 
 def _conclusions(algebra: Algebra, fact: Expr) -> Iterator[Expr]:
@@ -111,9 +120,7 @@ def _theorem_instances(goal: Goal) -> Iterator[Instance]:
         if p == q:
             yield "powers increase", u, v, p
     for u in arguments("sin"):
-        yield from (("sine is positive", u), ("sine is short", u, ZERO))
-    for u in arguments("cos"):
-        yield from (("sine is positive", u + PI / 2), ("sine is positive", u - PI / 2))
+        yield "sine is short", u, ZERO
     for u, v in permutations(arguments("sin"), 2):
         yield "sine is short", u, v
     for u, v in permutations(arguments("cos"), 2):
@@ -132,22 +139,22 @@ def _theorem_instances(goal: Goal) -> Iterator[Instance]:
     )
 
 
-@tactic(ANALYTIC - 20, 60_000, nesting=1)
-def equal_angles(goal: Goal) -> Proof | None:
-    """Two angles less than pi apart are equal if the sine of their difference is 0."""
+@tactic(ALGEBRAIC + 3, 70_000, nesting=1)
+def angles(goal: Goal) -> Proof | None:
+    """Two angles less than a turn apart are equal if the cosine of their difference is 1."""
     if goal.claim.op != "=" or not is_comparison(goal.claim):
         return None
     algebra = view(goal)
     difference = algebra(gap(goal.claim))
     if not any(atom.op in ("atan", "asin") for atom in algebra.atoms.values()):
         return None
-    for scale in (1, 2, 3, 4):
+    for scale in (1, 2, 4, 6, 8):
         angle = algebra.tree(algebra.scaled(difference, scale))
-        lemmas = [make("=", make("sin", angle), 0), angle > -PI, angle < PI]
+        lemmas = [angle > -2 * PI, angle < 2 * PI, make("=", make("cos", angle), 1)]
 
         def cite(known: Goal, angle: Expr = angle) -> Proof | None:
-            return by(known, "theorem", evident, instances=[["zeros of the sine", angle]])
+            return by(known, "theorem", evident, instances=[["period of the cosine", angle]])
 
-        if proof := having(goal, lemmas, cite):
+        if proof := within(25_000, lambda each=lemmas, how=cite: having(goal, each, how)):
             return proof
     return None
