@@ -26,6 +26,10 @@ from .signs import AT_LEAST_0, AT_MOST_0, NONZERO, ZERO, Evidence, plus, raised,
 
 # How an operator is taken apart. A law gives None where it does not apply.
 LAWS: dict[str, Callable[["Algebra", Expr], Quotient | None]] = {}
+# For formulas that compare no numbers, by operator: who learns from one that is a fact, and says
+# whether normal forms have changed by it; and who may see that one is true.
+LISTENERS: dict[str, Callable[["Algebra", Expr], bool]] = {}
+JUDGES: dict[str, Callable[["Algebra", Expr], bool]] = {}
 
 
 class _Full(Rejected):
@@ -35,10 +39,10 @@ class _Full(Rejected):
 class Algebra:
     """Call it on a number for its normal form. Name the trees that will be asked about."""
 
-    def __init__(self, facts: Sequence[Expr], trees: Iterable[Expr] = ()) -> None:
+    def __init__(self, facts: Sequence[Expr], trees: Iterable[Expr] = (), room: int = 16) -> None:
         trees = list(trees)
         parts = subtrees(*facts, *trees, inside=False)
-        size = 16 + sum(
+        size = room + sum(
             1 if part.op in ("symbol", "pow") else 3
             for part in parts
             if part.type.is_scalar and part.op not in ("number", "add", "mul")
@@ -66,6 +70,7 @@ class Algebra:
         self.equations: list[Polynomial] = []  # each gives a power of one atom
         self.literals: list[Expr] = []  # the facts, once connectives are resolved
         self.clauses: list[Expr] = []  # and those in which several alternatives remain
+        self.extensions: dict[type, object] = {}  # what the laws of other kinds of value keep
         self._given: set[Expr] = set()
         self._forms: dict[Expr, Quotient] = {}
         self._families: dict[Hashable, list[tuple[Sequence[Quotient], int]]] = {}
@@ -107,6 +112,10 @@ class Algebra:
                 self.literals.append(fact)
                 if is_comparison(fact):
                     self.note(self(gap(fact)), SIGNS[fact.op])
+                elif fact.op in LISTENERS and LISTENERS[fact.op](self, fact):
+                    self._forms.clear()
+                    for earlier in filter(is_comparison, self.literals):
+                        self.note(self(gap(earlier)), SIGNS[earlier.op])
             pending, undecided = undecided, []
             for parts in pending:
                 resolve(parts, 0)
@@ -127,6 +136,8 @@ class Algebra:
                     return decisive
             return None if None in found else not decisive
         if formula.op in ("=", "<=", ">=") and alike(formula.args[0]) == alike(formula.args[1]):
+            return True
+        if formula.op in JUDGES and JUDGES[formula.op](self, formula):
             return True
         return False if alike(negation(formula)) in self._given else None
 

@@ -37,6 +37,8 @@ def differential(expr: Expr, variable: Expr, direction: Expr) -> Expr:
         if op in _MULTILINEAR:
             places = (i for i, arg in enumerate(args) if moves(arg))
             return make("add", *(make(op, *args[:i], d(args[i]), *args[i + 1 :]) for i in places))
+        if op == "apply" and a.type.shape:
+            return make("dot", make("gradient", *args), d(args[1]))
         if op == "entries":
             return make(op, a, *map(d, rest))
         if op == "piecewise":
@@ -67,8 +69,9 @@ def differential(expr: Expr, variable: Expr, direction: Expr) -> Expr:
             base = a if p > 0 else make("inv", a)
             n = abs(int(p))
             return make("add", 0 * a, *(base**k * d(base) * base ** (n - 1 - k) for k in range(n)))
-        if op == "pow" and rest[0].value == 2 and _is_euclidean(a):
-            return 2 * make("dot", a.args[0], d(a.args[0]))
+        if op == "pow" and (p := rest[0].value) is not None and p >= 2 and _is_euclidean(a):
+            scale = rest[0] * a ** (p - 2) if p > 2 else rest[0]
+            return scale * make("dot", a.args[0], d(a.args[0]))
         if _is_euclidean(part):
             return make("dot", a, d(a)) / part
         return d(written_norm(a, *rest)) if op == "norm" and rest else None

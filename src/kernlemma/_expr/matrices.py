@@ -7,6 +7,7 @@ from .._base.errors import InputError, Undefined
 from .._numbers.intervals import NONNEGATIVE
 from .._numbers.reals import Unevaluable
 from .arithmetic import INFINITY, ONE
+from .conditions import defined
 from .differential import differential, written_norm
 from .evaluator import Evaluator, Kind, Value
 from .matrix_values import Algebra, Matrix, algebra, filled, transpose
@@ -26,6 +27,7 @@ from .tree import (
     make,
     node,
     scalars,
+    substitute,
     symbol,
 )
 
@@ -145,6 +147,10 @@ def _constant(value: int) -> Callable[..., Matrix]:
     return lambda own, m, n=1: filled(m, n, lambda i, j: own.at.number(value))
 
 
+def _sizes(*sizes: Expr) -> list[Expr]:
+    return [size >= 1 for size in sizes]
+
+
 def _entry(_: Algebra, a: Matrix, i: int, j: int = 1) -> Value:
     if not (1 <= i <= len(a) and 1 <= j <= len(a[0])):
         raise Undefined("an index lies outside its matrix")
@@ -211,10 +217,11 @@ define(
         synonyms=("eye",),
         whole=(0,),
         result=lambda n: matrix(n, n),
+        domain=_sizes,
         show=lambda n: f"eye({n})",
     ),
-    _operator("zeros", _constant(0), arity=(1, 2), whole=(0, 1), result=matrix),
-    _operator("ones", _constant(1), arity=(1, 2), whole=(0, 1), result=matrix),
+    _operator("zeros", _constant(0), arity=(1, 2), whole=(0, 1), result=matrix, domain=_sizes),
+    _operator("ones", _constant(1), arity=(1, 2), whole=(0, 1), result=matrix, domain=_sizes),
     _operator(
         "entries",
         lambda _, n, *all: filled(len(all) // n, n, lambda i, j: all[i * n + j][0][0]),
@@ -272,6 +279,7 @@ define(
         show=lambda body, x, point: (
             f"grad({body}, {x})" if point == x else f"subs(grad({body}, {x}), {x}, {point})"
         ),
+        domain=lambda body, x, point: [substitute(c, {x.name: point}) for c in defined(body)],
         evaluate=_grad_value,
     ),
     Operator(
@@ -279,6 +287,7 @@ define(
         arity=(2, 2),
         result=lambda f, x: make("apply", f, x) and _same(x),
         show=lambda f, x: f"grad({f}, {x})",
+        evaluate=lambda at, f, x: at(f).gradient(at(x)),
     ),
 )
 

@@ -5,6 +5,7 @@ so no sign to decide. Exact eigenvalues are the roots of a rational matrix's cha
 polynomial; a matrix of balls is a perturbation of its midpoint. Floats leave both jobs to NumPy.
 """
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -74,6 +75,8 @@ class Algebra:
 
     def _inner(self, u: Any, v: Any) -> Value:
         spend(len(u) / 3)
+        if self.at.kind == "float" or all(type(x) is fmpq for x in (*u, *v)):
+            return sum(map(operator.mul, u, v))
         apply = self.at.apply
         return apply("add", *(apply("mul", x, y) for x, y in zip(u, v, strict=True)))
 

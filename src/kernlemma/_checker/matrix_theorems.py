@@ -1,0 +1,106 @@
+"""Textbook theorems on matrices and on classes of functions, which a proof may cite.
+
+Each names its variables with their shapes: "A mn" is m by n, "x n1" a vector, "c 11" a number and
+"f n" a function on vectors of length n. A prime transposes. See Horn and Johnson, Matrix Analysis;
+Nesterov, Lectures on Convex Optimization, 2.1; and Taylor, Hendrickx and Glineur (2017).
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from .._expr.arithmetic import ONE
+from .._expr.reader import Definition, Scope
+from .._expr.shapes import shape
+from .._expr.syntax import Node, parse
+from .._expr.tree import Expr, make, substitute, symbol
+from .algebra import LISTENERS, Algebra
+from .goal import Goal, need, rule
+
+THEOREMS = {
+    "inverse": ("A nn, B nn", "A*B = eye(n) -> det(A)*det(B) = 1 and inv(A) = B and B*A = eye(n)"),
+    "root": ("A nn, B nn", "B >= 0 and B*B = A -> A >= 0 and sqrtm(A) = B"),
+    "zero": ("A mn", "dot(A, A) <= 0 -> A = 0"),
+    "definite": ("A nn", "A >= 0 and det(A) != 0 -> A > 0"),
+    "determinant lemma": ("A nn, U nk, V kn", "det(A) != 0 -> det(A + U*V) = det(A)*det(eye(k) + V*inv(A)*U)"),
+    "determinants increase": ("A nn, B nn", "0 <= A and A <= B -> det(A) <= det(B)"),
+    "roots increase": ("A nn, B nn", "0 <= A and A <= B -> sqrtm(A) <= sqrtm(B)"),
+    "logdet below its tangents": ("A nn, B nn", "A > 0 and B > 0 -> logdet(A) <= logdet(B) + tr(inv(B)*A - eye(n))"),
+    "Schur product": ("A nn, B nn", "A >= 0 and B >= 0 -> hadamard(A, B) >= 0"),
+    "Cauchy-Schwarz": ("A mn, B mn", "dot(A, B)^2 <= dot(A, A)*dot(B, B) and within(dot(A, B), fro(A)*fro(B))"),
+    "weighted Cauchy-Schwarz": ("P mm, A mn, B mn", "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B) and within(dot(A, P*B), sqrt(dot(A, P*A))*sqrt(dot(B, P*B)))"),
+    "norm of a sum": ("A mn, B mn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A + B) <= a + b"),
+    "norm of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A*B) <= a*b"),
+    "fro of a sum": ("A mn, B mn, a 11, b 11", "fro(A) <= a and fro(B) <= b -> fro(A + B) <= a + b"),
+    "fro of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and fro(B) <= b -> fro(A*B) <= a*b"),
+    "norm and fro": ("A mn", "norm(A) <= fro(A) and fro(A)^2 <= tr(eye(m))*norm(A)^2 and fro(A)^2 <= tr(eye(n))*norm(A)^2"),
+    "norm of a Gram matrix": ("A mn", "norm(A'*A) = norm(A)^2 and norm(A*A') = norm(A)^2"),
+    "norm bounds the Gram matrix": ("A mn", "A'*A <= norm(A)^2*eye(n)"),
+    "Gram matrix bounds the norm": ("A mn, c 11", "A'*A <= c*eye(n) -> norm(A)^2 <= c"),
+    "spectral radius": ("A nk, B kn", "A*B = B'*A' -> norm(A*B) <= norm(B*A)"),
+    "Rayleigh": ("A nn", "A = A' -> lambda_min(A)*eye(n) <= A and A <= lambda_max(A)*eye(n) and within(A, norm(A)*eye(n))"),
+    "least eigenvalue": ("A nn, c 11", "(A >= c*eye(n) -> lambda_min(A) >= c) and (A > c*eye(n) -> lambda_min(A) > c)"),
+    "greatest eigenvalue": ("A nn, c 11", "(A <= c*eye(n) -> lambda_max(A) <= c) and (A < c*eye(n) -> lambda_max(A) < c)"),
+    "norms of a vector": ("x n1", "norm(x, oo) <= norm(x) <= norm(x, 1) and norm(x, 1) <= sqrt(tr(eye(n)))*norm(x) and norm(x) <= sqrt(tr(eye(n)))*norm(x, oo)"),
+    "Minkowski": ("x n1, y n1", "norm(x + y, 1) <= norm(x, 1) + norm(y, 1) and norm(x + y, oo) <= norm(x, oo) + norm(y, oo)"),
+    "Hölder": ("x n1, y n1", "within(dot(x, y), norm(x, 1)*norm(y, oo))"),
+    "convex": ("f n, x n1, y n1", "is_convex(f) -> excess >= 0"),
+    "strongly convex": ("f n, x n1, y n1, mu 11", "is_strongly_convex(f, mu) -> excess >= mu*dot(dx, dx)/2 and 2*mu*excess <= dot(dg, dg) and mu*norm(dx) <= norm(dg) and mu^2*dot(dx, dx) <= dot(dg, dg)"),
+    "smooth": ("f n, x n1, y n1, L 11", "is_smooth(f, L) -> within(excess, L*dot(dx, dx)/2) and norm(dg) <= L*norm(dx) and dot(dg, dg) <= L^2*dot(dx, dx) and curved(-L, L)"),
+    "smooth and convex": ("f n, x n1, y n1, L 11", "is_smooth_convex(f, L) -> curved(0, L)"),
+    "smooth and strongly convex": ("f n, x n1, y n1, mu 11, L 11", "is_smooth_strongly_convex(f, mu, L) -> curved(mu, L) and dot(dg - mu*dx, L*dx - dg) >= 0"),
+    "Fermat": ("f n, x n1", "(forall y: f(x) <= f(y)) -> grad(f, x) = 0"),
+}  # fmt: skip
+_SHORT_FOR = {
+    "within(u, v)": "u <= v and -u <= v",
+    "dx": "y - x",
+    "dg": "grad(f, y) - grad(f, x)",
+    "excess": "f(y) - f(x) - dot(grad(f, x), dx)",
+    "curved(a, b)": "(b - a)*(2*excess - a*dot(dx, dx)) >= dot(dg - a*dx, dg - a*dx)",
+}
+# A class lies in these, which take its parameters at these places. To be in a class is also to
+# have parameters in its range: 0 < mu <= L.
+_WIDER = {
+    "is_smooth_strongly_convex": {"is_smooth_convex": (0, 2), "is_strongly_convex": (0, 1)},
+    "is_smooth_convex": {"is_smooth": (0, 1), "is_convex": (0,)},
+    "is_strongly_convex": {"is_convex": (0,)},
+}
+
+
+@cache
+def _parsed(text: str) -> Node:
+    return parse(text, False)
+
+
+def cited(name: str, terms: Sequence[Expr]) -> Expr:
+    variables, text = THEOREMS[name]
+    sizes, values = {"1": ONE}, {}
+    for (variable, letters), term in zip(map(str.split, variables.split(",")), terms, strict=True):
+        own = term.type.shape if term.type.kind == "function" else shape(term)
+        pairs = zip(letters, own, strict=True)
+        need(all(sizes.setdefault(*pair) == pair[1] for pair in pairs), f"{term} does not fit")
+        values[variable] = term
+    # The terms come in last, by names that no binder of the theorem can capture.
+    known = {k: symbol(f"`{k}", term.type) for k, term in values.items()}
+    definitions = {}
+    for head, body in _SHORT_FOR.items():
+        short, *parameters = head.replace("(", " ").replace(",", " ").strip(")").split()
+        definitions[short] = Definition(tuple(parameters) or None, _parsed(body))
+    need(not any("y" in size.free for size in sizes.values()), "a size is named y")
+    statement = Scope(sizes | known, definitions).formula(_parsed(text))
+    return substitute(statement, {f"`{k}": term for k, term in values.items()})
+
+
+@rule("matrix theorem")
+def matrix_theorem(goal: Goal, instances: Sequence[Sequence[str]]) -> list[Goal]:
+    """Each instance is a theorem's name, and then a term for each of its variables."""
+    found = (cited(name, list(map(goal.read, terms))) for name, *terms in instances)
+    return [goal.knowing(*found)]
+
+
+def _widen(algebra: Algebra, fact: Expr) -> bool:
+    wider = _WIDER[fact.op].items()
+    algebra.assume(*(make(name, *(fact.args[place] for place in places)) for name, places in wider))
+    return False
+
+
+LISTENERS.update(dict.fromkeys(_WIDER, _widen))
