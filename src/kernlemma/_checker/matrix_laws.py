@@ -61,6 +61,11 @@ def _ones(w: Words, expr: Expr) -> Form | None:
     return w.expanded(rows * transpose(columns))
 
 
+@matrix_law("entries")
+def _literal(w: Words, expr: Expr) -> Form | None:
+    return {} if all(entry.value == 0 for entry in expr.args[1:]) else None
+
+
 @matrix_law("diag")
 def _diagonal(w: Words, expr: Expr) -> Form:
     parts = []
@@ -347,7 +352,7 @@ def _learn_a_structure(algebra: Algebra, fact: Expr) -> bool:
 
 def _learn(algebra: Algebra, fact: Expr) -> bool:
     w, difference = words(algebra), gap(fact)
-    before, form = dict(w.rules), w.expanded(difference)
+    form = w.expanded(difference)
     if fact.op == "!=":
         algebra.note(algebra(make("dot", difference, difference)), POSITIVE)
         algebra.evidence.absurd |= not w(difference)
@@ -361,8 +366,6 @@ def _learn(algebra: Algebra, fact: Expr) -> bool:
         own = dict(w(difference))
         shift = times(algebra.sign(own.pop((), algebra.constant(0))), SIGNS["<"])
         _note_signs(w, own, plus(SIGNS[fact.op], shift))
-    if before == w.rules:
-        return False
     w.forget()
     return any(is_matrix(arg) for atom in algebra.atoms.values() for arg in atom.args)
 

@@ -22,6 +22,7 @@ THEOREMS = {
     "zero": ("A mn", "dot(A, A) <= 0 -> A = 0"),
     "definite": ("A nn", "A >= 0 and det(A) != 0 -> A > 0"),
     "determinant lemma": ("A nn, U nk, V kn", "det(A) != 0 -> det(A + U*V) = det(A)*det(eye(k) + V*inv(A)*U)"),
+    "logdet lemma": ("A nn, U nk, V kn", "det(A) > 0 and det(A + U*V) > 0 -> det(eye(k) + V*inv(A)*U) > 0 and logdet(A + U*V) = logdet(A) + logdet(eye(k) + V*inv(A)*U)"),
     "determinants increase": ("A nn, B nn", "0 <= A and A <= B -> det(A) <= det(B)"),
     "roots increase": ("A nn, B nn", "0 <= A and A <= B -> sqrtm(A) <= sqrtm(B)"),
     "logdet below its tangents": ("A nn, B nn", "A > 0 and B > 0 -> logdet(A) <= logdet(B) + tr(inv(B)*A - eye(n))"),

@@ -181,8 +181,9 @@ class Words:
                 cache.clear()
 
     def forget(self) -> None:
-        """The numbers in forms that were made before a rule have not gained by it."""
-        self._expanded.clear()
+        """The numbers and letters that were made before a fact came have not gained by it."""
+        for cache in self._expanded, self._forms, self._traces:
+            cache.clear()
 
     def _rewritten(self, word: Word, most: int | None = None) -> list[tuple[Word, Quotient]] | None:
         """After one use of a rule, whose leading word has at most so many letters."""

@@ -185,6 +185,9 @@ class Exact(Algebra):
 
     def excess(self, a: Matrix) -> int:
         """1 if it is positive definite, 0 if only semidefinite, and -1 if not, or not symmetric."""
+        if (rational := _rational(a)) is not None:  # det(tI + A) has no positive root
+            coefficients = (-rational).charpoly().coeffs()
+            return -1 if a != transpose(a) or min(coefficients) < 0 else int(coefficients[0] > 0)
         least = self._extreme(self.symmetric_part(a), reals.smaller)
         if reals.ball(least) < 0 or not self.equal(a, transpose(a)):
             return -1

@@ -254,7 +254,10 @@ def substitute(expr: Expr, changes: Mapping[str, Expr]) -> Expr:
 
     def retyped(type: Type) -> Type:
         entry = type.entry and retyped(type.entry)
-        return type._replace(shape=tuple(map(visit, type.shape)), entry=entry)
+        shape = tuple(map(visit, type.shape))
+        if type.kind == "matrix" and all(size.value == 1 for size in shape):
+            return REAL._replace(random=type.random)
+        return type._replace(shape=shape, entry=entry)
 
     def visit(part: Expr) -> Expr:
         if part.free.isdisjoint(changes):
