@@ -3,6 +3,28 @@
 It imports neither SymPy nor any tactic. Importing the package fills the tables of rules.
 """
 
-from . import boxes, inequalities, laws, logic, openings, theorems
+from . import (
+    boxes,
+    inequalities,
+    interpolation,
+    laws,
+    logic,
+    matrices,
+    matrix_laws,
+    matrix_theorems,
+    openings,
+    theorems,
+)
 
-__all__ = ["boxes", "inequalities", "laws", "logic", "openings", "theorems"]
+__all__ = [
+    "boxes",
+    "inequalities",
+    "interpolation",
+    "laws",
+    "logic",
+    "matrices",
+    "matrix_laws",
+    "matrix_theorems",
+    "openings",
+    "theorems",
+]

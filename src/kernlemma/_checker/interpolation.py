@@ -55,11 +55,18 @@ def interpolation(
         tables[f] = table = [list(map(empty.read, row)) for row in rows[name]]
         facts.append(implies([low >= 0], make("is_convex", f)))
         for x, value, slope in table:
-            facts += [make("=", make("apply", f, x), value), make("=", make("gradient", f, x), slope)]
-            need(value.type.is_scalar and slope.type.shape == x.type.shape, "a row has other shapes")
+            facts += [
+                make("=", make("apply", f, x), value),
+                make("=", make("gradient", f, x), slope),
+            ]
+            need(
+                value.type.is_scalar and slope.type.shape == x.type.shape, "a row has other shapes"
+            )
         conditions = [c for pair in permutations(table, 2) for c in _interpolable(low, high, *pair)]
         # The facts say that there is such a function, so they have no part in showing it.
-        need(all(map(Evaluator({}), [low <= high, *conditions])), f"no function fits the rows of {f}")
+        need(
+            all(map(Evaluator({}), [low <= high, *conditions])), f"no function fits the rows of {f}"
+        )
         for place, claim in enumerate(claims):
             if (bounds := curvatures(claim)) and claim.args[0] == f:
                 within = [bounds[0] <= low, *([high <= bounds[1]] if bounds[1] else [])]

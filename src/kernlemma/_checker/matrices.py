@@ -104,12 +104,16 @@ class Spectrum:
         if a.op in ("identity", "zeros"):
             return (ONE, _EVEN) if a.op == "identity" else (ZERO, _EVEN | {(0, 1), (1, 0)})
         known = ("add", "mul", "matmul", "transpose", "inv", "pinv", "sqrtm", "matpow")
-        need(a.op in known and self.algebra.holds(*own_domain(a)), f"{a} is no function of {self.x}")
+        need(
+            a.op in known and self.algebra.holds(*own_domain(a)), f"{a} is no function of {self.x}"
+        )
         (m, sides), *rest = (self._acting(arg, s) for arg in a.args if is_matrix(arg))
         back = frozenset((j, i) for i, j in sides)
         match a.op:
             case "add":
-                return make("add", m, *(n for n, _ in rest)), sides.intersection(*(t for _, t in rest))
+                return make("add", m, *(n for n, _ in rest)), sides.intersection(
+                    *(t for _, t in rest)
+                )
             case "mul":
                 return make("mul", *a.args[:-1], m), sides
             case "matmul":
@@ -141,7 +145,9 @@ class Spectrum:
     def relation(self, formula: Expr, s: Expr, side: int = 0) -> Expr:
         """The formula holds if this does for every v, and only then."""
         if is_comparison(formula):
-            is_regular = formula.op == "!=" and formula.args[0].op == "det" and formula.args[1] == ZERO
+            is_regular = (
+                formula.op == "!=" and formula.args[0].op == "det" and formula.args[1] == ZERO
+            )
             need(is_regular, f"{formula} is no relation between matrices")
             return make("!=", self.multiple(formula.args[0].args[0], s, side, False), 0)
         need(formula.op in SIGNS and formula.op != "!=", f"{formula} is no equation or inequality")
@@ -166,7 +172,9 @@ class Spectrum:
 
     def _known(self, part: Expr, s: Expr, side: int) -> Expr:
         if part.op in EXTREMES:
-            return make(">=" if part.op == "lambda_min" else "<=", self.extreme(part, s, side), part)
+            return make(
+                ">=" if part.op == "lambda_min" else "<=", self.extreme(part, s, side), part
+            )
         if part.op == "tr" and definiteness(self.words, part.args[0]) <= AT_LEAST_0:
             return self.multiple(part.args[0], s, side) <= part
         return self.relation(part, s, side)
@@ -200,7 +208,9 @@ def spectral(
         return [wider.asking(spectrum.relation(claim, s))]
     need(is_comparison(claim) and claim.op != "!=", "the claim is no equation or inequality")
     summands = [spectrum.summand(term, s) for _, term in pairs]
-    positive = [each.args[0] > 0 for each, (_, t) in zip(summands, pairs, strict=True) if t.op != "tr"]
+    positive = [
+        each.args[0] > 0 for each, (_, t) in zip(summands, pairs, strict=True) if t.op != "tr"
+    ]
     each = make("add", *(c * summand for (c, _), summand in zip(pairs, summands, strict=True)))
     return [
         goal.asking(make("=", gap(claim), make("add", *(c * term for c, term in pairs)))),

@@ -228,7 +228,11 @@ def _norm(algebra: Algebra, expr: Expr) -> Quotient | None:
         c, b, flipped = similar(w, a)
         size = algebra.atom(make("norm", transpose(b) if flipped else b, expr.args[1]))
         algebra.note(size, AT_LEAST_0)
-        return algebra.product(size, algebra(make("abs", algebra.tree(c)))) if w(a) else algebra.constant(0)
+        return (
+            algebra.product(size, algebra(make("abs", algebra.tree(c))))
+            if w(a)
+            else algebra.constant(0)
+        )
     if not is_matrix(a):
         return algebra(make("abs", a))
     if expr.op == "fro" or ONE in shape(a) or not w(a):
@@ -306,7 +310,10 @@ def _entry(algebra: Algebra, expr: Expr) -> Quotient | None:
             return algebra(make("piecewise", 1, make("=", i, j), 0, make("and")))
         if cut := next((k for k in range(1, len(word)) if w.rows(word[k]) == ONE), 0):
             return algebra.product(at(word[:cut], i, ONE), at(word[cut:], ONE, j))
-        ways = [(word, w.standard(i), w.standard(j)), (w.flipped(word), w.standard(j), w.standard(i))]
+        ways = [
+            (word, w.standard(i), w.standard(j)),
+            (w.flipped(word), w.standard(j), w.standard(i)),
+        ]
         word, i, j = min(ways, key=lambda way: (w.rows(way[0][0]) == ONE, way[0], str(way[1])))
         tree = w.word_tree(word, ONE)
         if tree.op == "ones":

@@ -238,7 +238,9 @@ class Words:
             if (step := self._rewritten(turn)) is not None:
                 # It must come down in the order. It may meet itself, as tr(A) = tr(-A) does.
                 form = self.sum((min(self._turns(w), key=self.order), c) for w, c in step)
-                own = algebra.sum(self.one, algebra.scaled(form.pop(turns[0], algebra.constant(0)), -1))
+                own = algebra.sum(
+                    self.one, algebra.scaled(form.pop(turns[0], algebra.constant(0)), -1)
+                )
                 if own.constant and all(self.order(w) < self.order(turns[0]) for w in form):
                     return algebra.scaled(self.trace(form, self.rows(turn[0])), 1 / own.constant)
         tree = self.word_tree(turns[0], size)

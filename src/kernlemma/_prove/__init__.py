@@ -1,5 +1,14 @@
 """Tactics, which propose proofs to the checker. Importing the package fills their table."""
 
-from . import cones, instances, limits, pieces, products, structure, theorems
+from . import cones, instances, limits, matrices, pieces, products, structure, theorems
 
-__all__ = ["cones", "instances", "limits", "pieces", "products", "structure", "theorems"]
+__all__ = [
+    "cones",
+    "instances",
+    "limits",
+    "matrices",
+    "pieces",
+    "products",
+    "structure",
+    "theorems",
+]

@@ -15,7 +15,20 @@ from .._expr.conditions import defined
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
-from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, first, having, prove, tactic, up_to, view
+from .prover import (
+    ALGEBRAIC,
+    DIRECT,
+    Prover,
+    Settled,
+    by,
+    evident,
+    first,
+    having,
+    prove,
+    tactic,
+    up_to,
+    view,
+)
 
 Instance = tuple[object, ...]  # a theorem's name, and its terms
 
@@ -77,7 +90,9 @@ def _coefficient(algebra: Algebra, along: Expr, h: Expr) -> Expr | None:
                 return None
             rest = parts[places[0] + 1 :] + parts[: places[0]] or [identity(shape(h)[0])]
             rest = [transpose(p) for p in reversed(rest)] if parts[places[0]] == h else rest
-            found.append(make("mul", algebra.tree(algebra.quotient(top.derivative(index), bottom)), *rest))
+            found.append(
+                make("mul", algebra.tree(algebra.quotient(top.derivative(index), bottom)), *rest)
+            )
     return make("add", *found) if found else make("zeros", *shape(h))
 
 
@@ -117,10 +132,14 @@ def rank_one_updates(goal: Goal) -> Proof | None:
                 below = 1 + v * r * u
                 formula = ("inverse", a, r - r * u * v * r / below)
 
-                def divided(known: Goal, lemma: Instance = ("determinant lemma", b, u, v)) -> Proof | None:
+                def divided(
+                    known: Goal, lemma: Instance = ("determinant lemma", b, u, v)
+                ) -> Proof | None:
                     return evident(known) or citing(known, [lemma], up_to(ALGEBRAIC))
 
-                return having(goal, [make("!=", below, 0)], lambda g, f=formula: citing(g, [f]), divided)  # type: ignore[misc]
+                return having(
+                    goal, [make("!=", below, 0)], lambda g, f=formula: citing(g, [f]), divided
+                )  # type: ignore[misc]
     return None
 
 
@@ -159,7 +178,10 @@ def completion(goal: Goal, most: int, longest: int) -> tuple[list[list[Expr]], b
             if overlap not in done:
                 done.add(overlap)
                 left, middle, right = overlap
-                ways = (w.rules[left + middle], {right: w.one}), ({left: w.one}, w.rules[middle + right])
+                ways = (
+                    (w.rules[left + middle], {right: w.one}),
+                    ({left: w.one}, w.rules[middle + right]),
+                )
                 if w.minus(*(w.reduced(w.product(*way)) for way in ways)):
                     break
         else:
@@ -223,7 +245,9 @@ def equations(goal: Goal) -> Proof | None:
         for one, other in claim.args, claim.args[::-1]:
             if one.op == "sqrtm":
                 lemmas = [make("=", other * other, one.args[0]), other >= 0]
-                return having(start, lemmas, lambda g: citing(g, [("root", *one.args, other)], evident))  # noqa: B023
+                return having(
+                    start, lemmas, lambda g: citing(g, [("root", *one.args, other)], evident)
+                )  # noqa: B023
         return None
 
     def by_size(start: Goal) -> Proof | None:

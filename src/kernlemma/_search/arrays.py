@@ -14,8 +14,16 @@ from .._expr.tree import Expr, make
 from .._numbers.reals import Unevaluable
 
 SQUARE = ("symmetric", "psd", "pd", "diagonal", "projection", "skew", "idempotent")
-_ENTRIES = (0, 1), (0, 1, -1), (0, 1, -1, 2, 1), (1, 2, -1, 3, -2, 0, -3), (1, 2, 3, 4, 5, 7, -1, -4)
-_SCALES = [fmpq(*each) for each in ((1, 2), (1, 3), (1, 4), (1, 10), (1, 100), (2, 1), (3, 1), (10, 1))]
+_ENTRIES = (
+    (0, 1),
+    (0, 1, -1),
+    (0, 1, -1, 2, 1),
+    (1, 2, -1, 3, -2, 0, -3),
+    (1, 2, 3, 4, 5, 7, -1, -4),
+)
+_SCALES = [
+    fmpq(*each) for each in ((1, 2), (1, 3), (1, 4), (1, 10), (1, 100), (2, 1), (3, 1), (10, 1))
+]
 
 
 def rows_of(a: fmpq_mat) -> Matrix:
@@ -57,11 +65,15 @@ def drawn_matrix(rng: random.Random, m: int, n: int, structure: str) -> fmpq_mat
     a, kind = plain(m, n), rng.random()
     if structure == "diagonal" or (structure in SQUARE[:3] and kind < 0.25):
         values = rng.choices(pool, k=n)
-        found = diagonal([abs(x) or int(structure == "pd") for x in values] if "p" in structure else values)
+        found = diagonal(
+            [abs(x) or int(structure == "pd") for x in values] if "p" in structure else values
+        )
     elif structure in ("psd", "pd"):
         factor = plain(rng.randint(1, n), n)
         found = factor.transpose() * factor
-        found += _eye(n, n) * (rng.choice([1, 1, *_SCALES]) * (structure == "pd" and not found.det()))
+        found += _eye(n, n) * (
+            rng.choice([1, 1, *_SCALES]) * (structure == "pd" and not found.det())
+        )
     elif structure == "symmetric":
         found = fmpq_mat(n, n, [a[min(i, j), max(i, j)] for i in range(n) for j in range(n)])
     elif structure == "skew":

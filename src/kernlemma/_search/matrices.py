@@ -30,7 +30,11 @@ _STEPS = [fmpq(side, k) for k in (1, 2, 4, 10, 50) for side in (1, -1)]
 @search
 def matrices(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     types = [s.type for s in statement.symbols.values()]
-    if statement.goal.op == "big_o" or any(t.random for t in types) or not any(t.shape for t in types):
+    if (
+        statement.goal.op == "big_o"
+        or any(t.random for t in types)
+        or not any(t.shape for t in types)
+    ):
         return
     if all(t.shape or t.is_scalar for t in types):
         yield from MatrixHunt(statement, findings, level).run()
@@ -46,7 +50,9 @@ class MatrixHunt:
         self.facts = [fact for fact in facts if not curvatures(fact)]
         named = {name for s in self.symbols.values() for size in s.type.shape for name in size.free}
         self.sizes = [name for name in self.symbols if name in named]
-        self.numbers = [s for s in self.symbols.values() if s.type.is_scalar and s.name not in named]
+        self.numbers = [
+            s for s in self.symbols.values() if s.type.is_scalar and s.name not in named
+        ]
         self.others = [s for s in self.symbols.values() if s.type.shape]
         names = {x.name for x in self.numbers}
         charts = domains(self.numbers, [f for f in self.facts if f.free <= names])
@@ -168,7 +174,11 @@ class MatrixHunt:
         m, n, *_ = (*(int(Evaluator(point)(size)) for size in s.type.shape), 1)
         if s.type.kind == "function":
             centres = [x.name for x in self.others if x.type.shape == (*s.type.shape, literal(1))]
-            return drawn_recipe(self.rng, m, centres or [x.name for x in self.numbers if m == 1 and s.type.shape[0].value])
+            return drawn_recipe(
+                self.rng,
+                m,
+                centres or [x.name for x in self.numbers if m == 1 and s.type.shape[0].value],
+            )
         return rows_of(drawn_matrix(self.rng, m, n, structure))
 
     def _mended(self, s: Expr, point: Point, fact: Expr) -> Value:
@@ -211,7 +221,10 @@ class MatrixHunt:
         with suppress(InputError, Inconclusive):
             columns = [*(misses({place: fmpq(1)}) for place in places), misses({})]
             if s.type.kind != "integer" and _is_rational(tuple(columns)):
-                system = [[x - row[-1] for x in row[:-1]] + [-row[-1]] for row in zip(*columns, strict=True)]
+                system = [
+                    [x - row[-1] for x in row[:-1]] + [-row[-1]]
+                    for row in zip(*columns, strict=True)
+                ]
                 reduced, rank = fmpq_mat(system).rref()
                 rows = reduced.tolist()[:rank]
                 pivots = [next(k for k, x in enumerate(row) if x) for row in rows]
@@ -230,7 +243,9 @@ class MatrixHunt:
         yield from ((x, 0, 0, point[x.name]) for x in self.numbers if x.type.kind == "real")
         for s in filter(is_matrix, self.others):
             for i, row in enumerate(point[s.name]):
-                yield from ((s, i, j, x) for j, x in enumerate(row) if j >= i or not s.type.symmetric)
+                yield from (
+                    (s, i, j, x) for j, x in enumerate(row) if j >= i or not s.type.symmetric
+                )
 
     def _margin(self, point: Point) -> float:
         """How well the claim holds, on a scale from -1 to 1. Where both sides are 0 it is safe."""
@@ -240,7 +255,9 @@ class MatrixHunt:
                 if relation.op in ("<", "<=", ">", ">="):
                     at = self._evaluator(point)
                     low, high = map(at, relation.args[:: 1 if relation.op[0] == "<" else -1])
-                    low, high = (_floats(v if isinstance(v, tuple) else ((v,),)) for v in (low, high))
+                    low, high = (
+                        _floats(v if isinstance(v, tuple) else ((v,),)) for v in (low, high)
+                    )
                     own = algebra("float")
                     least = own.lambda_min(own.symmetric_part(own.minus(high, low)))
                     size = sum(map(abs, entries(low) + entries(high)))
@@ -265,16 +282,25 @@ class MatrixHunt:
 
     def _shrunk(self, point: Point, smaller: Sequence[Point]) -> Point:
         def fails(other: Point | None) -> bool:
-            return bool(other) and self._outcome(other or {}, self.facts, self.claim) == Outcome.FAILS
+            return (
+                bool(other) and self._outcome(other or {}, self.facts, self.claim) == Outcome.FAILS
+            )
 
         def shrink() -> None:
             nonlocal point
             others = (self._drawn(sizes) for sizes in smaller[:8] for _ in range(6))
             point = next(filter(fails, others), None) or point
             for s, i, j, x in list(self._entries(point)):
-                near = [SIMPLE[1], SIMPLE[0], *SIMPLE[2:5], *(fmpq((x * k).round(), k) for k in (1, 2, 10))]
+                near = [
+                    SIMPLE[1],
+                    SIMPLE[0],
+                    *SIMPLE[2:5],
+                    *(fmpq((x * k).round(), k) for k in (1, 2, 10)),
+                ]
                 simpler = near[: near.index(x)] if x in near else near
-                tried = (self._with_entry(point, s, i, j, value) for value in dict.fromkeys(simpler))
+                tried = (
+                    self._with_entry(point, s, i, j, value) for value in dict.fromkeys(simpler)
+                )
                 point = next(filter(fails, tried), point)
 
         within([4000, 15_000, 40_000][self.level], shrink)
@@ -302,15 +328,23 @@ class MatrixHunt:
             shown[name] = f"a function of its class with {'; '.join(each)}"
         failed = next((r for r in conjuncts(self.claim) if r.op in SIGNS and not at(r)), None)
         if failed and is_comparison(failed):
-            sides = {"left side": failed.args[0], "right side": failed.args[1], "difference": gap(failed)}
+            sides = {
+                "left side": failed.args[0],
+                "right side": failed.args[1],
+                "difference": gap(failed),
+            }
             shown |= {name: _written(at(side)) for name, side in sides.items()}
         curvature = {name: _curvature(member) for name, member in members.items()}
-        return Candidate("interpolation", {"values": values, "curvature": curvature, "rows": rows}, shown)
+        return Candidate(
+            "interpolation", {"values": values, "curvature": curvature, "rows": rows}, shown
+        )
 
 
 def _curvature(member: Member) -> list[Expr]:
     shares = [share for own in member.recipe.shares for share in own]
-    return [make("add", member.low + (member.high - member.low) * pick(shares)) for pick in (min, max)]
+    return [
+        make("add", member.low + (member.high - member.low) * pick(shares)) for pick in (min, max)
+    ]
 
 
 def _written(value: Value) -> str:
