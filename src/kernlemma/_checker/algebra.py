@@ -88,7 +88,7 @@ class Algebra:
                 self._given.add(alike(fact))
             for part in fact.args if fact.op == "and" else ():
                 add(part)
-            sizes = sorted(part.size for part in fact.args) if fact.op == "or" else [fact.size] * 2
+            sizes = sorted(map(_weight, fact.args)) if fact.op == "or" else [_weight(fact)] * 2
             if fact.op != "and":
                 heapq.heappush(waiting, ([0, 0, *sizes][-2] + (fact.op == "or"), next(order), fact))
 
@@ -107,7 +107,7 @@ class Algebra:
             while waiting:
                 fact = heapq.heappop(waiting)[2]
                 if fact.op == "or":
-                    resolve(sorted(fact.args, key=lambda part: part.size), bool(fact.args))
+                    resolve(sorted(fact.args, key=_weight), bool(fact.args))
                     continue
                 self.literals.append(fact)
                 if is_comparison(fact):
@@ -342,3 +342,9 @@ class Algebra:
             for c, powers in terms(q)
         ]
         return make("add", *parts)
+
+
+def _weight(fact: Expr) -> int:
+    """Its size; but the sign of a sine may need a larger fact, on its angle."""
+    parts = subtrees(*fact.args, inside=False)
+    return fact.size + 50 * any(part.op in ("sin", "cos", "tan", "cot") for part in parts)

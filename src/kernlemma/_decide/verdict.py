@@ -35,7 +35,7 @@ class Effort:
 
 
 GLANCE = Effort(400_000, ceiling=3)
-PLAIN, USUAL, HARD = Effort(150_000, procedures=False), Effort(200_000), Effort(600_000, 5)
+PLAIN, USUAL, HARD = Effort(220_000, procedures=False), Effort(220_000), Effort(600_000, 5)
 _GUESSES = {1: Effort(6000, ceiling=3), 2: Effort(30_000)}  # for a candidate that is not sure
 
 

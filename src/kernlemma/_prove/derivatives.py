@@ -5,7 +5,7 @@ At each turn the claim is put in the form whose derivative is simplest.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 from .._base.budget import within
@@ -37,7 +37,7 @@ class Form(NamedTuple):
     conclusion: Prover = evident
 
 
-@tactic(ALGEBRAIC + 3, 90_000, nesting=1)
+@tactic(ALGEBRAIC + 3, 130_000, nesting=1)
 def derivatives(goal: Goal) -> Proof | None:
     if not is_comparison(goal.claim) or goal.claim.op == "!=":
         return None
@@ -59,7 +59,7 @@ def descent(goal: Goal, turns: int = _MOST_TURNS) -> Proof | None:
     if independent and (proof := within(8000, lambda: prove(goal, ALGEBRAIC))):
         return proof
     if moving[1:]:
-        moving = [x for x in moving[:4] if anchors(goal, x)[0]] or moving
+        moving = [x for x in moving[:4] if any(meeting_points(goal, x))] or moving
     options = [(form, x) for form in (Form([goal.claim]), *_forms(goal)) for x in moving[:3]]
     options.sort(key=lambda option: _difficulty(goal, option[0].lemmas[-1], option[1]))
     for form, x in options[: 1 + len(moving)]:
@@ -148,12 +148,13 @@ def _from_anchors(goal: Goal, x: Expr, turns: int) -> Proof | None:
     def on_side(anchor: Expr, side: int) -> Prover:
         return lambda case: evident(case) or along(case, x, anchor, side, slope)
 
-    algebra, tight, others = view(goal), *anchors(goal, x)
+    algebra, meetings = view(goal), meeting_points(goal, x)
+    tight = list(islice(meetings, 1))
     if not tight and (proof := within(8000, lambda: intervals(goal))):
         return proof
     if not tight and turns < _MOST_TURNS and (proof := within(12_000, lambda: theorems(goal))):
         return proof
-    for anchor in islice([*tight, *others], 3):
+    for anchor in islice(chain(tight, meetings, _other_anchors(goal, x)), 3):
         if side := algebra.holds(x >= anchor) - algebra.holds(x <= anchor):
             proof = on_side(anchor, side)(goal)
         else:
@@ -168,28 +169,42 @@ def _from_anchors(goal: Goal, x: Expr, turns: int) -> Proof | None:
     return None
 
 
-def anchors(goal: Goal, x: Expr) -> tuple[list[Expr], list[Expr]]:
-    """Where the sides meet; and other places to start from: turning points, then bounds."""
+def meeting_points(goal: Goal, x: Expr) -> Iterator[Expr]:
+    """Values of the variable at which the sides are equal. The cheap guesses come first."""
+    difference = gap(goal.claim)
+
+    def guesses() -> Iterator[Expr]:
+        parts = subtrees(difference)
+        yield from (number(0), number(1))
+        yield from (s for s in parts if s.op == "symbol" and s != x and s.type.is_scalar)
+        yield from (bounds := _bounds(goal, x))
+        for part in (p.args[0] - (p.op == "log") for p in parts if p.op in ("log", "exp")):
+            yield from solutions(part, x, goal.facts)
+        yield from solutions(derivative(difference, x), x, goal.facts)
+        yield from ((a + b) / 2 for a, b in combinations(bounds[:3], 2))
+
+    seen = set()
+    for guess in guesses():
+        if guess not in seen and vanishes(goal, difference, x, guess):
+            yield guess
+        seen.add(guess)
+
+
+def _bounds(goal: Goal, x: Expr) -> list[Expr]:
+    facts = [f for f in view(goal).literals if is_comparison(f) and x.name in f.free]
+    edges = [gap(fact) for fact in sorted(facts, key=lambda fact: fact.size)[:4]]
+    return list(dict.fromkeys(v for edge in edges for v in solutions(edge, x, goal.facts)))
+
+
+def _other_anchors(goal: Goal, x: Expr) -> Iterator[Expr]:
+    """Turning points, and then bounds, at which the sides differ."""
     algebra, difference = view(goal), gap(goal.claim)
-    edges = [gap(f) for f in algebra.literals if is_comparison(f) and x.name in f.free]
-    inner = [p.args[0] - (p.op == "log") for p in subtrees(difference) if p.op in ("log", "exp")]
-    bounds = list(dict.fromkeys(v for edge in edges for v in solutions(edge, x, goal.facts)))
     turning = solutions(derivative(difference, x), x, goal.facts)
-    candidates = [
-        number(0),
-        number(1),
-        *bounds,
-        *(value for part in inner for value in solutions(part, x, goal.facts)),
-        *(s for s in subtrees(difference) if s.op == "symbol" and s != x and s.type.is_scalar),
-        *turning,
-        *((a + b) / 2 for a, b in combinations(bounds[:3], 2)),
-    ]
-    tight = [a for a in dict.fromkeys(candidates) if vanishes(goal, difference, x, a)]
     inside = [a for a in turning if a.size < 12 and algebra.holds(*defined(a))]
     inside = [a for a in inside if not (algebra.holds(x > a) or algebra.holds(x < a))]
-    ends = [a for a in bounds if algebra.holds(x >= a) or algebra.holds(x <= a)]
+    ends = [a for a in _bounds(goal, x) if algebra.holds(x >= a) or algebra.holds(x <= a)]
     others = [number(0), number(1), *ends] if goal.claim.op == "=" else [*inside, *ends]
-    return tight, [a for a in dict.fromkeys(others) if a not in tight]
+    yield from (a for a in dict.fromkeys(others) if not vanishes(goal, difference, x, a))
 
 
 def vanishes(goal: Goal, difference: Expr, x: Expr, anchor: Expr) -> bool:

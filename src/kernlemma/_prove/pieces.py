@@ -14,7 +14,7 @@ from .._expr.logic import gap, is_comparison
 from .._expr.tree import REAL, Expr, make
 from .._search.points import free_symbols
 from .boxes import intervals
-from .derivatives import along, anchors, descent, vanishes
+from .derivatives import along, descent, meeting_points, vanishes
 from .prover import ALGEBRAIC, Prover, by, effort, evident, first, having, tactic, up_to, view
 from .structure import curved
 
@@ -30,7 +30,7 @@ def near_and_away(goal: Goal) -> Proof | None:
     if x.type != REAL or not curved(view(goal), gap(goal.claim)):
         return None
     places = {}
-    for anchor in anchors(goal, x)[0]:
+    for anchor in meeting_points(goal, x):
         if not anchor.free:
             places[round(Evaluator({}, "float")(anchor), 9)] = anchor
     pieces: list[tuple[Expr, Prover]] = []
