@@ -1,6 +1,6 @@
 """Tactics, which propose proofs to the checker. Importing the package fills their table."""
 
-from . import cones, instances, limits, matrices, pieces, products, structure, theorems
+from . import cones, instances, limits, matrices, pieces, products, squares, structure, theorems
 
 __all__ = [
     "cones",
@@ -9,6 +9,7 @@ __all__ = [
     "matrices",
     "pieces",
     "products",
+    "squares",
     "structure",
     "theorems",
 ]

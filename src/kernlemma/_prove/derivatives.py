@@ -166,6 +166,8 @@ def _from_anchors(goal: Goal, x: Expr, turns: int) -> Proof | None:
         far = -side * INFINITY
         if not (tight or end.is_finite()) and (proof := along(goal, x, far, side, slope)):
             return proof
+    for point in _turning_points(goal, x)[: not tight]:
+        return by(goal, "cases", slope, on=x >= point)
     return None
 
 
@@ -196,14 +198,23 @@ def _bounds(goal: Goal, x: Expr) -> list[Expr]:
     return list(dict.fromkeys(v for edge in edges for v in solutions(edge, x, goal.facts)))
 
 
+def _turning_points(goal: Goal, x: Expr) -> list[Expr]:
+    """Those that may lie inside the domain."""
+    algebra, found = view(goal), solutions(derivative(gap(goal.claim), x), x, goal.facts)
+    plain = (a for a in found if a.size < 12 and algebra.holds(*defined(a)))
+    return [a for a in plain if not (algebra.holds(x >= a) or algebra.holds(x <= a))]
+
+
 def _other_anchors(goal: Goal, x: Expr) -> Iterator[Expr]:
-    """Turning points, and then bounds, at which the sides differ."""
+    """Bounds and turning points at which the sides differ."""
     algebra, difference = view(goal), gap(goal.claim)
-    turning = solutions(derivative(difference, x), x, goal.facts)
-    inside = [a for a in turning if a.size < 12 and algebra.holds(*defined(a))]
-    inside = [a for a in inside if not (algebra.holds(x > a) or algebra.holds(x < a))]
     ends = [a for a in _bounds(goal, x) if algebra.holds(x >= a) or algebra.holds(x <= a)]
-    others = [number(0), number(1), *ends] if goal.claim.op == "=" else [*inside, *ends]
+    ends = [a for a in ends if algebra.holds(*defined(substitute(difference, {x.name: a})))]
+    others = (
+        [number(0), number(1), *ends]
+        if goal.claim.op == "="
+        else [*ends, *_turning_points(goal, x)]
+    )
     yield from (a for a in dict.fromkeys(others) if not vanishes(goal, difference, x, a))
 
 
@@ -224,6 +235,21 @@ def along(goal: Goal, x: Expr, anchor: Expr, side: int, slope: Prover) -> Proof 
     limit = bool(infinite(anchor))
     strict = goal.claim.op in ("<", ">") and (limit or vanishes(goal, gap(goal.claim), x, anchor))
     easy = up_to(ALGEBRAIC + 2)
-    steps = [easy, prove, easy, easy, slope]
+    bounds = [f for f in goal.facts if is_comparison(f) and x in f.args and f.size < 8]
+
+    def inheriting(then: Prover) -> Prover:
+        """Long chains of inequalities are not evident, so the new symbol gets bounds of its own."""
+
+        def attempt(inner: Goal) -> Proof | None:
+            u = list(inner.symbols.values())[-1]
+            own = [
+                substitute(f, {x.name: u}) for f in bounds if all(a.value is None for a in f.args)
+            ]
+            own = [f for f in own if f not in inner.facts and view(inner).holds(f)]
+            return having(inner, [make("and", *own)] * bool(own), then, evident)
+
+        return attempt
+
+    steps = [easy, prove, *map(inheriting, (easy, easy, slope))]
     how = {"side": side, "strict": strict, **({"limit": True} if limit else {})}
     return by(goal, "monotone", steps, variable=x, anchor=anchor, **how)

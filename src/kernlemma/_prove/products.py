@@ -122,7 +122,7 @@ def known_signs(algebra: Algebra, facts: Sequence[Expr]) -> list[Signed]:
     return list(found.values())
 
 
-def _times(algebra: Algebra, *each: Signed) -> Signed:
+def times(algebra: Algebra, *each: Signed) -> Signed:
     value = algebra.one
     for factor in each:
         value = algebra.reduced(product(value, factor.value))
@@ -147,7 +147,7 @@ def _products(algebra: Algebra, known: list[Signed], rounds: int) -> list[Signed
     for done in range(rounds):
         present = list(dict.fromkeys(m for each in found.values() for _, m in terms(each.value)))
         pairs = (
-            _times(algebra, *some)
+            times(algebra, *some)
             for some in combinations_with_replacement(short[: 24 // (done + 1)], done + 2)
         )
         sources = (
@@ -181,7 +181,7 @@ def _multiples(algebra: Algebra, sums: list[Signed], present: list[Monomial]) ->
                 if powers and (place, powers) not in seen:
                     seen.add((place, powers))
                     if multiplier := _signed(algebra, powers, each.zero):
-                        yield _times(algebra, each, multiplier)
+                        yield times(algebra, each, multiplier)
 
 
 def _squares(algebra: Algebra, sums: list[Signed], present: list[Monomial]) -> Iterator[Signed]:
@@ -204,7 +204,7 @@ def _squares(algebra: Algebra, sums: list[Signed], present: list[Monomial]) -> I
             ]
             for ratio in dict.fromkeys(ratios):
                 base = x + ratio * y
-                yield _times(algebra, weight, Signed(base * base, ((base, 2),)))
+                yield times(algebra, weight, Signed(base * base, ((base, 2),)))
 
 
 def _unreduced(
