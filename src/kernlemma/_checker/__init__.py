@@ -5,6 +5,8 @@ It imports neither SymPy nor any tactic. Importing the package fills the tables 
 
 from . import (
     boxes,
+    expectations,
+    finite,
     inequalities,
     interpolation,
     laws,
@@ -18,6 +20,8 @@ from . import (
 
 __all__ = [
     "boxes",
+    "expectations",
+    "finite",
     "inequalities",
     "interpolation",
     "laws",

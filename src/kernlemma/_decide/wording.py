@@ -14,7 +14,7 @@ from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, conjuncts, gap, is_comparison
 from .._expr.statement import Statement, pieces
-from .._expr.tree import Expr, substitute, subtrees
+from .._expr.tree import INTEGER, Expr, substitute, subtrees
 from .._numbers.reals import Real, ball
 from .._numbers.refine import MOST_DIGITS, refine
 from .._search.candidates import Candidate, Findings
@@ -29,6 +29,9 @@ PHRASES = {
     "evaluate": "exact and ball arithmetic",
     "boxes": "interval arithmetic on boxes",
     "monotone": "the sign of a derivative",
+    "means": "the algebra of means",
+    "average": "the mean of a pointwise inequality",
+    "moment theorem": "the table of theorems",
     "cases": "cases",
     "induction": "induction",
     "use": "instances of the facts",
@@ -136,6 +139,8 @@ def undecided(statement: Statement, reason: str) -> Result:
 def divergence(condition: Expr) -> str:
     kinds = {"summable": "sum", "integrable": "integral", "has_limit": "limit"}
     for part in subtrees(condition):
+        if part.op == "has_mean":
+            return f"E({part.args[0]}) may diverge, since the facts were not shown to make it exist"
         if part.op in kinds:
             what = kinds[part.op] + str(part).removeprefix(part.op)
             return f"{what} may diverge, since the facts were not shown to make it converge"
@@ -151,9 +156,7 @@ def emptiness(statement: Statement) -> str:
 
 def conditions_of(statement: Statement, prune: bool = True) -> tuple[str, ...]:
     """The declarations, the facts, and whatever else the formulas need in order to be defined."""
-    whole = [
-        f"{name} is an integer" for name, s in statement.symbols.items() if s.type.kind == "integer"
-    ]
+    whole = [f"{name} is an integer" for name, s in statement.symbols.items() if s.type == INTEGER]
     numbers = {
         name for name, s in statement.symbols.items() if s.type.is_scalar and not s.type.random
     }
@@ -191,7 +194,7 @@ def refuted(
     place = {name: own[name] for name in statement.symbols if name in own}
     found = {name: value for name, value in candidate.shown.items() if name not in own}
     if candidate.values is not None:
-        found = _sides(statement.goal, candidate.values) | found
+        found = _sides(candidate.goal or statement.goal, candidate.values) | found
     where = ", ".join(f"{name} = {value}" for name, value in place.items())
     sentence = f"It fails{' at ' * bool(where)}{where}"
     if "left side" in found:

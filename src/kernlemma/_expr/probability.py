@@ -1,16 +1,20 @@
 """Random variables: means, probabilities, independence, and the declarations of laws.
 
-A tree is random if a random symbol stands in it outside every mean. A random fact holds almost
-surely, and the checker's scalar rules neither read such facts nor make new ones.
+A tree is random if a random symbol stands in it outside every mean, and a random fact holds almost
+surely. A mean requires `has_mean` of what it averages.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from .._base.errors import InputError
 from .._numbers.intervals import Interval
-from .logic import truths
-from .shapes import is_matrix, matrix, shape
+from .conditions import defined, required
+from .laws import LAWS, Named
+from .logic import conjuncts, truths
+from .shapes import is_matrix, matrix, shape, sized, square
 from .tree import (
     DECLARATIONS,
+    INTEGER,
     REAL,
     TRUTH,
     Declaration,
@@ -22,79 +26,157 @@ from .tree import (
     scalars,
 )
 
-RANDOM = REAL._replace(random=True)
+MEANS = ("E", "Var", "Cov", "P")
+LAW_FACTS = {f"has_{name}_law": name for name in LAWS}
 
 
-def _mean_type(x: Expr) -> Type:
-    return matrix(*shape(x))
+def mean(x: Expr) -> Expr:
+    return make("E", x)
+
+
+def indicator(event: Expr) -> Expr:
+    return make("piecewise", 1, event, 0, make("and"))
+
+
+def outer(x: Expr, y: Expr) -> Expr:
+    return x * make("transpose", y)
 
 
 def _covariance_type(x: Expr, y: Expr | None = None) -> Type:
+    for each in (x, y or x):
+        if shape(each)[1].value != 1:
+            raise InputError(f"Cov takes numbers or vectors, and {each} is neither")
     return matrix(shape(x)[0], shape(y or x)[0])
 
 
+def _variance_type(x: Expr) -> Type:
+    if is_matrix(x):
+        raise InputError(f"{x} is not a number: write Cov({x}) for its covariance matrix")
+    return scalars(x)
+
+
+def _average(name: str, averaged: Callable[..., Sequence[Expr]], **known: object) -> Operator:
+    def requires(*args: Expr) -> list[Expr]:
+        own = [make("has_mean", x) for x in averaged(*args) if x.type.random]
+        return [*required(*args), *own]
+
+    return Operator(name=name, averages=True, domain=defined, requires=requires, **known)  # type: ignore[arg-type]
+
+
+def _predicate(name: str, most: int = 1, **known: object) -> Operator:
+    return Operator(name=name, arity=(1, most), averages=True, result=lambda *_: TRUTH, **known)  # type: ignore[arg-type]
+
+
+def _product_moments(x: Expr, y: Expr | None = None) -> list[Expr]:
+    return [x, y or x, outer(x, y or x)]
+
+
 define(
-    Operator(name="E", averages=True, result=_mean_type),
-    Operator(name="Var", averages=True, result=scalars),
-    Operator(name="Cov", arity=(1, 2), averages=True, result=_covariance_type),
-    Operator(
-        name="P",
+    _average("E", lambda x: [x], result=lambda x: matrix(*shape(x))),
+    _average("Var", lambda x: [x, x**2], result=_variance_type),
+    _average("Cov", _product_moments, arity=(1, 2), result=_covariance_type),
+    _average(
+        "P",
+        lambda event: [],
         synonyms=("Pr",),
-        averages=True,
         result=lambda event: truths(event) and REAL,
         range=Interval.of(0, 1),
     ),
     Operator(name="independent", arity=(2, 20), averages=True, result=lambda *_: TRUTH),
-    Operator(name="is_iid", averages=True, result=lambda *_: TRUTH),
-    Operator(name="is_independent", averages=True, result=lambda *_: TRUTH),
+    _predicate("has_mean"),
+    _predicate("is_iid"),
+    _predicate("is_independent"),  # of the terms of a sequence
+    _predicate("is_apart", 1000),  # the first is independent of all the others together
+    # Said of a sequence, a law is that of each term.
+    *(_predicate(op, 3, whole=(1,) * (name == "binomial")) for op, name in LAW_FACTS.items()),
 )
 
 
-def _law(name: str, parameters: Sequence[Expr], *ranges: Expr) -> Declaration:
-    shapes = [shape(p)[0] for p in parameters if is_matrix(p)]
-    type = matrix(shapes[0])._replace(random=True) if shapes else RANDOM
-    return type, lambda x: [*ranges, make(f"has_{name}_law", x, *parameters)]
+def _named(name: str) -> Callable[..., Declaration]:
+    law = LAWS[name]
+
+    def declare(*parameters: Expr) -> Declaration:
+        if len(parameters) != len(law.parameters.split()):
+            form = ", ".join(law.parameters.split())
+            raise InputError(f"the law {name} is written {name}{f'({form})' * bool(form)}")
+        if any(p.type.random for p in parameters):
+            raise InputError(
+                f"a parameter of {name} is random: define the variable from ones with fixed laws, "
+                'as in --let "Z ~ normal(0, 1); X = M + Z"'
+            )
+        if name == "normal" and any(map(is_matrix, parameters)):
+            return _gaussian(*parameters)
+        scalars(*parameters)
+        ranges = conjuncts(Named(name, parameters).formula(law.ranges))
+        type = (INTEGER if law.whole else REAL)._replace(random=True)
+        return type, lambda x: [*ranges, make(f"has_{name}_law", x, *parameters)]
+
+    return declare
 
 
-_LAWS: dict[str, Callable[..., Declaration]] = {
-    "normal": lambda m, v: _law("normal", [m, v], v >= 0 if is_matrix(v) else v > 0),
-    "uniform": lambda a, b: _law("uniform", [a, b], a < b),
-    "bernoulli": lambda p: _law("bernoulli", [p], p >= 0, p <= 1),
-    "rademacher": lambda: _law("rademacher", []),
-    "binomial": lambda n, p: _law("binomial", [n, p], n >= 0, p >= 0, p <= 1),
-    "poisson": lambda r: _law("poisson", [r], r > 0),
-    "exponential": lambda r: _law("exponential", [r], r > 0),
-    "laplace": lambda m, b: _law("laplace", [m, b], b > 0),
-    "chi2": lambda k: _law("chi2", [k], k > 0),
-    "gamma": lambda shape, rate: _law("gamma", [shape, rate], shape > 0, rate > 0),
-    "beta": lambda a, b: _law("beta", [a, b], a > 0, b > 0),
-}
-define(
-    *(
-        Operator(
-            name=f"has_{name}_law",
-            arity=(1, 3),
-            averages=True,
-            whole=(1,) * (name == "binomial"),
-            result=lambda *_: TRUTH,
+def _gaussian(m: Expr, v: Expr) -> Declaration:
+    v = sized(v, shape(m)[0]) if is_matrix(m) and is_matrix(v) else v
+    m = make("zeros", square(v), 1) if m.value == 0 else m
+    if not is_matrix(v) or m.type.shape != matrix(square(v)).shape:
+        raise InputError(
+            "a Gaussian vector has a vector for its mean and a matrix for its variance"
         )
-        for name in _LAWS
-    )
-)
+    type = matrix(square(v))._replace(random=True)
+    return type, lambda x: [v >= 0, make("has_normal_law", x, m, v)]
 
 
 def _random(of: Declaration = (REAL, lambda _: [])) -> Declaration:
-    return of[0]._replace(random=True), of[1]
+    type, facts = of
+    if type.kind == "function":
+        raise InputError("a function cannot be random")
+    entry = type.entry and type.entry._replace(random=True)
+    return type._replace(random=True, entry=entry), facts
 
 
-def _random_sequence(predicate: str, law: Declaration) -> Declaration:
-    type, each = DECLARATIONS["sequence"](_random(law))
-    return type, lambda x: [make(predicate, x), *each(x)]
+def _sequence(predicate: str) -> Callable[..., Declaration]:
+    def declare(law: Declaration = (REAL, lambda _: [])) -> Declaration:
+        if law[0].entry:
+            raise InputError("the terms of a random sequence are numbers, vectors or matrices")
+        type, each = DECLARATIONS["sequence"](_random(law))
+
+        def facts(x: Expr) -> list[Expr]:
+            *ranges, last = law[1](make("index", x, 1)) or [x]
+            if last.op in LAW_FACTS:
+                return [*ranges, make("is_iid", x), make(last.op, x, *last.args[1:])]
+            return [make(predicate, x), *each(x)]
+
+        return type, facts
+
+    return declare
 
 
 DECLARATIONS.update(
-    _LAWS,
+    {name: _named(name) for name in LAWS},
     random=_random,
-    iid=lambda law=(REAL, lambda _: []): _random_sequence("is_iid", law),
-    independent=lambda law=(REAL, lambda _: []): _random_sequence("is_independent", law),
+    iid=_sequence("is_iid"),
+    independent=_sequence("is_independent"),
 )
+
+
+def apart(
+    symbols: Mapping[str, Expr], declared: Sequence[Expr], ties: Sequence[Expr]
+) -> list[Expr]:
+    """The independence that separate declarations imply.
+
+    A variable with a named law is independent of all others, unless a fact or a recurrence ties
+    it to one whose law is open. Independent sequences are independent of each other.
+    """
+    random = [x for x in symbols.values() if x.type.random]
+    named = {fact.args[0] for fact in declared if fact.op in LAW_FACTS}
+    for x in named:
+        if sum(fact.op in LAW_FACTS and fact.args[0] == x for fact in declared) > 1:
+            raise InputError(f"{x} is given two laws")
+    own = named | {fact.args[0] for fact in declared if fact.op in ("is_iid", "is_independent")}
+    loose = {x.name for x in random if x not in own}
+    tied = {n for f in ties if f.free & loose and f.op != "independent" for n in f.free}
+    found = []
+    for x in (x for x in random if x in own):
+        alone = x in named and x.name not in tied
+        if others := [y for y in random if y != x and (alone or y in own)]:
+            found.append(make("is_apart", x, *others))
+    return found

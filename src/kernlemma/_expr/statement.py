@@ -8,6 +8,7 @@ from .._base.errors import InputError
 from .arithmetic import infinite
 from .conditions import defined, required
 from .logic import conjuncts
+from .probability import apart
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .sequences import Recurrence, recurrences
 from .syntax import NAME, Node, parse, spelling
@@ -134,6 +135,9 @@ class _Syntax:
         rules = recurrences(self.rules, scope, symbols)
         declared += [fact for rule in rules.values() for fact in rule.facts]
         assumed = [part for fact in self.facts for part in conjuncts(scope.formula(fact))]
+        declared += apart(
+            symbols, declared, [*assumed, *(f for r in rules.values() for f in r.facts)]
+        )
         goal = scope.formula(self.goal) if formula else scope(self.goal)
         limits = dict(_limit(node, scope) for node in self.limits)
         if len(limits) < len(self.limits):

@@ -1,6 +1,17 @@
 """Tactics, which propose proofs to the checker. Importing the package fills their table."""
 
-from . import cones, instances, limits, matrices, pieces, products, squares, structure, theorems
+from . import (
+    cones,
+    instances,
+    limits,
+    matrices,
+    pieces,
+    probability,
+    products,
+    squares,
+    structure,
+    theorems,
+)
 
 __all__ = [
     "cones",
@@ -8,6 +19,7 @@ __all__ = [
     "limits",
     "matrices",
     "pieces",
+    "probability",
     "products",
     "squares",
     "structure",

@@ -19,6 +19,7 @@ class Candidate:
     # Put into the statement's sides, these give numbers. Without them, `shown` has the sides.
     values: Mapping[str, Expr] | None = None
     tables: Sequence[Table] = ()
+    goal: Expr | None = None  # to put the values into, if not the statement's own
     sure: bool = True  # if not, the numbers are silent here, and only algebra could decide
 
 

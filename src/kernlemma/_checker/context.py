@@ -1,0 +1,111 @@
+"""The facts at one place inside a formula, and polynomials in what is random there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from .._expr.arithmetic import ONE, ZERO
+from .._expr.logic import implies
+from .._expr.tree import Expr, Type, fresh, make, number, symbol
+from .algebra import Algebra
+from .polynomials import Monomial, Polynomial, Quotient, factors, generators, monomial, terms
+from .variables import Model, variables
+
+Factors = list[tuple[Expr, int]]  # with their exponents
+Varies = Callable[[Expr], bool]
+
+
+def is_random(expr: Expr) -> bool:
+    return expr.type.random
+
+
+def multiplied(parts: Factors) -> Expr:
+    return make("mul", *(base**exponent for base, exponent in parts))
+
+
+@dataclass(frozen=True)
+class Context:
+    model: Model
+    facts: tuple[Expr, ...]
+    taken: set[str]  # the names in use
+    conditions: list[Expr] = field(default_factory=list)  # which are still to be proved
+    outer: "Context | None" = None
+    variable: Expr | None = None  # that is bound here
+    _known: dict[object, bool] = field(default_factory=dict)
+
+    def inside(self, *facts: Expr, variable: Expr | None = None) -> "Context":
+        return replace(self, facts=self.facts + facts, outer=self, variable=variable)
+
+    @property
+    def bound(self) -> set[str]:
+        own = {self.variable.name} if self.variable else set()
+        return own | self.outer.bound if self.outer else own
+
+    def new(self, like: Expr, type: Type | None = None) -> Expr:
+        name = fresh(like.name if like.name.isalnum() else "k", self.taken)
+        self.taken.add(name)
+        return symbol(name, type or like.type)
+
+    def closure(self, formula: Expr) -> Expr:
+        """What it says from outside, that a formula holds here."""
+        if not self.outer:
+            return formula
+        formula = implies(self.facts[len(self.outer.facts) :], formula)
+        return self.outer.closure(
+            make("forall", formula, self.variable) if self.variable else formula
+        )
+
+    def require(self, condition: Expr) -> None:
+        if not self.holds(condition):
+            self.conditions.append(self.closure(condition))
+
+    def algebra(self, *trees: Expr) -> Algebra:
+        support = [fact for x in variables(*trees) for fact in self.model.support(x)]
+        free = frozenset().union(*(tree.free for tree in (*trees, *support)))
+        for _ in range(2):
+            near = [fact for fact in self.facts if fact.free & free]
+            free = free.union(*(fact.free for fact in near))
+        return Algebra([*near, *support], trees)
+
+    def holds(self, formula: Expr) -> bool:
+        key = self.facts, formula
+        if key not in self._known:
+            self._known[key] = self.algebra(formula).holds(formula)
+        return self._known[key]
+
+    def sign(self, expr: Expr) -> int:
+        """1 or -1 if that is evident, and otherwise 0."""
+        return 1 if self.holds(expr > 0) else -1 if self.holds(expr < 0) else 0
+
+    def monomials(self, expr: Expr, varies: Varies = is_random) -> list[tuple[Expr, Factors]]:
+        """Coefficients that do not vary, times factors that do. They add up to the number."""
+        algebra = self.algebra(expr)
+        top, bottom = algebra(expr)
+        moving = {index for index, atom in algebra.atoms.items() if varies(atom)}
+        scale, parts = factors(bottom)
+        fixed, divisor = algebra.one * scale, algebra.one
+        for factor, times in parts:
+            if moving & set(generators(factor)):
+                divisor *= factor**times
+            else:
+                fixed *= factor**times
+        groups: dict[tuple[Monomial, bool], Polynomial] = {}
+        for is_rest, part in enumerate(divmod(top, divisor)):
+            for c, powers in terms(part):
+                own = tuple(p for p in powers if p[0] in moving)
+                rest = c * monomial(top, tuple(p for p in powers if p[0] not in moving))
+                groups[own, bool(is_rest)] = groups.get((own, bool(is_rest)), 0 * top) + rest
+        found = []
+        for (own, is_rest), coefficient in groups.items():
+            ratio = algebra.quotient(monomial(top, own), divisor if is_rest else None)
+            (above, up), (below, down) = map(factors, ratio)
+            each = [(algebra.tree(f), m) for f, m in up] + [(algebra.tree(f), -m) for f, m in down]
+            size = algebra.tree(Quotient(*algebra.quotient(coefficient, fixed)))
+            size *= number(above / below) * multiplied([f for f in each if not varies(f[0])])
+            each = sorted((f for f in each if varies(f[0])), key=lambda f: str(f[0]))
+            found.append((size, each))
+        return sorted(found, key=lambda term: (not term[1], str(term[1])))
+
+    def line(self, expr: Expr, x: Expr, varies: Varies) -> tuple[Expr, Expr] | None:
+        """The slope and intercept of what is affine in x."""
+        parts = {multiplied(each): c for c, each in self.monomials(expr, varies)}
+        return (parts.get(x, ZERO), parts.get(ONE, ZERO)) if parts.keys() <= {x, ONE} else None

@@ -1,0 +1,221 @@
+"""Lemmas that may give an inequality between means: tangents, Markov's bounds and squares."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+
+from .._base.errors import Inconclusive
+from .._checker.expectations import context_of, outcome
+from .._checker.goal import Goal
+from .._checker.variables import variables
+from .._expr.arithmetic import ONE, ZERO
+from .._expr.derivative import derivative
+from .._expr.logic import SIGNS, gap, is_comparison
+from .._expr.probability import MEANS, indicator, mean
+from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
+from .._search.points import looks_false
+from .averaging import Lemma, averaged, normal_form, outer_means, theorem
+
+_BLANK = symbol("`")
+
+
+def integrand(average: Expr) -> Expr:
+    """What it is the mean of."""
+    x, y = average.args[0], average.args[-1]
+    if average.op in ("E", "P"):
+        return indicator(x) if average.op == "P" else x
+    return (x - mean(x)) ** 2 if x == y else (x - mean(x)) * (y - mean(y))
+
+
+def _swapped(expr: Expr, changes: dict[Expr, Expr]) -> Expr:
+    """Outside all means."""
+    if expr in changes or expr.op in MEANS or not expr.args:
+        return changes.get(expr, expr)
+    return make(expr.op, *(_swapped(arg, changes) for arg in expr.args))
+
+
+def _stripped(expr: Expr) -> Expr:
+    """With its integrand in place of each mean that it is linear in."""
+    if expr.op in MEANS:
+        return integrand(expr)
+    places = [i for i, arg in enumerate(expr.args) if any(p.op in MEANS for p in subtrees(arg))]
+    if expr.op not in ("add", "mul", "sum") or (expr.op == "mul" and places[1:]):
+        return expr
+    return make(expr.op, *map(_stripped, expr.args))
+
+
+def plausible(goal: Goal, relation: Expr) -> bool:
+    return not looks_false(outcome(normal_form(goal.asking(relation)))[0])
+
+
+def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
+    """The claim with its means linearised at their values, which is Jensen's argument too."""
+    difference, op = gap(goal.claim), goal.claim.op
+    averages = [m for m in outer_means(difference) if m.type.is_scalar]
+    found = [_stripped(difference)]
+    with suppress(Inconclusive):
+        marks = {m: symbol(f"`{i}") for i, m in enumerate(averages)}
+        plain, back = _swapped(difference, marks), {x.name: m for m, x in marks.items()}
+        changes = [derivative(plain, x) * (integrand(m) - x) for m, x in marks.items()]
+        found.append(substitute(make("add", plain, *changes), back))
+    for each in found if op != "!=" else ():
+        if each.type.random and plausible(goal, relation := make(op, each, 0)):
+            yield [averaged(relation, True)]
+
+
+def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
+    facts = [fact for fact in goal.facts if is_comparison(fact)]
+    written = [m for m in outer_means(goal.claim, *facts) if m.type.is_scalar]
+    normal = normal_form(goal)
+    atoms = outer_means(normal.claim, *filter(is_comparison, normal.facts))
+    if not outer_means(normal.claim):
+        written = [m for m in written if m in outer_means(goal.claim)]
+    every = list(dict.fromkeys([*written, *(m for m in atoms if m.type.is_scalar)]))
+    bounds = list(_bounds(goal))
+    events = [m.args[0] for m in outer_means(goal.claim) if m.op == "P"]
+    for event in filter(is_comparison, events[:2]):
+        for each in _markov(goal, event, every):
+            yield [*each, *bounds]
+    if not outer_means(normal.claim):
+        return
+    yield from [bounds] * bool(bounds)
+    tangents = list(_jensen(goal, every))
+    yield from [[*tangents, *bounds]] * bool(tangents)
+    squares = list(_cauchy_schwarz(written, every))
+    yield from ([each] for each in _norms(written))
+    yield from ([each, *_absolute(goal, every)] for each in squares[:4])
+    yield [*squares[:8], *tangents, *bounds, *_absolute(goal, every)]
+
+
+def _bounds(goal: Goal) -> Iterator[Lemma]:
+    """The facts that hold almost surely, and their products."""
+    at = context_of(goal)
+    facts = [f for f in goal.facts if f.type.random and is_comparison(f) and f.op != "!="]
+    facts = [f for f in facts if not any(map(at.model.law, variables(f)))][:6]
+    sides = [gap(f) if 1 in SIGNS[f.op] else -gap(f) for f in facts if f.op != "="]
+    for side in [part for side in sides for part in subtrees(side) if part.op == "abs"]:
+        sides += [
+            replace(s, side, k * side.args[0])
+            for s in sides
+            if side in subtrees(s)
+            for k in (1, -1)
+        ]
+        facts += [side >= 0 for side in sides[-2:]]
+    yield from map(averaged, facts)
+    sides = [side for side in sides if not any(p.op == "abs" for p in subtrees(side))]
+    yield from (averaged(a * b >= 0) for a, b in combinations(sides[:4], 2))
+
+
+def _markov(goal: Goal, event: Expr, averages: list[Expr]) -> Iterator[list[Lemma]]:
+    """Functions that are at least 0, and at least their value at the edge throughout the event."""
+    if event.op in ("=", "!="):
+        u, c, side = make("abs", gap(event)), ONE, 1
+    else:
+        u, c = event.args if event.args[0].type.random else event.args[::-1]
+        side = (1 if 1 in SIGNS[event.op] else -1) * (1 if u == event.args[0] else -1)
+        u, c = (u - c, ZERO) if c.type.random else (u, c)
+    inner = u.args[0] if u.op == "abs" else u
+    pairs = []
+    for average in (m for m in averages if m.op != "P"):
+        f = integrand(average)
+        edges = (replace(f, u, c), replace(f, inner, c), replace(f, make("abs", inner), c))
+        pairs += [(f, edge) for edge in edges if not edge.type.random][:1]
+    pairs += [(u, c), (u**2, c**2)]
+    spread, t = make("Var", u), side * (c - mean(u))
+    if u.op == "abs":
+        pairs.append(((inner - mean(inner)) ** 2, (c - make("abs", mean(inner))) ** 2))
+    else:
+        pairs.append(((u - mean(u)) ** 2, t**2))
+        pairs.append(((t * side * (u - mean(u)) + spread) ** 2, (t**2 + spread) ** 2))
+    own, other = indicator(event), 1 - indicator(event)
+    relations = [edge * which <= f for which in (own, other) for f, edge in dict.fromkeys(pairs)]
+    for fact in goal.facts:  # Markov's inequality for the distance from a bound
+        if fact.type.random and is_comparison(fact) and fact.op in ("<", "<=", ">", ">="):
+            f = gap(fact) if 1 in SIGNS[fact.op] else -gap(fact)
+            if not (edge := replace(f, u, c)).type.random:
+                relations += [edge * own <= f, edge * other <= f]
+    is_lower_bound = _raises(goal, event)
+    if is_lower_bound and side > 0:  # Paley and Zygmund's argument
+        for split in (u <= u * own + c, u <= u * own):
+            if plausible(goal, split):
+                yield [averaged(split), theorem("Cauchy-Schwarz", u, own)]
+    for relation in relations:
+        if (
+            other in relation.args[0].args or relation.args[0] == other
+        ) == is_lower_bound or is_lower_bound is None:
+            if plausible(goal, relation):
+                yield [averaged(relation)]
+
+
+def _raises(goal: Goal, event: Expr) -> bool | None:
+    """Whether the claim bounds the event's probability from below, if it stands alone on a side."""
+    for side, wanted in zip(goal.claim.args, (1, -1), strict=True):
+        if side == make("P", event):
+            return wanted in SIGNS[goal.claim.op]
+    return None
+
+
+def _jensen(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
+    """A tangent to each function of one variable whose mean is taken, or of another mean's body."""
+    bodies = [m.args[0] for m in averages if m.op == "E"]
+    for f in bodies[:8]:
+        own = variables(f)
+        inner = [
+            u for u in dict.fromkeys([*bodies, *own]) if u != f and u in subtrees(f, inside=False)
+        ]
+        for u in [u for u in inner if not replace(f, u, _BLANK).type.random and u.type.is_scalar][
+            :2
+        ]:
+            g = replace(f, u, _BLANK)
+            with suppress(Inconclusive):
+                line = substitute(g, {"`": mean(u)})
+                line += substitute(derivative(g, _BLANK), {"`": mean(u)}) * (u - mean(u))
+                sides = [r for r in (f >= line, f <= line) if plausible(goal, r)]
+                yield from [averaged(sides[0])] if len(sides) == 1 else ()
+
+
+def _half(body: Expr) -> Expr | None:
+    """Of which it is the square."""
+    if body.op == "pow" and body.args[1].value in range(2, 20, 2):
+        return body.args[0] ** (body.args[1] / 2)
+    if body.op == "exp":
+        return make("exp", body.args[0] / 2)
+    halves = list(map(_half, body.args)) if body.op == "mul" else [None]
+    return make("mul", *halves) if all(halves) else None
+
+
+def _cauchy_schwarz(written: list[Expr], every: list[Expr]) -> Iterator[Lemma]:
+    centred = [m.args[0] - mean(m.args[0]) for m in written if m.op == "Var"]
+    halves = [_half(m.args[0]) for m in written if m.op == "E"]
+    halves += [indicator(m.args[0]) for m in written if m.op == "P"]
+    rest = [_half(m.args[0]) for m in every if m.op == "E"]
+    has_abs = any(part.op == "abs" for part in subtrees(*written))
+    pairs = []
+    for family in centred, [*halves, ONE], [*rest, ONE]:
+        pairs += combinations(dict.fromkeys(filter(None, family)), 2)
+    for u, v in dict.fromkeys(pairs):
+        if has_abs:
+            yield theorem("Cauchy-Schwarz", make("abs", u), make("abs", v))
+        yield theorem("Cauchy-Schwarz", u, v)
+
+
+def _absolute(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
+    for m in averages:
+        if m.op == "E" and m.args[0].op == "abs":
+            yield from (averaged(side * m.args[0].args[0] <= m.args[0]) for side in (1, -1))
+
+
+def _norms(written: list[Expr]) -> Iterator[Lemma]:
+    """The inequalities between norms of any order."""
+    powers = []
+    for body in (m.args[0] for m in written if m.op == "E"):
+        base, p = body.args if body.op == "pow" else (body, ONE)
+        if not p.type.random:
+            powers.append((base.args[0] if base.op == "abs" else base, p))
+    for (u, p), (v, q) in combinations(powers, 2):
+        if u == v:
+            yield from (theorem("Lyapunov", u, *pair) for pair in ((p, q), (q, p)))
+        elif p != q and ONE not in (p, q):
+            yield theorem("Hölder", u, v, p, q)
+        elif p == q and len(powers) > 2 and not variables(u)[1:] and not variables(v)[1:]:
+            yield theorem("Minkowski", u, v, p)

@@ -1,0 +1,347 @@
+"""Counterexamples among random variables: small tables of weights and values, and parameters.
+
+With unknowns in its tables, a statement is one about numbers. Named laws are averaged by the
+checker's own table.
+"""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice, product
+
+from flint import fmpq
+
+from .._base.budget import spend, within
+from .._base.errors import Inconclusive, InputError
+from .._base.result import Table
+from .._checker.expectations import means
+from .._checker.finite import Block, Finite, value_type
+from .._checker.means import has_means
+from .._checker.variables import Model
+from .._expr.evaluator import Evaluator
+from .._expr.logic import SIGNS, conjuncts, is_comparison
+from .._expr.reader import wanted_whole
+from .._expr.statement import Statement
+from .._expr.tree import INTEGER, Expr, fresh, make, number, substitute, symbol
+from .._numbers.reals import Unevaluable
+from .._numbers.refine import refine
+from .candidates import SEARCHES, Candidate, Findings, search, written_value
+from .points import SIMPLE, Domain, Outcome, Rationals, domains, drawn, free_symbols
+
+_WORK = 7000, 9000, 40_000  # for one shape, by level
+_PROBES = [number(fmpq(p, q)) for p, q in ((1, 1), (-1, 1), (1, 10), (-1, 10), (3, 1), (-3, 1))]
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """A statement without randomness, and the tables and sizes that it stands for."""
+
+    statement: Statement
+    sizes: dict[str, Expr]
+    blocks: list[Block]
+
+
+@search
+def laws(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
+    if statement.goal.op == "big_o" or not any(x.type.random for x in statement.symbols.values()):
+        return
+    tried = 0
+    for sizes, rows, varying in _shapes(statement, level):
+        start = findings.inside
+
+        def attempt(sizes=sizes, rows=rows, varying=varying) -> list[Candidate]:
+            try:
+                reduced = _reduced(statement, sizes, rows, varying)
+                found = islice(_values(reduced, findings, level), 1)
+                return [_candidate(statement, reduced, values) for values in found]
+            except (ValueError, Inconclusive) as error:
+                findings.skipped = findings.skipped or str(error)
+                return []
+
+        yield from within(_WORK[level] * 3, attempt) or ()
+        tried += findings.inside > start
+        if tried >= (1, 4, 30)[level]:
+            break
+    if findings.held:
+        findings.skipped = ""
+    if len(Model(statement.declared).laws) < sum(x.type.random for x in statement.symbols.values()):
+        findings.remarks.append("Only laws on a few points were tried.")
+
+
+def _shapes(statement: Statement, level: int) -> Iterator[tuple[dict[str, Expr], int, bool]]:
+    """Sizes, the number of rows of a table, and whether a sequence's law moves with the index."""
+    model, symbols = Model(statement.declared), statement.symbols
+    open_ = [x for x in symbols.values() if x.type.random and x not in model.laws]
+    open_ = [x for x in open_ if x.name not in statement.recurrences]
+    wanted = wanted_whole(statement.goal, *statement.assumed, *symbols.values())
+    whole = [name for name in symbols if name in wanted and not symbols[name].type.random]
+    if whole and not open_ and not any((x.type.entry or x.type).shape for x in symbols.values()):
+        yield {}, 0, False
+    moving = [False, True] if any(x.type.entry and x not in model.iid for x in open_) else [False]
+    lengths = [2, 1, 3] + [4, 0, 6] * (level == 2) + [12, 40] * (level == 2 and not open_)
+    choices = islice(product(range(len(lengths)), repeat=len(whole)), 300)
+    shapes = product(choices, range(2, 5 + level // 2) if open_ else [0], moving)
+    for choice, rows, varying in sorted(shapes, key=lambda s: sum(s[0]) + 0.9 * s[1] + s[2]):
+        sizes = {name: number(lengths[i]) for name, i in zip(whole, choice, strict=True)}
+        own = [f for f in statement.hypotheses if f.free <= sizes.keys() and is_comparison(f)]
+        with suppress(InputError, Inconclusive):
+            if all(Evaluator({})(substitute(fact, sizes)) for fact in own):
+                yield sizes, rows, varying
+
+
+def _partition(statement: Statement, names: list[str]) -> list[list[str]]:
+    """Variables share a table, unless they are said to be independent."""
+    model = Model(statement.declared)
+    groups = [[name] for name in names if statement.symbols[name] in model.termwise]
+    facts = [fact for fact in statement.assumed if fact.op == "independent"]
+    for name in (name for name in names if [name] not in groups):
+        others = {
+            other
+            for fact in facts
+            for own in fact.args
+            for arg in fact.args
+            for other in arg.free
+            if name in own.free and arg != own
+        }
+        shared = (g for g in groups if statement.symbols[g[0]] not in model.termwise)
+        group = next((g for g in shared if others.isdisjoint(g)), None)
+        groups.append([name]) if group is None else group.append(name)
+    return groups
+
+
+def _reduced(statement: Statement, sizes: dict[str, Expr], rows: int, varying: bool) -> Reduced:
+    given = {n: x for n, x in statement.symbols.items() if n not in sizes}
+    model = Model(statement.declared)
+    symbols = {
+        n: symbol(n, value_type(statement, x, sizes)) for n, x in given.items() if not x.type.random
+    }
+    values = {**sizes, **symbols}
+    names = [n for n, x in given.items() if x.type.random and x not in model.laws]
+
+    def unknown(stem: str, like: Expr | None = None) -> Expr:
+        type = value_type(statement, like, sizes) if like else symbol(stem).type
+        name = fresh(stem, [*symbols, *statement.symbols])
+        symbols[name] = x = symbol(name, type.entry or type)
+        t = symbol(fresh("t", [*statement.symbols, *symbols]), INTEGER)
+        return make("lambda", t * x if varying else x, t) if type.entry else x
+
+    blocks = []
+    for group in _partition(statement, [n for n in names if n not in statement.recurrences]):
+        weights = [unknown("w") for _ in range(rows - 1)]
+        weights.append(1 - make("add", *weights))
+        table = [(w, *(unknown("x", given[name]) for name in group)) for w in weights]
+        blocks.append(Block(tuple(group), tuple(table)))
+    finite = Finite(statement, values, blocks)
+    facts = [row[0] > 0 for block in blocks for row in block.rows]
+    known = [substitute(f, values) for f in statement.hypotheses if f.free <= values.keys()]
+    facts, goal = [*facts, *known, *finite.hypotheses], finite.goal
+    if has_means(goal, *facts):
+        whole = finite.laws.knowing(*facts).asking(goal)
+        conditions, normal = means(whole, True)
+        kept = [f for f in normal.facts if not (f.operator.averages or f.type.random)]
+        plain = [f for f in facts if not has_means(f)]
+        facts, goal = [*plain, conditions.claim, *kept], normal.claim
+        if has_means(goal, *facts):
+            raise Unevaluable("a mean has no numerical value here")
+    facts = list(dict.fromkeys(part for fact in facts for part in conjuncts(fact)))
+    own = replace(statement, symbols=symbols, declared=(), assumed=tuple(facts), goal=goal)
+    rules = {name: rule for name, rule in statement.recurrences.items() if name in symbols}
+    return Reduced(replace(own, recurrences=rules), sizes, blocks)
+
+
+def _values(reduced: Reduced, findings: Findings, level: int) -> Iterator[dict[str, Expr]]:
+    statement = reduced.statement
+    if all(x.type.is_scalar for x in statement.symbols.values()):
+        facts = [each for fact in statement.hypotheses for each in _probed(fact)]
+        symbols = free_symbols(*statement.symbols.values())
+        for domain in (whole := domains(symbols, facts)[:2]):
+            climb = Climb(domain, statement.goal, reduced.blocks, findings)
+            if point := within(_WORK[level] / len(whole), lambda c=climb: c.run(level)):
+                free = {name: number(value) for name, value in climb.simplest(point).items()}
+                solved = {name: substitute(v, free) for name, v in domain.chart.solved.items()}
+                yield free | {name: _short(value) for name, value in solved.items()}
+        return
+    for other in SEARCHES:
+        for found in other(statement, findings, level):
+            if found.rule == "witness" and found.values is not None and found.sure:
+                yield dict(found.values)
+
+
+def _short(value: Expr) -> Expr:
+    with suppress(Inconclusive):
+        if isinstance(exact := refine(lambda: Evaluator({})(value), 30), fmpq):
+            return number(exact)
+    return value
+
+
+def _probed(fact: Expr) -> list[Expr]:
+    """A few instances in place of a quantifier."""
+    if fact.op in ("and", "or"):
+        parts = [make("and", *_probed(part)) for part in fact.args]
+        if fact.op == "or" and (open_ := [part for part in parts if part.free]):
+            with suppress(InputError, Inconclusive):
+                return (
+                    []
+                    if any(Evaluator({})(p) for p in parts if not p.free)
+                    else list(conjuncts(make("or", *open_)))
+                )
+        return list(conjuncts(make(fact.op, *parts)))
+    if fact.op != "forall":
+        return [fact]
+    body, x = fact.args
+    probes = map(number, range(4)) if x.type == INTEGER else _PROBES
+    return list(dict.fromkeys(f for p in probes for f in _probed(substitute(body, {x.name: p}))))
+
+
+class Climb:
+    """Draws simple rationals, and changes one at a time towards a failure of the claim."""
+
+    def __init__(
+        self, domain: Domain, claim: Expr, blocks: Sequence[Block], findings: Findings
+    ) -> None:
+        self.domain, self.claim, self.findings = domain, claim, findings
+        self.rng = random.Random(0)
+        self.weights = {row[0].name: len(b.rows) for b in blocks for row in b.rows[:-1]}
+        self.whole = {x.name for x in domain.free if x.type.kind == "integer"}
+        self.names = [x.name for x in domain.free]
+        self.relations = [c for c in conjuncts(claim) if is_comparison(c)]
+        self.is_strict = any(0 not in SIGNS[c.op] for c in self.relations)
+
+    def run(self, level: int) -> Rationals | None:
+        best: tuple[float, Rationals] | None = None
+        checked = 0
+        for step in range((12, 150, 3000)[level] if self.names else 1):
+            climbing = best and step % 60 >= 24
+            point = self._changed(best[1]) if best and climbing else self._drawn(step)
+            margin = self._margin(point)
+            if margin == math.inf:
+                continue
+            suspect = margin < (1e-12 if self.is_strict else -1e-9)
+            if suspect or checked < (1, 12, 24)[level]:
+                checked += 1
+                outcome = self.domain.outcome(self.claim, point, 60)
+                self.findings.inside += outcome not in (Outcome.OUTSIDE, Outcome.UNKNOWN)
+                self.findings.held += outcome in (Outcome.HOLDS, Outcome.CLOSE)
+                if outcome == Outcome.FAILS:
+                    return point
+            # Where the sides agree, the law is mostly degenerate, and there is no way on.
+            if margin > 1e-9 and (not best or margin <= best[0] or step % 120 == 0):
+                best = margin, point
+        self.findings.exhausted |= not (self.names or self.weights)
+        return None
+
+    def simplest(self, point: Rationals) -> Rationals:
+        def attempt() -> None:
+            for name, value in product(self.names, SIMPLE[:7]):
+                simpler = point | {name: value}
+                if value.height_bits() < point[name].height_bits() and (
+                    value.q == 1 or name not in self.whole
+                ):
+                    if self._margin(simpler) < -1e-3:
+                        if self.domain.outcome(self.claim, simpler) == Outcome.FAILS:
+                            point.update(simpler)
+
+        within(3000, attempt)
+        return point
+
+    def _one(self, name: str, step: int) -> fmpq:
+        rng, rows = self.rng, self.weights.get(name)
+        if rows:
+            if step < 6 or rng.random() < 0.4:
+                return fmpq(1, rows)
+            small = fmpq(1, rng.choice([3, 4, 4, 5, 8, 10, 20, 100]))
+            return 1 - small if rng.random() < 1 / rows else small
+        if name in self.whole and rng.random() < 0.6:
+            return fmpq(rng.choice([1, 1, 2, 2, 3, 4, 5, 10, 0, -1]))
+        if name not in self.whole and (step < 6 or rng.random() < 0.6):
+            return rng.choice(SIMPLE[: 7 if step < 6 else None])
+        return drawn(rng, name in self.whole, False)
+
+    def _drawn(self, step: int) -> Rationals:
+        """Draw again a symbol of the first fact that fails, until none does."""
+        point = {name: self._one(name, step) for name in self.names}
+        for again in range(30):
+            spend(2)
+            failing = self._failing(point)
+            solved = self.domain.chart.solved.keys()
+            names = [
+                n for n in self.names if failing and (n in failing.free or solved & failing.free)
+            ]
+            if not names:
+                break
+            name = self.rng.choice(names)
+            point[name] = self._one(name, step + again)
+        return point
+
+    def _changed(self, point: Rationals) -> Rationals:
+        rng, name = self.rng, self.rng.choice(self.names)
+        old, size = point[name], rng.choice([2, 2, fmpq(3, 2), 4, fmpq(5, 4), fmpq(11, 10)])
+        scale = fmpq(size) ** rng.choice([1, -1])
+        near = [old * scale, old * scale, 1 - (1 - old) * scale, point[rng.choice(self.names)]]
+        value = rng.choice([*near, self._one(name, 10)])
+        if value.height_bits() > 14:
+            value = fmpq(round(float(value) * 1024), 1024)
+        return point | {name: fmpq(min(value.ceil(), 300)) if name in self.whole else value}
+
+    def _floats(self, point: Rationals) -> Evaluator:
+        spend(2 + len(point) / 2)
+        return self.domain.evaluator({name: float(v) for name, v in point.items()}, "float")
+
+    def _failing(self, point: Rationals, at: Evaluator | None = None) -> Expr | None:
+        fact = self.claim
+        try:
+            at = at or self._floats(point)
+            for fact in self.domain.facts:
+                if not at(fact):
+                    return fact
+        except Unevaluable:
+            raise
+        except (ValueError, ArithmeticError):
+            return fact
+        return None
+
+    def _margin(self, point: Rationals) -> float:
+        """How well the claim holds, from -1 to 1."""
+        try:
+            at = self._floats(point)
+            if self._failing(point, at):
+                return math.inf
+            found = [1.0 if at(self.claim) else -1.0] * (
+                len(self.relations) < len(conjuncts(self.claim))
+            )
+            for relation in self.relations:
+                a, b = map(at, relation.args)
+                side = (1 in SIGNS[relation.op]) - (-1 in SIGNS[relation.op])
+                apart = side * (a - b) if side else abs(a - b) * (1 if relation.op == "!=" else -1)
+                found.append(apart / (abs(a) + abs(b) + 1e-6))
+            return min(found) if all(map(math.isfinite, found)) and found else math.inf
+        except Unevaluable:
+            raise
+        except (ValueError, ArithmeticError):
+            return math.inf
+
+
+def _candidate(statement: Statement, reduced: Reduced, values: dict[str, Expr]) -> Candidate:
+    own = {
+        n: written_value(v) for n, v in (reduced.sizes | values).items() if n in statement.symbols
+    }
+    shown, tables, written = dict(own), [], []
+    for block in reduced.blocks:
+        merged: dict[tuple[str, ...], Expr] = {}
+        for row in block.rows:
+            weight, *rest = (substitute(entry, values) for entry in row)
+            key = tuple(map(written_value, rest))
+            merged[key] = weight + merged.get(key, 0)
+        rows = [(str(weight), *key) for key, weight in merged.items()]
+        written.append([block.names, *rows])
+        termwise = statement.symbols[block.names[0]] in Model(statement.declared).termwise
+        subject = f"each term of {block.names[0]}" if termwise else ", ".join(block.names)
+        tables.append(Table(f"The law of {subject}", ("probability", *block.names), tuple(rows)))
+        for place, name in enumerate(block.names, 1):
+            cells = ", ".join(row[place] for row in rows)
+            chances = ", ".join(row[0] for row in rows)
+            shown[name] = f"({cells}) with probabilities ({chances})" if rows[1:] else cells
+    parameters = {"values": own, "laws": written}
+    return Candidate("laws", parameters, shown, values, tables, goal=reduced.statement.goal)
