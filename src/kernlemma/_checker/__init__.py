@@ -15,6 +15,7 @@ from . import (
     matrix_laws,
     matrix_theorems,
     openings,
+    orders,
     theorems,
 )
 
@@ -30,5 +31,6 @@ __all__ = [
     "matrix_laws",
     "matrix_theorems",
     "openings",
+    "orders",
     "theorems",
 ]

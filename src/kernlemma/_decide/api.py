@@ -70,7 +70,12 @@ def identity(
 
 
 def derivation(
-    *steps: Any, let: Any = (), assume: Any = (), time_limit: float | None = None
+    *steps: Any,
+    let: Any = (),
+    assume: Any = (),
+    limit: Any = (),
+    uniform: Any = (),
+    time_limit: float | None = None,
 ) -> Result:
     """Check a chain of equalities and inequalities, and name the first step that is wrong.
 
@@ -79,6 +84,9 @@ def derivation(
             a bare formula, which is claimed to equal the one before. They may be LaTeX.
         let: Declarations and definitions, as in `check`.
         assume: Facts, which hold for every step.
+        limit: Where each moving symbol tends, if steps end in `O(...)`. Each step is then claimed
+            near the limit.
+        uniform: The symbols on which the constants of those orders may not depend.
         time_limit: Seconds for each step.
 
     Example:
@@ -89,7 +97,7 @@ def derivation(
     seconds = checked_seconds(time_limit)
     assume = _listed(assume)
     _listed([step for step in steps if isinstance(step, str)])
-    context = Source("", texts(let))
+    context = Source("", texts(let), (), texts(limit), texts(uniform))
     if _is_text([*steps, *assume]):
         written, context = list(steps), replace(context, assume=texts(assume))
     else:

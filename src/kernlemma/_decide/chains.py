@@ -1,15 +1,16 @@
 """A derivation: its links, each a statement of its own, and the verdict on the whole chain."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from .._base.errors import InputError
 from .._base.result import Result, Step, all_of
 from .._expr.logic import SIGNS
 from .._expr.statement import Source, read
-from .._expr.syntax import parse, split_at_relations
+from .._expr.syntax import NAME, parse, spelling, split_at_relations
 from .._search.candidates import Findings
 from .verdict import Inquiry, decide, working
 
@@ -57,7 +58,10 @@ def chained(context: Source, seconds: float) -> Result:
 
     chain = links(context.statement.split(NEXT_STEP) if context.statement else [])
     reading = " ".join([chain[0].left, *(f"{link.sign} {link.right}" for link in chain)])
-    whole = read(replace(context, statement=", ".join(map(str, chain))), typed=False)
+    plain = ", ".join(part for link in chain for part in _without_orders(link))
+    whole = read(replace(context, statement=plain, limit=(), uniform=()), typed=False)
+    for name in sorted(_uniform(context) - whole.symbols.keys()):
+        raise InputError(f"uniform names {name}, which is in no step")
     # A name means in each link what it means in the whole.
     let = list(context.let)
     for name, s in whole.symbols.items():
@@ -67,7 +71,7 @@ def chained(context: Source, seconds: float) -> Result:
     steps = []
     for number, link in enumerate(chain, 1):
         source = replace(context, statement=str(link), let=tuple(let))
-        result = results[f"step {number}"] = decide(source, seconds)
+        result = results[f"step {number}"] = _step(link, source, seconds)
         steps.append(Step(f"{link} ({result.verdict})", typeset(str(link), source.let)))
         if result.verdict == "refuted":
             wrong = result.noting(f"Step {number} is the first that is shown wrong: {link}.")
@@ -80,9 +84,55 @@ def chained(context: Source, seconds: float) -> Result:
         # Steps that hold on domains with no common point do not join the two ends.
         with working(seconds):
             Inquiry(whole, Findings()).refuse_an_empty_domain(1)
-    if all(link.sign == "=" for link in chain):
+    if all(link.sign == "=" for link in chain) and not context.limit:
         last = whole.goal if whole.goal.op == "=" else whole.goal.args[-1]
         joined = replace(joined, closed_form=str(last.args[1]))
     return joined.noting(
         f"Each of the {len(chain)} steps holds." if chain[1:] else "The step holds."
     )
+
+
+def _apart(side: str) -> tuple[str, str | None]:
+    """The side without its last term, and the bound, if that term is O(bound)."""
+    found = re.fullmatch(r"(?:(.*)[-+])?\s*O\((.*)\)\s*", side, re.DOTALL)
+    depths = accumulate((c == "(") - (c == ")") for c in found[2]) if found else ()
+    if not found or -1 in depths:
+        return side, None
+    return (found[1] or "").strip() or "0", found[2]
+
+
+def _without_orders(link: Link) -> list[str]:
+    (left, before), (right, after) = _apart(link.left), _apart(link.right)
+    if before and not after:
+        raise InputError(f"the step {link} drops O({before}): end its right side in O(...) too")
+    return [f"{left} {link.sign} {right}", *(f"{bound} = 0" for bound in (before, after) if bound)]
+
+
+def _uniform(source: Source) -> set[str]:
+    return {spelling(name) for text in source.uniform for name in re.findall(NAME, text)}
+
+
+def _step(link: Link, source: Source, seconds: float) -> Result:
+    """`a + O(f) = b + O(g)` says that a = b + O(g), and that f = O(g)."""
+
+    def order(text: str) -> Result:
+        own = read(replace(source, statement=text, uniform=()), typed=False).symbols
+        uniform = tuple(str(own[name]) for name in sorted(_uniform(source) & own.keys()))
+        return decide(replace(source, statement=text, uniform=uniform), seconds)
+
+    (left, before), (_, after) = _apart(link.left), _apart(link.right)
+    if before:
+        parts = f"{left} {link.sign} {link.right}", f"{before} = O({after})"
+        results = {text: order(text) for text in parts}
+        wrong = (r.noting(f"It needs {t}.") for t, r in results.items() if r.verdict == "refuted")
+        return next(wrong, None) or all_of(results)
+    if after:
+        return order(str(link))
+    everywhere = decide(replace(source, limit=(), uniform=()), seconds)
+    if everywhere.verdict == "proved" or not source.limit:
+        return everywhere
+    near = order(f"piecewise((0, {link}), (1, true)) = O(0)")
+    if near.verdict == "proved":
+        return replace(near, evidence=("It holds near the limit.",))
+    failed = near.verdict == "refuted"
+    return everywhere if failed == (everywhere.verdict == "refuted") else near

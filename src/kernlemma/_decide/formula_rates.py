@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
 from .._base.budget import within
-from .._base.errors import InputError
+from .._base.errors import InputError, Undecided
 from .._base.result import Result
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.conditions import defined
@@ -20,6 +21,7 @@ from .._measure.rate.search import search
 from .._measure.rate.statement import Statement
 from .._measure.rate.summary import conclude
 from .._procedures.series.expansion import Expansion, explore
+from .._procedures.series.regimes import Split
 from .._prove.orders import Outcome, Search
 from .._prove.prover import searching
 from .._search.paths import Path
@@ -74,11 +76,23 @@ def _exclusions(statement: Statement, search: Search) -> list[str]:
     constraints = make("and", *search.statement.declared, *search.statement.assumed)
     domain = make("and", *defined(search.statement.goal))
 
+    places: set[object] = set()
+
     def place(at: Expansion) -> str:
+        if "undefined" in places and "in" in places:
+            return "in"
+        with suppress(Split, Undecided):
+            if "in" in places and at.truth(domain):
+                return "in"
         return "outside" if not at.truth(constraints) else "in" if at.truth(domain) else "undefined"
 
-    regimes = explore(search.order.regimes(), search.holds, place)
-    places = within(_WORK_FOR_A_LAW, lambda: {found for _, found in regimes}) or {"in"}
+    def survey() -> bool:
+        for _, found in explore(search.order.regimes(), search.holds, place):
+            places.add(found)
+        return True
+
+    if not within(_WORK_FOR_A_LAW, survey):
+        places.add("in")
     if places == {"outside"}:
         raise InputError("no point near the limit meets the constraints")
     if places <= {"outside", "undefined"}:
@@ -184,7 +198,7 @@ def _by_values(statement: Statement, attained: bool, alphas: Sequence[Fraction])
 
 
 def _with_values(result: Result, statement: Statement, alphas: Sequence[Fraction]) -> Result:
-    """Arb's values give the table and the plots, and overrule a proof that they contradict."""
+    """Arb's values give the table and the plots."""
     assert isinstance(statement.error, Expr)
     sides = Sides(statement, Formula(statement, statement.error))
 
@@ -196,16 +210,6 @@ def _with_values(result: Result, statement: Statement, alphas: Sequence[Fraction
 
     if not (traces := within(_WORK_FOR_VALUES, traced)):
         return result
-    for trace in traces if result.verdict == "proved" and statement.bound is not None else ():
-        if _surely_grows(trace):
-            reason = f"The exact argument and Arb's values disagree along {trace.path.label}."
-            return Result(verdict="inconclusive", evidence=(reason,))
     shown = conclude(sides, traces)
     evidence = (*result.evidence, *shown.evidence[1:] * (result.verdict == "proved"))
     return replace(result, evidence=evidence, tables=shown.tables, plots=shown.plots)
-
-
-def _surely_grows(trace: Trace) -> bool:
-    """At a depth past any constant that one can type."""
-    deep = trace.depth(trace.read[-1]) > 10**5
-    return deep and trace.ratio.slope is not None and trace.ratio.course == "grows"

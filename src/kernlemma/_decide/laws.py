@@ -60,6 +60,9 @@ def _guesses(
     if polygon.pieces and None not in polygon.pieces:
         yield Law(formula(law_text(list(filter(None, polygon.pieces)), parameters)))
 
+    if parameters[1:] and not polygon.pieces:
+        yield from _in_bands(order, holds)
+
     def largest(at: Expansion) -> Sequence[Monomial]:
         error = at(order.error)
         if not error.terms:
@@ -72,11 +75,13 @@ def _guesses(
             size = size_of(found, regime) if found else ZERO
             if size.free <= order.moving.keys():
                 yield Law(size, _order(found[0]) if found and not parameters[1:] else None)
-    if parameters[1:]:  # The facts may leave only a band, along which one parameter is enough.
+    if parameters[1:] and polygon.pieces:
         yield from _in_bands(order, holds)
 
 
 def _in_bands(order: Order, holds: Holds) -> Iterator[Law]:
+    """The facts may leave only a band, along which one parameter is enough."""
+
     def lead(at: Expansion) -> Monomial | None:
         return at.lead(at(order.error))[0] if at.truth(make("and", *order.facts)) else None
 

@@ -69,7 +69,9 @@ def concluded(search: Search, outcome: Outcome) -> Result:
     headline = "error/bound stays bounded"
     headline += f", by a constant that may depend on {', '.join(fixed)}." if fixed else "."
     reason = f"{_EXPANSION}."
-    if "majorant" in outcome.proof:
+    if "constant" in outcome.proof:
+        reason = f"Near the limit it is at most {outcome.proof['constant']}."
+    elif "majorant" in outcome.proof:
         reason = f"Near the limit, the error is at most {outcome.proof['majorant']} in size."
     elif outcome.regimes > 1:
         reason = f"{_EXPANSION} in each of the {outcome.regimes} regimes near the limit."

@@ -11,7 +11,7 @@ from .._base.result import Result, inconclusive
 from .._base.settings import current_settings
 from .._expr.statement import Source
 from .._expr.tree import Expr
-from .._latex import is_latex, plain
+from .._latex import plain_option
 from .._measure.rate.statement import Statement, listed, positive_numbers, read
 from .._measure.rate_table import is_table, rate_from_table
 
@@ -88,6 +88,8 @@ def rate(
         result = _judged(statement, alphas, decades, sharp, time_limit)
     except Inconclusive as reason:
         return replace(inconclusive(f"No verdict: {reason}."), conditions=statement.conditions())
+    if isinstance(error, str) and bound is not None:
+        result = replace(result, reading=f"{error} = O({bound})")
     return _noting_unasked(result, statement)
 
 
@@ -117,7 +119,7 @@ class _Writer:
 
     def text(self, given: Any) -> str:
         if isinstance(given, str):
-            return plain(given).statement
+            return str(plain_option(given))
         from .bridge import written_steps
 
         try:
@@ -137,7 +139,7 @@ class _Writer:
             if isinstance(item, Mapping):
                 found += [f"{self.text(name)} = {self.text(value)}" for name, value in item.items()]
             elif str(item) != "True":  # For a positive symbol, SymPy has made `x > 0` that.
-                found.append(self.text(item))
+                found.append(self.text(plain_option(item, "assume")))
         return found
 
 
@@ -147,7 +149,7 @@ def _limits(given: Any) -> list[str]:
         if isinstance(item, Mapping):
             found += [f"{name} -> {target}" for name, target in item.items()]
         else:
-            found += plain("0 = O(1)", limit=[item]).limit if is_latex(item) else [str(item)]
+            found.append(str(plain_option(item, "limit")))
     return found
 
 

@@ -20,7 +20,7 @@ from .._numbers.refine import MOST_DIGITS, refine
 from .._search.candidates import Candidate, Findings
 
 _SHOWN_DIGITS, _ENOUGH_POINTS = 15, 20
-_RESERVED = ("case", "step", "difference")  # a witness has other uses for these names
+_RESERVED = ("case", "reason", "step", "difference")  # a witness has other uses for these names
 _ALGEBRAIC = {"number", "symbol", "add", "mul", "pow", "sqrt", "abs", "min", "max", "and", *SIGNS}
 # How a proof is described, by the rules in it. Rules that are not here go unsaid.
 PHRASES = {
@@ -202,6 +202,7 @@ def refuted(
             f": the left side is {found['left side']} and the right side is {found['right side']}"
         )
         sentence += f", a difference of {found['difference']}" if "difference" in found else ""
+    sentence += f": {found['reason']}" if "reason" in found else ""
     named = {f"the symbol {name}" if name in _RESERVED else name: v for name, v in place.items()}
     return Result(
         verdict="refuted",

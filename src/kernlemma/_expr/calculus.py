@@ -162,7 +162,7 @@ def _read_limit(scope: "Scope", args: "Sequence[Node]") -> Expr:
     side = args[3].text.lower() if args[3:] else None
     if side is not None and side not in _SIDES:
         raise InputError("a one-sided limit is written limit(f, x, a, left) or (f, x, a, right)")
-    return make("limit", *scope.bound(args[0], args[1], REAL), scope(args[2]), _SIDES.get(side, 0))
+    return make("limit", *scope.tending(*args[:3]), _SIDES.get(side, 0))
 
 
 def _show_limit(name: str, body: Expr, x: Expr, point: Expr, side: Expr) -> str:

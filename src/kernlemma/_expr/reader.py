@@ -146,10 +146,13 @@ class Scope:
         terms = right.parts if right.kind == "sum" else (right,)
         last = terms[-1].parts[0] if terms[-1].kind == "negative" else terms[-1]
         if last.kind == "call" and last.parts[0].text == "O" and "O" not in self.definitions:
-            if node.text != "=" or len(last.parts) != 2:
-                raise InputError("an order is written LEFT = RIGHT + O(BOUND), with '='")
-            rest = make("add", *map(self, terms[:-1]))
-            return make("big_o", self(left), rest, self(last.parts[1]))
+            if node.text == "!=" or len(last.parts) != 2:
+                raise InputError("an order is written LEFT = RIGHT + O(BOUND), or with <= or >=")
+            sides = self(left), make("add", *map(self, terms[:-1]))
+            if node.text != "=":  # Only an excess counts.
+                above, below = sides if "<" in node.text else sides[::-1]
+                sides = make("max", above - below, 0), number(0)
+            return make("big_o", *sides, self(last.parts[1]))
         sides = self(left), self(right)
         for limit, end in (sides, sides[::-1]) if node.text == "=" else ():
             if limit.op == "limit" and infinite(end):
@@ -211,6 +214,16 @@ class Scope:
         parameters = {key: value for key, value in self.parameters.items() if key != name.text}
         inner = replace(self, symbols={**self.symbols, name.text: variable}, parameters=parameters)
         return inner(body), variable
+
+    def tending(self, body: Node, name: Node, point: Node) -> tuple[Expr, Expr, Expr]:
+        """A limit's body, variable and point. That of a sequence is written in floor(n)."""
+        inner, x = self.bound(body, name, REAL)
+        declared = self.undeclared is not None and self.symbols.get(x.name) == symbol(
+            x.name, INTEGER
+        )
+        if infinite(end := self(point)) and (declared or x.name in wanted_whole(inner)):
+            inner = substitute(self.bound(body, name, INTEGER)[0], {x.name: make("floor", x)})
+        return inner, x, end
 
     def _forall(self, body: Node, name: Node, type: Node | None = None) -> Expr:
         if type:  # Then it means just what it says, as the printer needs.

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from .._base.budget import within
 from .._base.errors import Inconclusive
 from .._checker.goal import RULES, Goal, Proof, Rule
 from .._checker.replay import FAILURES
-from .._expr.arithmetic import INFINITY
+from .._expr.arithmetic import INFINITY, infinite
 from .._expr.logic import conjuncts, negation
 from .._expr.statement import Statement
-from .._expr.tree import Expr, make, subtrees
+from .._expr.tree import INTEGER, Expr, make, substitute, subtrees
 from .._procedures.series import limit
+from .._procedures.series.regimes import Split
+from .._search.paths import peaks
 from .._search.readable import readable
 from .prover import ALGEBRAIC, DIRECT, Settled, by, prove, tactic, up_to
 
@@ -54,8 +57,8 @@ def limits(goal: Goal) -> Proof | None:
     """Learn the value of a limit, or that it has none."""
     for part in subtrees(goal.claim, *goal.facts, inside=False):
         if part.op in ABOUT_LIMITS and not _is_settled(goal, taken := make("limit", *part.args)):
-            for value in _values(goal, taken):
-                step = {"limit": str(taken), "value": value}
+            for step in _steps(goal, taken):
+                step = {"limit": str(taken), **step}
                 if (granted := given(RULES["series"], goal, **step)) is not None:
                     steps = [*[_sign] * len(granted), prove]
                     raise Settled(by(goal, "series", steps, given=granted, **step))
@@ -68,15 +71,21 @@ def _is_settled(goal: Goal, taken: Expr) -> bool:
     return any(fact in signs for fact in goal.facts)
 
 
-def _values(goal: Goal, taken: Expr) -> Iterator[str]:
-    """First what the claim says, which the procedure's own algebra can then compare."""
-    equations = [
-        part.args for part in conjuncts(goal.claim) if part.op == "=" and taken in part.args
-    ]
-    yield from (str(side) for sides in equations for side in sides if taken not in subtrees(side))
+def _steps(goal: Goal, taken: Expr) -> Iterator[dict[str, object]]:
+    """First the value that the claim gives, which the procedure's own algebra can then compare."""
+    for claim in conjuncts(goal.claim):
+        if claim.op == "=" and taken in claim.args:
+            yield from ({"value": str(side)} for side in claim.args if taken not in subtrees(side))
     body, x, point, side = taken.args
     with suppress(Inconclusive):
         value = limit(body, x, point, int(side.value), lambda f: follows(goal.asking(f)))
         if value != -INFINITY:
-            yield str(readable(value))
-    yield ""
+            yield {"value": str(readable(value))}
+    yield {}
+    # Where the body oscillates, its peaks and zeros may tend to different values.
+    t = goal.introducing("t", INTEGER)[1]
+    start = infinite(point) * t if infinite(point) else point + (int(side.value) or 1) / t
+    with suppress(Inconclusive, Split):
+        speeds = islice(peaks([substitute(body, {x.name: start})], t), 4)
+        if along := [str(substitute(start, {t.name: speed})) for speed in speeds]:
+            yield {"along": along}

@@ -1,6 +1,7 @@
 """The search for the certificate of an order: a proof, or a path on which it fails."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -8,6 +9,7 @@ from itertools import islice
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError
 from .._checker.goal import OPENINGS, Proof
+from .._checker.replay import FAILURES
 from .._expr.logic import FALSE
 from .._expr.statement import Statement
 from .._expr.tree import make, subtrees
@@ -16,12 +18,14 @@ from .._procedures.series.orders import Finding
 from .._procedures.series.regimes import Holds, Regime
 from .._procedures.series.rules import order_of
 from .._search.candidates import written_value
-from .._search.paths import Path, through
+from .._search.paths import Path, along_edges, simpler, through
 from .limits import follows, given
-from .prover import opened
+from .posynomials import by_means
+from .prover import opened, searching
 
 _MOST_SUSPECTS = 12  # regimes in which the order may fail
-_MOST_PATHS = 200
+_MOST_PATHS, _MOST_SIMPLER = 200, 24
+_WORK_FOR_MEANS = 60_000
 _WORK_FOR_REGIMES, _WORK_FOR_A_PATH, _WORK_FOR_A_MAJORANT = 1_500_000, 60_000, 300_000
 
 
@@ -45,7 +49,7 @@ class Search:
         ended = within(_WORK_FOR_REGIMES, lambda: self._survey(found))
         suspects = [pair for pair in found if pair[1] not in ("bounded", "outside")]
         regimes = sum(finding != "outside" for _, finding in found)
-        if ended and not suspects and (proof := self.proof()):
+        if ended and not suspects and (proof := self.explicitly() or self.proof()):
             return Outcome(proof, regimes=regimes)
         suspects.sort(key=lambda pair: pair[1] != "unbounded")
         if refuted := self.refutation([regime for regime, _ in suspects] or self.order.regimes()):
@@ -90,6 +94,11 @@ class Search:
         for constant in (1, generous):
             yield {"majorant": str(constant * self.order.bound), "within": 3}
 
+    def explicitly(self) -> Proof | None:
+        with searching(procedures=False), suppress(*FAILURES):
+            return within(_WORK_FOR_MEANS, lambda: by_means(self.statement))
+        return None
+
     def proof(self, **parameters: object) -> Proof | None:
         return self._opened("proved", "order", parameters)
 
@@ -104,6 +113,7 @@ class Search:
     def refutation(self, regimes: Sequence[Regime]) -> Outcome | None:
         """Each regime's first paths are tried before any regime's later ones."""
         streams = [through(regime, self.order, self.fixed) for regime in regimes]
+        streams.append(along_edges(self.order, self.fixed))
         tried: list[Path] = []
         while len(tried) < _MOST_PATHS:
             batch = [path for stream in streams for path in islice(stream, 3)]
@@ -112,9 +122,19 @@ class Search:
             for path in sorted(batch, key=lambda path: path.complexity):
                 if path not in tried:
                     tried.append(path)
-                    if proof := within(_WORK_FOR_A_PATH, lambda: self._along(path)):  # noqa: B023
-                        return Outcome(proof, path)
+                    if proof := self._along(path):
+                        return self._simplest(proof, path, tried)
         return None
+
+    def _simplest(self, proof: Proof, path: Path, tried: list[Path]) -> Outcome:
+        others = simpler(path, self.order)
+        for _ in range(_MOST_SIMPLER):
+            if (other := next((each for each in others if each not in tried), None)) is None:
+                break
+            tried.append(other)
+            if found := self._along(other):
+                proof, path, others = found, other, simpler(other, self.order)
+        return Outcome(proof, path)
 
     def _along(self, path: Path) -> Proof | None:
         parameters: dict[str, object] = {
@@ -122,4 +142,4 @@ class Search:
             "whole": path.parameter.type.kind == "integer",
             "values": {name: written_value(value) for name, value in path.values.items()},
         }
-        return self._opened("refuted", "path", parameters)
+        return within(_WORK_FOR_A_PATH, lambda: self._opened("refuted", "path", parameters))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice, product
 from typing import TypeVar
 
@@ -119,22 +120,22 @@ def _unknowns(fixed: Goal) -> list[Values]:
 
 def _variants(order: Order, t: Expr, values: Values) -> Iterator[Path]:
     """The curve in terms of a moving symbol, as it stands, and where an oscillation peaks."""
-    moving = {name: value for name, value in values.items() if t.name in value.free}
+
+    def at(speed: Expr, whole: bool) -> Iterator[Path]:
+        changed = {name: substitute(value, {t.name: speed}) for name, value in values.items()}
+        return _typed(order, t, changed, whole)
+
+    whole = any(x.type == INTEGER for x in order.moving.values())
+    moving = [value for value in values.values() if t.name in value.free]
     speeds = [found for name in order.limits if (found := _inverted(order, name, values, t))]
-    powers = [
-        p.args[1].value
-        for v in moving.values()
-        for p in subtrees(readable(v, [t]))
-        if p.op == "pow"
-    ]
+    parts = subtrees(*(readable(value, [t]) for value in moving))
+    powers = [part.args[1].value for part in parts if part.op == "pow"]
     whole_powers = t ** math.lcm(*(int(e.q) for e in powers if e is not None))
     for speed in dict.fromkeys([*speeds[:1], whole_powers, *speeds[1:2]]):
-        changed = {name: substitute(value, {t.name: speed}) for name, value in values.items()}
-        yield from _typed(order, t, changed, any(x.type == INTEGER for x in order.moving.values()))
-    for speed in _peaks(order, t, values):
-        yield from _typed(
-            order, t, {n: substitute(v, {t.name: speed}) for n, v in values.items()}, True
-        )
+        yield from at(speed, whole)
+    sides = [substitute(side, values) for side in (order.error, order.bound)]
+    for speed in () if whole else peaks(sides, t):
+        yield from at(speed, True)
 
 
 def _inverted(order: Order, name: str, values: Values, t: Expr) -> Expr | None:
@@ -157,18 +158,54 @@ def _solved(expr: Expr, t: Expr, target: Expr) -> Expr | None:
     return found
 
 
-def _peaks(order: Order, t: Expr, values: Values) -> Iterator[Expr]:
-    """Values of t, in a whole number, at and beside the peaks, zeros and jumps of an oscillation."""
-    if any(x.type == INTEGER for x in order.moving.values()):
-        return
-    for part in subtrees(order.error, order.bound, inside=False):
-        if part.op in ("sin", "cos", "tan", "cot", "floor", "ceil"):
+def peaks(trees: Sequence[Expr], t: Expr) -> Iterator[Expr]:
+    """Values of t, in a whole number, at and beside the peaks, zeros and jumps of a wave."""
+    for part in subtrees(*trees, inside=False):
+        if part.op in ("sin", "cos", "tan", "cot", "floor", "ceil") and t.name in part.free:
             period = ONE if part.op in ("floor", "ceil") else 2 * PI
-            angle = substitute(part.args[0], values)
-            if t.name in angle.free:
-                for offset, quarters in product((ZERO, 1 / t, -exp(-(t**2))), (1, 0, 3, 2)):
-                    if found := _solved(angle, t, period * (t + fmpq(quarters, 4)) + offset):
-                        yield found
+            for offset, quarters in product((ZERO, 1 / t, -exp(-(t**2))), (1, 0, 3, 2)):
+                if found := _solved(part.args[0], t, period * (t + fmpq(quarters, 4)) + offset):
+                    yield found
+
+
+def along_edges(order: Order, fixed: Goal) -> Iterator[Path]:
+    """With two moving symbols, the curves on which a fact is just met."""
+    if len(order.moving) != 2 or order.moving.keys() != fixed.symbols.keys():
+        return
+    t = symbol(fresh("t", fixed.symbols), REAL)
+    for fact in (fact for fact in order.facts if fact.op in ("<=", ">=", "=")):
+        for x, edge in (fact.args, fact.args[::-1]):
+            if x.name in order.moving and edge.free and edge.free <= order.limits.keys() - {x.name}:
+                (name,) = edge.free
+                end = order.limits[name]
+                values = {name: infinite(end) * t if infinite(end) else end + 1 / t}
+                values[x.name] = substitute(edge, values)
+                with suppress(Inconclusive, Split):
+                    yield from _typed(order, t, values, order.moving[name].type == INTEGER)
+
+
+def simpler(path: Path, order: Order) -> list[Path]:
+    """With a factor or a term left out, or an exponent rounded. The simplest come first."""
+    t, found = path.parameter, list[Path]()
+    for name, value in path.values.items():
+        for other in dict.fromkeys(_shortened(value)) if name in order.moving else ():
+            with suppress(Inconclusive, Split):
+                found += _typed(order, t, {**path.values, name: other}, t.type == INTEGER)
+    found = [each for each in found if each.complexity < path.complexity]
+    return sorted(found, key=lambda each: each.complexity)
+
+
+def _shortened(value: Expr) -> Iterator[Expr]:
+    if value.op == "pow" and (e := value.args[1].value) is not None:
+        for most in (2**bits for bits in range(int(e.q).bit_length())):
+            near = Fraction(int(e.p), int(e.q)).limit_denominator(most)
+            for step in (0, 1, -1):
+                yield value.args[0] ** fmpq(near.numerator + step, near.denominator)
+    for place, arg in enumerate(value.args if value.op in ("add", "mul", "pow") else ()):
+        before, after = value.args[:place], value.args[place + 1 :]
+        if value.op != "pow":
+            yield make(value.op, *before, *after)
+        yield from (make(value.op, *before, other, *after) for other in _shortened(arg))
 
 
 def _typed(order: Order, t: Expr, values: Values, whole: bool) -> Iterator[Path]:

@@ -46,9 +46,9 @@ def test_proved(error, bound, where, law):
         ("eps^2/lam", "eps^3/lam + eps", (), "lam = eps^2"),
         ("eps + lam", "abs(eps - 3*lam) + eps^2", (), "lam = eps/3"),
         ("eps*log(1/lam)", "sqrt(eps)", "lam <= eps", "lam = exp(-1/eps)"),
-        ("eps^7*lam^5", "eps^14.01 + lam^10", (), "lam = eps^(143/102)"),
-        ("eps^1000*lam", "lam^(1001/1000)", "lam <= eps", "lam = exp(-1/eps)"),
-        ("eps^2/(eps - lam)", "eps", "lam < eps", "lam = eps/(eps + 1)"),
+        ("eps^7*lam^5", "eps^14.01 + lam^10", (), "lam = eps^(178/127)"),
+        ("eps^1000*lam", "lam^(1001/1000)", "lam <= eps", "lam = eps^1000001"),
+        ("eps^2/(eps - lam)", "eps", "lam < eps", "lam = eps - eps^2"),
         ("lam", "eps^2", "lam <= eps^2*log(1/eps)", "lam = eps^2*log(1/eps)"),
     ],
 )
@@ -63,9 +63,9 @@ def test_refuted_on_a_path_that_can_be_run_again(error, bound, where, path):
     ("error", "bound", "limit"),
     [("h^2/(1 + sin(1/h) + h)", "h^2", None), ("(1 + (-1)^n)/n", "1/n^2", "n -> oo")],
 )
-def test_spikes_are_found_by_values(error, bound, limit):
+def test_spikes_are_refuted(error, bound, limit):
     result = kl.rate(error, bound, limit=limit)
-    assert (result.verdict, result.basis) == ("refuted", "measured")
+    assert (result.verdict, result.basis) == ("refuted", "exact")
 
 
 def test_sharpness():

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 from flint import fmpq
 
 from ..._base.errors import Undecided
-from ..._expr.arithmetic import INFINITY, PI, ZERO, infinite
+from ..._expr.arithmetic import INFINITY, ONE, PI, ZERO, infinite
 from ..._expr.conditions import continuous, defined, required
 from ..._expr.derivative import derivative
 from ..._expr.functions import log
 from ..._expr.sequences import throughout
-from ..._expr.tree import Expr, make, substitute, symbol
+from ..._expr.tree import INTEGER, Expr, make, substitute, symbol
 from .constants import Constant, normal, product
 from .monomials import UNIT, Log, Monomial, generated
 from .regimes import variable, variables
@@ -33,17 +33,15 @@ _MOST_TERMS = 12
 
 
 def accumulated(at: Expansion, op: str, term: Expr, k: Expr, low: Expr, high: Expr) -> Series:
-    if at.scale.moves(substitute(term, {k.name: ZERO})):
-        return at(_by_linearity(op, term, k, low, high))
+    """Only the ends move."""
     if required(term) or infinite(low) or at.direction(low) < 0:
         raise Undecided(f"the {op} of {term} has no expansion here")
-    if not infinite(high) and op == "sum" and at.truth(high < low):
-        return Series()
     if high != INFINITY and at.direction(high) <= 0:
         raise Undecided(f"the upper end of the {op} of {term} does not grow")
     if op == "integral" and not all(map(at.truth, _continuity(at, term, k, low))):
         raise Undecided(f"{term} is not continuous")
-    main, error = _primitive(at, op, substitute(term, {k.name: _X}))
+    size = _unsigned(at, term, k) if op == "sum" else None
+    main, error = _primitive(at, op, substitute(size or term, {k.name: _X}), size is not None)
     converges = all(at.is_below(m, UNIT) for m in at.bound(at.add(at(main), at(error))).rest)
 
     def up_to(end: Expr) -> Series:
@@ -51,31 +49,30 @@ def accumulated(at: Expansion, op: str, term: Expr, k: Expr, low: Expr, high: Ex
             raise Undecided(f"the {op} of {term} is not known to converge")
         if end == INFINITY:
             return Series()
-        return at.approximated(
-            (substitute(main, {_X.name: end}), substitute(error, {_X.name: end}))
-        )
+        value, rest = (substitute(part, {_X.name: end}) for part in (main, error))
+        return at.approximated((value if size is None else (-ONE) ** end * value, rest))
 
     if at.scale.moves(low):
         if at.direction(low) <= 0:
             raise Undecided(f"the lower end of the {op} of {term} does not grow")
         return at.subtract(up_to(high), up_to(low - 1 if op == "sum" else low))
     whole = make(op, term, k, low, INFINITY)
-    if op == "sum" and (known := _known_constant(at, term, k, low)):
+    if op == "sum" and size is None and (known := _known_constant(at, term, k, low)):
         return at.add(up_to(high), at(known))
     return at.add(up_to(high), single(at.normal(whole) if converges else at.scale.wave(whole)))
 
 
-def _by_linearity(op: str, term: Expr, k: Expr, *ends: Expr) -> Expr:
-    """With the factors that do not depend on k outside. Each part must then exist by itself."""
-    if term.op == "add":
-        return make("add", *(make(op, part, k, *ends) for part in term.args))
-    factors = term.args if term.op == "mul" else (term,)
-    outside = [factor for factor in factors if k.name not in factor.free]
-    if not outside:
-        raise Undecided(f"{term} moves with the ends of its {op}")
-    return make(
-        "mul", *outside, make(op, make("mul", *(f for f in factors if f not in outside)), k, *ends)
-    )
+def _unsigned(at: Expansion, term: Expr, k: Expr) -> Expr | None:
+    """(-1)^k times the term, if that has a factor such as (-2)^(k + 1)."""
+    factors = list(term.args if term.op == "mul" else [term])
+    for place, factor in enumerate(factors):
+        if factor.op == "pow" and factor.args[1].type == INTEGER and k.name in factor.args[1].free:
+            base, exponent = factor.args
+            shift = normal(exponent - k, lambda _: None).tree
+            if k.name not in base.free | shift.free and at.truth(base < 0):
+                factors[place] = (-ONE) ** shift * (-base) ** exponent
+                return make("mul", *factors)
+    return None
 
 
 def _continuity(at: Expansion, term: Expr, x: Expr, low: Expr) -> list[Expr]:
@@ -85,14 +82,17 @@ def _continuity(at: Expansion, term: Expr, x: Expr, low: Expr) -> list[Expr]:
     return throughout(conditions, x, low, INFINITY)
 
 
-def _primitive(at: Expansion, op: str, term: Expr) -> tuple[Expr, Expr]:
-    """G and H."""
+def _primitive(at: Expansion, op: str, term: Expr, alternates: bool) -> tuple[Expr, Expr]:
+    """G and H. Where the sum alternates, the term and G are without their factor (-1)^x."""
 
-    def step(g: Expr) -> Expr:
+    def plain(g: Expr) -> Expr:
         return g - substitute(g, {_X.name: _X - 1}) if op == "sum" else derivative(g, _X)
 
-    main = ZERO
-    for count in range(_MOST_TERMS + 1):
+    def step(g: Expr) -> Expr:
+        return g + substitute(g, {_X.name: _X - 1}) if alternates else plain(g)
+
+    main, longest = ZERO, min(at.length, _MOST_TERMS)
+    for count in range(longest + 1):
         left = at(term - step(main))
         if not left:
             return main, ZERO
@@ -100,14 +100,12 @@ def _primitive(at: Expansion, op: str, term: Expr) -> tuple[Expr, Expr]:
         for rival in rivals:
             at.scale.growth(top / rival)
             raise Undecided("two terms cannot be told apart")
-        guess, slope = _inverse(at, step, top)
         coefficient = left.terms.get(top)
-        if coefficient is None or variables(coefficient.tree):
+        if coefficient is None or variables(coefficient.tree) or count == longest:
             break
-        if count == min(at.length, _MOST_TERMS):
-            break
+        guess, slope = _inverse(at, step, top)
         main += (coefficient / slope).tree * guess.tree
-    return main, guess.tree
+    return main, _inverse(at, plain, top)[0].tree
 
 
 def _inverse(
@@ -117,9 +115,10 @@ def _inverse(
     x, *logs = (generated(Log(_X, depth)) for depth in range(4))
     for guess in (wanted * x, *logs):
         for _ in range(3):
-            if not at.scale.growth(guess):
+            change = at(step(guess.tree))
+            if not change or (guess != UNIT and not at.scale.growth(guess)):
                 break
-            found, slope = at.lead(at(step(guess.tree)))
+            found, slope = at.lead(change)
             if not at.scale.growth(wanted / found):
                 return guess, slope
             guess *= wanted / found

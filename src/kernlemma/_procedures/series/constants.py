@@ -272,7 +272,6 @@ def normal(expr: Expr, sign: Sign) -> Constant:
     return alone(expr) if special is None else normal(special, sign)
 
 
-@lru_cache(maxsize=4096)
 def _special_value(expr: Expr, last: Constant) -> Expr | None:
     """A simpler form of a function's value, given its last argument."""
     op, q = expr.op, last.rational

@@ -1,24 +1,25 @@
 """The series of a tree in one regime. It is right at those points where the tree is defined."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import chain
 from typing import TypeVar
 
 from flint import fmpq
 
 from ..._base.budget import spend
 from ..._base.errors import Inconclusive, Undecided
-from ..._expr.arithmetic import PI, infinite
+from ..._expr.arithmetic import PI
 from ..._expr.calculus import carried_out, regularity
 from ..._expr.conditions import defined, required, smooth
 from ..._expr.derivative import derivative
 from ..._expr.logic import SIGNS, branches, gap, implies, is_comparison
-from ..._expr.tree import INTEGER, Expr, make, number, substitute, symbol
+from ..._expr.tree import INTEGER, Expr, make, substitute, symbol
 from ..._numbers.intervals import Interval
-from .accumulation import accumulated
 from .asymptotics import AT_INFINITY, Approximation, at_singularity
 from .constants import ONE, Constant, alone, normal, rational
-from .monomials import Log, Monomial, generated
+from .monomials import Log, Monomial, forget_products, generated
+from .reduction import reduced
 from .regimes import Holds, Regime, Scale, Split, variables
 from .series import Arithmetic, Series, Short, single
 
@@ -35,6 +36,7 @@ class Expansion(Arithmetic):
     def __init__(self, scale: Scale, length: int) -> None:
         super().__init__(scale, length)
         self._known: dict[Expr, Series] = {}
+        self._derivatives: dict[tuple[Expr, Expr], list[Expr]] = {}
 
     def __call__(self, expr: Expr) -> Series:
         if expr not in self._known:
@@ -91,10 +93,8 @@ class Expansion(Arithmetic):
             if not all(map(self.scale.holds, required(expr))):
                 raise Undecided(f"{expr} is not known to exist")
             return single(self.normal(expr))
-        if op == "integral" and (short := self._short_integral(*args)) is not None:
-            return short
-        if op in ("sum", "integral"):
-            return accumulated(self, op, *args)
+        if op in ("sum", "prod", "integral"):
+            return reduced(self, op, *args)
         if operator.binds or operator.averages or not (operator.slopes or op == "zeta"):
             return self._binomial(*args) if op == "binomial" else self._refuse(expr)
         return self._function(expr)
@@ -123,12 +123,11 @@ class Expansion(Arithmetic):
     def _add(self, *terms: Expr) -> Series:
         # With two variables, what is cut from the series of a divisor may hide a cancellation.
         factored = [list(term.args if term.op == "mul" else [term]) for term in terms]
-        for factor in (f for each in factored for f in each if len(self.scale.regime.moving) > 1):
+        for factor in chain(*factored) if len(self.scale.regime.moving) > 1 else ():
             if factor.op == "pow" and factor.args[1].value in range(-9, 0) and self(factor).rest:
+                divisor = factor.args[0] ** -factor.args[1]
                 for each in factored:
-                    each.remove(factor) if factor in each else each.append(
-                        factor.args[0] ** -factor.args[1]
-                    )
+                    each.remove(factor) if factor in each else each.append(divisor)
                 return self(factor * make("add", *(make("mul", *each) for each in factored)))
         series = self.add(*map(self, terms))
         # Equal parts cancel as trees, which the remainders of their series never do.
@@ -249,7 +248,7 @@ class Expansion(Arithmetic):
             return self._refuse(expr)
         moving = [(_place(i), *self.parts(self(args[i]))[1:]) for i in places]
         template = make(op, *(_place(i) if i in places else arg for i, arg in enumerate(args)))
-        if self._is_smooth(template, moving):
+        if self.is_smooth(template, {u: constant for u, constant, _ in moving}):
             return self._smooth(template, moving)
         _, point, small = moving[-1]
         if not alone_moves or point.rational is None:
@@ -258,9 +257,9 @@ class Expansion(Arithmetic):
             return self(make(op, *args[:-1], point.rational))
         return self.approximated(at_singularity(op, point.rational, self.length, *args))
 
-    def _is_smooth(self, template: Expr, moving: Sequence[tuple[Expr, Constant, Series]]) -> bool:
-        point = {u.name: constant.tree for u, constant, _ in moving}
-        conditions = [*defined(template), *(c for u, *_ in moving for c in smooth(template, u))]
+    def is_smooth(self, template: Expr, place: Mapping[Expr, Constant]) -> bool:
+        point = {u.name: constant.tree for u, constant in place.items()}
+        conditions = [*defined(template), *(c for u in place for c in smooth(template, u))]
         return not required(template) and all(self.truth(substitute(c, point)) for c in conditions)
 
     def _smooth(self, template: Expr, moving: Sequence[tuple[Expr, Constant, Series]]) -> Series:
@@ -271,39 +270,20 @@ class Expansion(Arithmetic):
             if depth == len(moving):
                 return single(self.normal(substitute(tree, point)))
             u, _, small = moving[depth]
-            return self.taylor(lambda k: expanded(_taylor(tree, u, k), depth + 1), small)
+            return self.taylor(lambda k: expanded(self.coefficient(tree, u, k), depth + 1), small)
 
         return expanded(template, 0)
 
-    def _short_integral(self, body: Expr, x: Expr, low: Expr, high: Expr) -> Series | None:
-        """That of a smooth function, between ends that tend to one point."""
-        u = _place(0)
-        template = substitute(body, {x.name: u})
-        if self.scale.moves(template) or infinite(low) or infinite(high):
-            return None
-        if self.direction(low) or self.direction(high):
-            return None
-        (_, start, before), (_, end, after) = self.parts(self(low)), self.parts(self(high))
-        if start != end or not self._is_smooth(template, [(u, start, after)]):
-            return None
-
-        def coefficient(k: int) -> Series:
-            slope = _taylor(template, u, k - 1) / k if k else number(0)
-            return single(self.normal(substitute(slope, {u.name: start.tree})))
-
-        return self.subtract(self.taylor(coefficient, after), self.taylor(coefficient, before))
+    def coefficient(self, template: Expr, u: Expr, k: int) -> Expr:
+        """The derivative of order k, over k!."""
+        found = self._derivatives.setdefault((template, u), [template])
+        while len(found) <= k:
+            found.append(normal(derivative(found[-1], u) / len(found), lambda _: None).tree)
+        return found[k]
 
 
 def _place(index: int) -> Expr:
     return symbol(f"`argument {index}")
-
-
-@lru_cache(maxsize=4096)
-def _taylor(template: Expr, u: Expr, k: int) -> Expr:
-    """The derivative of order k, over k!."""
-    if k == 0:
-        return template
-    return normal(derivative(_taylor(template, u, k - 1), u) / k, lambda _: None).tree
 
 
 _RULES: dict[str, Callable[..., Series]] = {
@@ -327,6 +307,7 @@ def explore(
     start: Sequence[Regime], holds: Holds, examine: Callable[[Expansion], Value]
 ) -> Iterator[tuple[Regime, Value | Inconclusive]]:
     """Regimes that cover these, the simplest first, each with its answer or why it has none."""
+    forget_products()
     queue = [(regime, 0) for regime in start]
     for regime, splits in queue:
         try:

@@ -2,11 +2,12 @@
 
 A limit is taken through the points at which the body is defined, so `x*log(x)` has one at 0. On
 each side the body must be defined everywhere or nowhere near the point, and on one side everywhere.
+At infinity it is enough that it is defined at the whole numbers, as `(-1/2)^x` is.
 """
 
 from contextlib import suppress
 
-from ..._base.errors import Inconclusive
+from ..._base.errors import Inconclusive, Undecided
 from ..._expr.arithmetic import INFINITY, ZERO, infinite
 from ..._expr.conditions import defined
 from ..._expr.logic import implies
@@ -33,8 +34,13 @@ def ends(body: Expr, x: Expr, point: Expr, side: int, holds: Holds) -> list[tupl
         body, x = (body, x) if x.name in terms.free else (terms, n)
 
     def examine(at: Expansion) -> Expr | None:
-        if not at.truth(make("and", *defined(point, body))):
-            return None
+        try:
+            if not at.truth(make("and", *defined(point, body))):
+                return None
+        except Undecided:
+            terms = substitute(body, {x.name: make("floor", x)})
+            if not (infinite(point) and at.truth(make("and", *defined(terms)))):
+                raise
         if direction := at.direction(body):
             return direction * INFINITY
         value = at.parts(at(body))[1].tree
@@ -56,6 +62,17 @@ def ends(body: Expr, x: Expr, point: Expr, side: int, holds: Holds) -> list[tupl
     if not found:
         raise Inconclusive(f"{body} has no real value near {point}")
     return found
+
+
+def ends_along(
+    points: Expr, t: Expr, body: Expr, x: Expr, point: Expr, side: int, holds: Holds
+) -> list[tuple[Regime, Expr]]:
+    """Those of the body at points that tend to the point, from the side, as t tends to infinity."""
+    tends_to(point, points, t, INFINITY, 0, holds)
+    there = substitute(body, {x.name: points})
+    if not infinite(point):
+        there = make("piecewise", there, make(("!=", ">", "<")[side], points, point))
+    return ends(there, t, INFINITY, 0, holds)
 
 
 def _renamed(body: Expr, x: Expr, *others: Expr) -> tuple[Expr, Expr]:

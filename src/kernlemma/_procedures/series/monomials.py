@@ -96,6 +96,11 @@ def _times(left: Monomial, right: Monomial, exponent: Constant) -> Monomial:
     return Monomial(powers)
 
 
+def forget_products() -> None:
+    """So that the work which an expansion counts does not depend on earlier ones."""
+    _times.cache_clear()
+
+
 def _quick(q: fmpq) -> int | fmpq:
     return int(q) if q.q == 1 else q
 

@@ -36,7 +36,7 @@ class Order:
         return all(found in ("bounded", "outside") for _, found in self.findings(holds, held))
 
     def diverges(self, holds: Holds) -> bool:
-        """Whether, on every way to the limit, the facts hold and |error/bound| tends to infinity."""
+        """Whether on every way to the limit the facts hold, and |error/bound| tends to oo."""
         return all(found == "unbounded" for _, found in self.findings(holds))
 
     def is_sharp(self, holds: Holds) -> bool:
@@ -44,9 +44,18 @@ class Order:
         return {found for _, found in self.widest(holds)} == {"attained"}
 
     def widest(self, holds: Holds) -> list[tuple[Regime, Finding | Inconclusive]]:
-        inside = [pair for pair in self.findings(holds, sharp=True) if pair[1] != "outside"]
-        least = min((regime.nearness for regime, _ in inside), default=0)
-        return [pair for pair in inside if pair[0].nearness == least]
+        """Of the regimes that meet the facts, those that have closed in on the fewest curves."""
+        inside: list[tuple[Regime, Finding | Inconclusive]] = []
+
+        def is_narrower(regime: Regime) -> bool:
+            return any(other.nearness < regime.nearness for other, _ in inside)
+
+        def examine(at: Expansion) -> Finding:
+            return "outside" if is_narrower(at.scale.regime) else self._examined(at, sharp=True)
+
+        for regime, found in explore(self.regimes(), holds, examine):
+            inside += [(regime, found)] * (found != "outside")
+        return [(regime, found) for regime, found in inside if not is_narrower(regime)]
 
     def regimes(self, held: Sequence[str] = ()) -> list[Regime]:
         """A held symbol is not expanded in: it stays inside the coefficients."""
@@ -62,10 +71,10 @@ class Order:
         return found
 
     def findings(
-        self, holds: Holds, held: Sequence[str] = (), sharp: bool = False
+        self, holds: Holds, held: Sequence[str] = ()
     ) -> Iterator[tuple[Regime, Finding | Inconclusive]]:
-        """Where a fact is undecided, the finding is "bounded", "attained" or none."""
-        return explore(self.regimes(held), holds, lambda at: self._examined(at, sharp))
+        """Where a fact is undecided, the finding is "bounded" or none."""
+        return explore(self.regimes(held), holds, lambda at: self._examined(at, sharp=False))
 
     def _examined(self, at: Expansion, sharp: bool) -> Finding:
         doubt: Split | Undecided | None = None

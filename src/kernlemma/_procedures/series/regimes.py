@@ -156,6 +156,8 @@ class Scale:
         if tree.operator.sign_of:
             return self.sign(normal(tree.operator.sign_of(*tree.args), self.known_sign))
         if len(value.terms) > 1:
+            if all(product(fmpq(1), powers).tree.op == "log" for _, powers in value.parts):
+                return self.sign(constants.exp(value, self.known_sign) - ONE)
             terms = [product(q, powers) for q, powers in value.parts]
             sides = [self.known_sign(term) for term in terms]
             if set(sides) in ({1}, {-1}):
@@ -180,6 +182,8 @@ class Scale:
                 possible &= signs
             if len(possible) == 1:
                 return possible.pop()
+        if not tree.free:
+            raise Undecided(f"the sign of {tree} is not known")
         regime = self.regime
         parts = {s: replace(regime, cases=(*regime.cases, (value, s))) for s in sorted(possible)}
         solvable = 0 in parts and tree.free.isdisjoint(regime.values)
@@ -226,9 +230,12 @@ class Scale:
                 return signs[0]
             radical = constants.power(square, fmpq(1, 2), self.known_sign)
             self._split_at(z, middle + radical, step)
-        if all(e.q == 1 and 0 <= e < 100 and c.rational for e, c in groups.items()):
-            rationals = [groups.get(fmpq(e), constants.ZERO).rational for e in range(100)]
-            roots = fmpq_poly(rationals).numer().complex_roots()
+        unit = fmpq(1, math.lcm(*(int(e.q) for e in groups)))
+        degree = int((higher[-1] - low) / unit)
+        if degree < 100 and all(c.rational for c in groups.values()):
+            each = (groups.get(low + i * unit, constants.ZERO) for i in range(degree + 1))
+            spend(degree**2)
+            roots = fmpq_poly([c.rational for c in each]).numer().complex_roots()
             if all(root.real < 0 or not root.imag.contains(0) for root, _ in roots):
                 return signs[0]
         raise Undecided("the roots of a leading coefficient have no closed form")

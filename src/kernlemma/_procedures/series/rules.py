@@ -5,17 +5,19 @@ formulas that the step lists as `given`, and those are goals that are left.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
 from ..._checker.goal import Goal, hypothetical, need, opening, rule
-from ..._checker.openings import regular_function, valued
+from ..._checker.openings import regular_function, valued, witness
+from ..._checker.orders import near
 from ..._expr.arithmetic import INFINITY, infinite
 from ..._expr.conditions import defined, required
 from ..._expr.logic import negation
 from ..._expr.statement import Statement
 from ..._expr.tree import INTEGER, REAL, Expr, make, substitute, symbol
-from .limits import ends, tends_to
+from .limits import ends, ends_along, tends_to
 from .orders import Order
 
 # A tactic finds out what to list by passing a test in place of the list.
@@ -38,8 +40,13 @@ class _Given:
 
 
 @rule("series", "series")
-def series(goal: Goal, limit: str, value: str = "", given: Given = ()) -> list[Goal]:
-    """The limit has this value, which may be oo. Without a value, learn that it has none."""
+def series(
+    goal: Goal, limit: str, value: str = "", given: Given = (), along: Sequence[str] = ()
+) -> list[Goal]:
+    """The limit has this value, which may be oo. Without a value, learn that it has none.
+
+    That may show `along` some sequences of points, which are written in a new whole number t.
+    """
     taken, holds = goal.number(limit), _Given(goal, given)
     need(taken.op == "limit", f"{taken} is no limit")
     body, x, point, side = taken.args
@@ -47,14 +54,29 @@ def series(goal: Goal, limit: str, value: str = "", given: Given = ()) -> list[G
     if value:
         end = INFINITY if value == "oo" else goal.number(value)
         tends_to(end, body, x, point, int(side.value), holds)
-        found = [grows] if infinite(end) else [exists, make("=", taken, end), negation(grows)]
-        return [*holds.goals, goal.knowing(*found)]
-    every = ends(body, x, point, int(side.value), holds)
+        if infinite(end):
+            return [*holds.goals, goal.knowing(grows, negation(exists))]
+        return [*holds.goals, goal.knowing(exists, make("=", taken, end), negation(grows))]
+    wider, t = goal.introducing("t", INTEGER)
+    every = [] if along else ends(body, x, point, int(side.value), holds)
+    for points in map(wider.number, along):
+        every += ends_along(points, t, body, x, point, int(side.value), holds)
     certain = [end for regime, end in every if not regime.cases]  # whatever the other symbols are
     unbounded = any(map(infinite, certain)) or all(infinite(end) for _, end in every)
     several = unbounded or any(a != b and holds(make("!=", a, b)) for a, b in pairwise(certain))
     found = [negation(exists)] * several + [negation(grows)] * bool(set(certain) - {INFINITY})
     return [*holds.goals, goal.knowing(*found)]
+
+
+@opening("refuted", "limit")
+def no_such_limit(statement: Statement, values: Mapping[str, str]) -> list[Goal]:
+    """To say that a limit equals a number is to say that it exists too."""
+    goal = statement.goal
+    limits = [side for side in goal.args if side.op == "limit"]
+    need(goal.op == "=" and len(limits) == 1, "the statement does not give the value of a limit")
+    stronger = make("and", make("has_limit", *limits[0].args), goal)
+    facts = (*statement.assumed, *defined(goal))
+    return witness(replace(statement, assumed=facts, goal=stronger), values)
 
 
 def order_of(statement: Statement) -> tuple[Order, Goal]:
@@ -67,18 +89,6 @@ def order_of(statement: Statement) -> tuple[Order, Goal]:
     facts = tuple(fact for fact in whole.facts if fact not in fixed)
     order = Order(left - right, bound, facts, moving, statement.limits)
     return order, Goal(whole.symbols, fixed, whole.claim)
-
-
-def near(statement: Statement, within: int) -> list[Expr]:
-    """What holds once each symbol is past this number, or its inverse away from its limit."""
-    found = []
-    for name, end in statement.limits.items():
-        x = statement.symbols[name]
-        if infinite(end):
-            found.append(infinite(end) * x >= within)
-        else:
-            found += [within * (x - end) <= 1, within * (end - x) <= 1, make("!=", x, end)]
-    return found
 
 
 @opening("proved", "order", "series")
@@ -97,11 +107,10 @@ def order(
     claim, fixed = order_of(statement)
     holds, goals = _Given(fixed, given), []
     if majorant:
-        need(isinstance(within, int) and within > 0 and not sharp, "a majorant needs a distance")
+        need(not sharp, "a majorant shows no sharpness")
         larger = fixed.number(majorant)
         below = make("abs", claim.error) <= make("abs", larger)
-        wanted = make("and", *required(statement.goal), *defined(larger), below)
-        goals = [hypothetical(statement, wanted).knowing(*near(statement, within))]
+        goals = [near(statement, within, make("and", *defined(larger), below))]
         claim = claim.of(larger)
     need(claim.holds(holds, held), "the bound may fail")
     need(not sharp or claim.is_sharp(holds), "the bound may not be attained")
@@ -130,19 +139,12 @@ def path(
     need(not any(known[name].free for name in still), "a fixed symbol moves")
     empty, goals = Goal({}, (), fixed.claim), []
     if error:
-        need(isinstance(within, int) and within > 0, "another form needs a distance")
         other = fixed.number(error)
-        same = make(
-            "and", *required(statement.goal), *defined(other), make("=", claim.error, other)
-        )
-        goals = [hypothetical(statement, same).knowing(*near(statement, within))]
-        claim = claim.of(other)
-    holds = _Given(empty, given)
-    facts = [
-        c
-        for name, s in statement.symbols.items()
-        for c in (*defined(known[name]), *regular_function(known[name], s.type))
-    ]
+        same = make("and", *defined(other), make("=", claim.error, other))
+        goals, claim = [near(statement, within, same)], claim.of(other)
+    holds, facts = _Given(empty, given), []
+    for name, x in statement.symbols.items():
+        facts += [*defined(known[name]), *regular_function(known[name], x.type)]
     facts += [substitute(fact, known) for fact in (*fixed.facts, *claim.facts)]
     facts += [substitute(c, known) for c in required(*fixed.facts)]
     for name, end in statement.limits.items():
