@@ -290,6 +290,11 @@ def _eigenvalue(algebra: Algebra, expr: Expr) -> Quotient | None:
         return w(a).get((), algebra.constant(0))
     if not w.equal(a, transpose(a)):
         return None
+    if shift := w(a).get(()):
+        rest = w.tree({word: c for word, c in w(a).items() if word}, *shape(a))
+        value = algebra.sum(shift, algebra(make(expr.op, rest)))
+        algebra.note(value, definiteness(w, a))
+        return value
     c, b, _ = similar(w, a)
     if len(algebra.sign(c)) > 1:
         c, b = w.one, w.standard(a)

@@ -17,7 +17,7 @@ from .conditions import defined, required, smooth
 from .derivative import derivative
 from .evaluator import Evaluator, Value
 from .logic import FALSE
-from .shapes import matrix
+from .shapes import matrix, shape
 from .tree import (
     DECLARATIONS,
     REAL,
@@ -62,7 +62,7 @@ def _apply_type(function: Expr, *args: Expr) -> Type:
     if not function.type.shape:
         return scalars(*args)
     wanted = matrix(*function.type.shape)
-    if [arg.type._replace(random=False) for arg in args] != [wanted]:
+    if [matrix(*shape(arg)) for arg in args] != [wanted]:
         raise InputError(f"{function} takes one argument, {described(wanted)}")
     return REAL
 

@@ -2,12 +2,15 @@
 
 from . import (
     cones,
+    gram,
     instances,
     limits,
     matrices,
+    norms,
     pieces,
     probability,
     products,
+    spectra,
     squares,
     structure,
     theorems,
@@ -15,12 +18,15 @@ from . import (
 
 __all__ = [
     "cones",
+    "gram",
     "instances",
     "limits",
     "matrices",
+    "norms",
     "pieces",
     "probability",
     "products",
+    "spectra",
     "squares",
     "structure",
     "theorems",

@@ -12,7 +12,7 @@ from .._checker.polynomials import generators
 from .._checker.words import Word, Words, words
 from .._expr.arithmetic import ONE
 from .._expr.conditions import defined
-from .._expr.logic import SIGNS, gap, is_comparison
+from .._expr.logic import SIGNS, gap, is_comparison, negation
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
 from .prover import (
@@ -33,12 +33,29 @@ from .prover import (
 Instance = tuple[object, ...]  # a theorem's name, and its terms
 
 
+_scalars_only = [False]
+
+
 def has_matrices(*trees: Expr) -> bool:
     return any(map(is_matrix, subtrees(*trees, inside=False)))
 
 
 def is_about_matrices(goal: Goal) -> bool:
-    return goal.claim.op in SIGNS and has_matrices(goal.claim)
+    return not _scalars_only[-1] and goal.claim.op in SIGNS and has_matrices(goal.claim)
+
+
+def as_scalars(goal: Goal) -> Proof | None:
+    """By the tactics for numbers alone. They do better without facts that they cannot test."""
+    kept = [
+        i for i, fact in enumerate(goal.facts) if not has_matrices(fact) and fact.op[:3] != "is_"
+    ]
+    _scalars_only.append(True)
+    try:
+        is_plain = not has_matrices(goal.claim) and len(kept) < len(goal.facts)
+        plain = is_plain and not evident(goal) and by(goal, "only", facts=kept)
+        return plain or prove(goal)
+    finally:
+        _scalars_only.pop()
 
 
 def parts_of(goal: Goal, *ops: str) -> list[Expr]:
@@ -55,6 +72,13 @@ def citing(goal: Goal, instances: Sequence[Instance], then: Prover = prove) -> P
 
 def statement_of(instance: Instance) -> Expr:
     return cited(str(instance[0]), [term for term in instance[1:] if isinstance(term, Expr)])
+
+
+def with_premises(goal: Goal, instance: Instance, then: Prover = prove) -> Proof | None:
+    """Cite a theorem, once its premises are proved."""
+    premises = [negation(part) for part in statement_of(instance).args[:-1]]
+    wanted = [premise for premise in premises if not view(goal).holds(premise)]
+    return having(goal, wanted, lambda known: citing(known, [instance], then))
 
 
 @tactic(4, nesting=6)
@@ -260,7 +284,7 @@ def equations(goal: Goal) -> Proof | None:
 @tactic(DIRECT + 4, 80_000, nesting=1)
 def determinants(goal: Goal) -> Proof | None:
     """The determinant lemma, where it leads to a number or to a determinant that is known."""
-    if not is_comparison(goal.claim) or not (calls := parts_of(goal, "det", "logdet")):
+    if not is_about_matrices(goal) or not (calls := parts_of(goal, "det", "logdet")):
         return None
     algebra = Algebra(goal.facts, [goal.claim], 100)
     w, own = words(algebra), {i for i, atom in algebra.atoms.items() if atom.op == "det"}

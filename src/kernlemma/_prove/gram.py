@@ -1,0 +1,289 @@
+"""Inequalities between matrices, traces and inner products, as sums of terms W^T P W.
+
+P is I or is known to be semidefinite, and W is a sum of words, so the unknowns are Gram matrices.
+A class of functions adds its inequalities between every two points.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import permutations, product
+from typing import NamedTuple
+
+from .._checker.algebra import Algebra
+from .._checker.goal import Goal, Proof
+from .._checker.interpolation import curvatures
+from .._checker.matrix_laws import factors, identity, transpose
+from .._checker.polynomials import factors as divisors
+from .._checker.polynomials import generators, monomial, terms
+from .._checker.signs import AT_LEAST_0, AT_MOST_0
+from .._checker.words import Form, Word, words
+from .._expr.arithmetic import ONE
+from .._expr.logic import conjuncts, gap, is_comparison
+from .._expr.shapes import is_matrix, shape
+from .._expr.tree import Expr, make, subtrees
+from .matrices import (
+    Instance,
+    as_scalars,
+    by_cofactors,
+    citing,
+    has_matrices,
+    is_about_matrices,
+    parts_of,
+    statement_of,
+)
+from .parametric import Formulas, Program, Square
+from .prover import DIRECT, by, evident, having, prove, tactic, view
+
+INEQUALITIES = ("<", "<=", ">", ">=")
+_LINEAR = ("tr", "matmul", "apply", "sum", "E")  # the atoms that are unknowns, and no parameters
+_MOST_WORDS, _MOST_POINTS = 14, 5
+
+
+def excess(relation: Expr) -> Expr:
+    """The larger side less the smaller."""
+    return gap(relation) if relation.op in (">", ">=") else -gap(relation)
+
+
+def conclusions(instance: Instance) -> Sequence[Expr]:
+    statement = statement_of(instance)
+    return conjuncts(statement.args[-1] if statement.op == "or" else statement)
+
+
+def class_instances(goal: Goal) -> list[Instance]:
+    """What the class of each function says of every two points at which it is evaluated."""
+    algebra, found = view(goal), []
+    calls = [
+        p for p in subtrees(goal.claim, *goal.facts, inside=False) if p.op in ("apply", "gradient")
+    ]
+    for fact in filter(curvatures, algebra.literals):
+        f, *parameters = fact.args
+        points = dict.fromkeys(words(algebra).standard(c.args[1]) for c in calls if c.args[0] == f)
+        name = fact.op[3:].replace("smooth_", "smooth and ").replace("_", " ")
+        found += [
+            (name, f, *pair, *parameters) for pair in permutations(list(points)[:_MOST_POINTS], 2)
+        ]
+    return found
+
+
+def _bounds_on_matrices(goal: Goal) -> Iterator[Instance]:
+    w = words(view(goal))
+    for part in parts_of(goal, "norm", "lambda_min", "lambda_max"):
+        a = part.args[0]
+        if ONE not in shape(a):
+            if w.equal(a, transpose(a)):
+                yield "Rayleigh", a
+            if part.op == "norm":
+                yield from (("norm bounds the Gram matrix", b) for b in (a, transpose(a)))
+
+
+class Part(NamedTuple):
+    """A block of the program: its terms are c W^T P W Q, with W in the span of the basis."""
+
+    basis: Sequence[Expr]
+    weights: Sequence[Expr] = ()  # P and Q
+    source: Instance | None = None
+
+
+class Gram:
+    def __init__(self, goal: Goal) -> None:
+        self.goal, self.is_scalar = goal, is_comparison(goal.claim)
+        self.algebra = Algebra(goal.facts, [goal.claim], 260)
+        self.words = words(self.algebra)
+        self.target = self.words(excess(goal.claim))
+        cited = [*_bounds_on_matrices(goal), *(class_instances(goal) if self.is_scalar else ())]
+        said = [(c, i) for i in cited for c in conclusions(i) if c.op in INEQUALITIES]
+        self.facts = [
+            (excess(c), i) for c, i in said if is_comparison(c) and not self._has_roots(c)
+        ]
+        self.facts += [(h, None) for h in self._noted()]
+        self.positive = [(p, None) for p in self._positive()]
+        self.positive += [(excess(c), i) for c, i in said if not is_comparison(c)]
+
+    def _has_roots(self, relation: Expr) -> bool:
+        return any(part.op == "norm" for part in subtrees(relation))
+
+    def is_unknown(self, index: int) -> bool:
+        atom = self.algebra.atoms[index]
+        return atom.op in _LINEAR or (atom.op == "log" and has_matrices(atom))
+
+    def _noted(self) -> Iterator[Expr]:
+        evidence = self.algebra.evidence
+        atoms = [
+            self.algebra.ring.gen(i)
+            for i, atom in self.algebra.atoms.items()
+            if atom.op in _LINEAR[3:]
+        ]
+        for p in [*(note.polynomial for note in evidence.notes), *atoms] if self.is_scalar else ():
+            if any(map(self.is_unknown, generators(p))):
+                sides = [
+                    s for s, signs in ((p, AT_LEAST_0), (-p, AT_MOST_0)) if evidence.of(p) <= signs
+                ]
+                yield from map(self.algebra.tree, sides)
+
+    def _positive(self) -> Iterator[Expr]:
+        w, seen = self.words, []
+        known = [*w.ordered, *((w.letters[k], signs) for k, signs in w.definite.items())]
+        for a, signs in known:
+            if signs <= AT_LEAST_0 or signs <= AT_MOST_0:
+                p = a if signs <= AT_LEAST_0 else -a
+                if w(p) and not any(w.equal(p, other) for other in seen):
+                    seen.append(p)
+                    yield p
+
+    def rows(self, form: Form) -> Formulas:
+        """Of a number, the coefficient of each product of unknowns."""
+        if not self.is_scalar or not form:
+            return dict(form)  # type: ignore[arg-type]
+        (top, bottom), found = form[()], {}
+        for c, powers in terms(top):
+            row = tuple(power for power in powers if self.is_unknown(power[0]))
+            rest = c * monomial(top, tuple(power for power in powers if power not in row))
+            found[row] = found.get(row, 0) + rest
+        return {row: self.algebra.quotient(p, bottom) for row, p in found.items()}
+
+    def _ends(self, longer: bool) -> list[Word]:
+        """The ends of the words in the claim and the facts; or these, with one letter more."""
+        w, whole = self.words, []
+        for form in (self.target, *(w(h) for h, _ in self.facts)) if self.is_scalar else ():
+            for atom in (self.algebra.atoms[i] for q in form.values() for i in generators(q.top)):
+                if atom.op in ("tr", "matmul"):
+                    parts = factors(atom.args[0] if atom.op == "tr" else atom)
+                    word = tuple(k for part in parts for k in next(iter(w.expanded(part)), ()))
+                    whole += [
+                        word[i:] + word[:i] for i in range(len(word) if atom.op == "tr" else 1)
+                    ]
+        whole += [] if self.is_scalar else self.target
+        whole += map(w.flipped, list(whole))
+        ends = {word[i:] for word in whole for i in range(len(word))}
+        if longer:
+            letters = {k for word in whole for k in word} | {
+                k for p, _ in self.positive for word in w(p) for k in word
+            }
+            letters |= {k for letter in letters for k in w.flipped((letter,))}
+            ends |= {(k,) for k in letters}
+            ends |= {
+                (k, *end) for k in letters for end in ends if w.columns(k) == w.rows(end[0]) != ONE
+            }
+        plain = (end for end in ends if w.reduced({end: w.one}).keys() == {end})
+        return sorted(plain, key=lambda end: (len(end), end))
+
+    def parts(self, longer: bool) -> list[Part]:
+        w, groups = self.words, dict[tuple[Expr, ...], list[Expr]]()
+        trees = [w.word_tree(end, ONE) for end in self._ends(longer)]
+        sizes = [
+            n for tree in trees if is_matrix(tree) and ONE not in shape(tree) for n in shape(tree)
+        ]
+        size = shape(self.goal.claim.args[0])[0]
+        for tree in [*map(identity, dict.fromkeys(sizes if self.is_scalar else [size])), *trees]:
+            if is_matrix(tree) and (
+                shape(tree)[0] != ONE if self.is_scalar else shape(tree)[1] == size
+            ):
+                groups.setdefault(shape(tree), []).append(tree)
+        found = [Part([ONE])] if self.is_scalar else []
+        found += [Part([ONE], [h], source) for h, source in self.facts]
+        written = [
+            arg
+            for part in subtrees(
+                self.goal.claim, *self.goal.facts, *(h for h, i in self.facts if i), inside=False
+            )
+            if part.op in ("dot", "norm", "fro") and self.is_scalar
+            for arg in part.args
+            if is_matrix(arg) and len(w(arg)) > 1
+        ]
+        found += [Part([v]) for v in dict.fromkeys(written)]
+        for (m, n), basis in groups.items():
+            inner = [(p, i) for p, i in [(identity(m), None), *self.positive] if shape(p)[0] == m]
+            outer = [q for q, i in self.positive if shape(q)[0] == n and not i and self.is_scalar]
+            for (p, source), q in product(inner, [None, *outer]):
+                weights = [p, q] if q else [p] * (p != identity(m))
+                found.append(Part(basis[: _MOST_WORDS if not q else 5], weights, source))
+        return found
+
+    def block(self, part: Part) -> list[list[Formulas]]:
+        w, half = self.words, self.algebra(ONE / 2)
+        forms, weights = list(map(w.expanded, part.basis)), list(map(w.expanded, part.weights))
+        size = shape(part.basis[0])[1]
+
+        def entry(u: Form, v: Form) -> Formulas:
+            form = w.product(w.transposed(u), *weights[:1], v, *weights[1:])
+            if self.is_scalar:
+                return self.rows(w.sum([((), w.trace(form, size))]))
+            return self.rows(
+                w.reduced(w.scaled(w.sum([*form.items(), *w.transposed(form).items()]), half))
+            )
+
+        return [
+            [entry(u, v) if i <= j else {} for j, v in enumerate(forms)]
+            for i, u in enumerate(forms)
+        ]
+
+    def proof(self, splits: int) -> Proof | None:
+        target = self.rows(self.target)
+        if self.is_scalar and any(map(self.is_unknown, generators(self.target[()].bottom))):
+            return None
+        for longer in (False, True)[: 1 + bool(self.positive or self.words.rules)]:
+            parts, blocks, seen = [], [], set[Hashable]()
+            for part in self.parts(longer):
+                block = self.block(part)
+                key = str([[sorted(map(str, entry.items())) for entry in row] for row in block])
+                if key not in seen and block[0][0]:
+                    seen.add(key)
+                    parts.append(part)
+                    blocks.append(block)
+            partial = None
+            for squares, negative in Program(self.algebra, blocks, target).solutions():
+                if negative is None and (proof := self._by(self.goal, parts, squares)):
+                    return proof
+                partial = partial or negative
+            if partial and splits:
+                case = self.algebra.tree(partial.top * partial.bottom) >= 0
+                again = lambda rest: evident(rest) or Gram(rest).proof(splits - 1)  # noqa: E731
+                return by(self.goal, "cases", again, on=case)
+        return None
+
+    def _by(self, goal: Goal, parts: Sequence[Part], squares: Sequence[Square]) -> Proof | None:
+        algebra, written = self.algebra, []
+        for b, weight, vector in squares:
+            tree = make("add", *(algebra.tree(c) * parts[b].basis[i] for i, c in vector.items()))
+            written.append([algebra.tree(weight), tree, *parts[b].weights])
+        if goal.claim.op in ("<", ">"):
+            written.sort(
+                key=lambda t: (
+                    not algebra.holds(make("mul", t[0], transpose(t[1]), *t[2:3], t[1]) > 0)
+                )
+            )
+        numbers = [q for _, weight, vector in squares for q in (weight, *vector.values())]
+        below = {str(p): p for q in numbers for p, _ in divisors(q.bottom)[1]}
+        poles = [algebra.tree(p) for p in below.values() if 0 in algebra.evidence.of(p)]
+        sources = [source for b, *_ in squares if (source := parts[b].source)]
+
+        def summed(rest: Goal) -> Proof | None:
+            return by(rest, "squares", [_signs, by_cofactors], terms=written)
+
+        def regular(rest: Goal, left: Sequence[Expr] = poles) -> Proof | None:
+            if not left:
+                return citing(rest, sources, summed)
+            on_ = make("!=", left[0], 0)
+            return by(rest, "cases", [lambda g: regular(g, left[1:]), prove], on=on_)
+
+        return regular(goal)
+
+
+def _signs(goal: Goal) -> Proof | None:
+    if proof := evident(goal):
+        return proof
+    algebra = view(goal)
+    open_ = [part for part in conjuncts(goal.claim) if not algebra.holds(part)]
+    return having(goal, open_, evident, as_scalars) if all(map(is_comparison, open_)) else None
+
+
+@tactic(DIRECT + 8, 120_000, nesting=3)
+def gram_matrices(goal: Goal) -> Proof | None:
+    if not is_about_matrices(goal) or goal.claim.op not in INEQUALITIES:
+        return None
+    algebra = view(goal)
+    if is_comparison(goal.claim):
+        atoms = [algebra.atoms[i] for i in generators(algebra(gap(goal.claim)).top)]
+        if not any(atom.op in _LINEAR or atom.op == "log" for atom in atoms):
+            return None
+    gram = Gram(goal)
+    return gram.proof(2) if gram.target else None
