@@ -4,6 +4,7 @@ It imports neither SymPy nor any tactic. Importing the package fills the tables 
 """
 
 from . import (
+    abstraction,
     boxes,
     expectations,
     finite,
@@ -20,6 +21,7 @@ from . import (
 )
 
 __all__ = [
+    "abstraction",
     "boxes",
     "expectations",
     "finite",

@@ -45,7 +45,7 @@ class Algebra:
         size = room + sum(
             1 if part.op in ("symbol", "pow") else 3
             for part in parts
-            if part.type.is_scalar and part.op not in ("number", "add", "mul")
+            if part.type.kind != "truth" and part.op not in ("number", "add", "mul")
         )
         self._agreed: dict[Hashable, fmpq] = {}
         for attempt in count():
@@ -137,6 +137,8 @@ class Algebra:
             return None if None in found else not decisive
         if formula.op in ("=", "<=", ">=") and alike(formula.args[0]) == alike(formula.args[1]):
             return True
+        if formula.op == "not" and self.truth(formula.args[0]):
+            return False
         if formula.op in JUDGES and JUDGES[formula.op](self, formula):
             return True
         return False if alike(negation(formula)) in self._given else None

@@ -94,7 +94,7 @@ def similar(w: Words, a: Expr) -> tuple[Quotient, Expr, bool]:
     for other in list(w.seen) if form else ():
         for flipped, b in (False, other), (True, transpose(other)):
             if shape(b) == shape(a) and (own := w(b)).keys() == form.keys():
-                word = min(form, key=lambda word: len(own[word].top))
+                word = min(form, key=lambda u: (own[u].top.total_degree(), len(own[u].top)))
                 if 0 not in algebra.sign(own[word]) | algebra.sign(form[word]):
                     c = algebra.product(form[word], algebra.power(own[word], -1))
                     if not w.minus(form, w.scaled(own, c)):

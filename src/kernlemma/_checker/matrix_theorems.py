@@ -17,7 +17,7 @@ from .algebra import LISTENERS, Algebra
 from .goal import Goal, need, rule
 
 THEOREMS = {
-    "inverse": ("A nn, B nn", "A*B = eye(n) -> det(A)*det(B) = 1 and inv(A) = B and B*A = eye(n)"),
+    "inverse": ("A nn, B nn", "A*B = eye(n) -> det(A) != 0 and inv(A) = B and B*A = eye(n)"),
     "root": ("A nn, B nn", "B >= 0 and B*B = A -> A >= 0 and sqrtm(A) = B"),
     "zero": ("A mn", "dot(A, A) <= 0 -> A = 0"),
     "quadratic form": ("A nn", "A = A' and (forall y in vector(n): y'*A*y >= 0) -> A >= 0"),

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.interpolation import curvatures
@@ -25,7 +26,6 @@ from .matrices import (
     as_scalars,
     by_cofactors,
     citing,
-    has_matrices,
     is_about_matrices,
     parts_of,
     statement_of,
@@ -220,6 +220,8 @@ class Gram:
         target = self.rows(self.target)
         if self.is_scalar and any(map(self.is_unknown, generators(self.target[()].bottom))):
             return None
+        if self.is_scalar and any(sum(e for _, e in row) > 1 for row in target):  # type: ignore[attr-defined]
+            return None
         for longer in (False, True)[: 1 + bool(self.positive or self.words.rules)]:
             parts, blocks, seen = [], [], set[Hashable]()
             for part in self.parts(longer):
@@ -284,6 +286,8 @@ def gram_matrices(goal: Goal) -> Proof | None:
     if is_comparison(goal.claim):
         atoms = [algebra.atoms[i] for i in generators(algebra(gap(goal.claim)).top)]
         if not any(atom.op in _LINEAR or atom.op == "log" for atom in atoms):
+            return None
+        if any(atom.op in ("sqrt", "abs") and has_matrices(atom) for atom in atoms):
             return None
     gram = Gram(goal)
     return gram.proof(2) if gram.target else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.matrices import associated, slope
@@ -30,32 +31,46 @@ from .prover import (
     view,
 )
 
+_KINKS = ("abs", "piecewise")
 Instance = tuple[object, ...]  # a theorem's name, and its terms
 
 
-_scalars_only = [False]
-
-
-def has_matrices(*trees: Expr) -> bool:
-    return any(map(is_matrix, subtrees(*trees, inside=False)))
-
-
 def is_about_matrices(goal: Goal) -> bool:
-    return not _scalars_only[-1] and goal.claim.op in SIGNS and has_matrices(goal.claim)
+    return goal.claim.op in SIGNS and any(map(is_matrix, subtrees(goal.claim, inside=False)))
 
 
 def as_scalars(goal: Goal) -> Proof | None:
-    """By the tactics for numbers alone. They do better without facts that they cannot test."""
-    kept = [
-        i for i, fact in enumerate(goal.facts) if not has_matrices(fact) and fact.op[:3] != "is_"
-    ]
-    _scalars_only.append(True)
-    try:
-        is_plain = not has_matrices(goal.claim) and len(kept) < len(goal.facts)
-        plain = is_plain and not evident(goal) and by(goal, "only", facts=kept)
-        return plain or prove(goal)
-    finally:
-        _scalars_only.pop()
+    """By the tactics for numbers alone: first as if lengths had nothing to do with each other."""
+    if proof := evident(goal):
+        return proof
+    ways = (False, True) if parts_of(goal, "norm", "fro") else (True,)
+    return next(filter(None, (by(goal, "numbers", _connected, lengths=way) for way in ways)), None)
+
+
+def _connected(goal: Goal) -> Proof | None:
+    """Without the facts that have no bearing on the claim, such as those on sizes."""
+    names, kept = set(goal.claim.free), []
+    for _ in goal.facts:
+        kept = [i for i, fact in enumerate(goal.facts) if fact.free & names or not fact.free]
+        names = names.union(*(goal.facts[i].free for i in kept))
+    return (
+        by(goal, "only", facts=kept)
+        if goal.claim.free and len(kept) < len(goal.facts)
+        else prove(goal)
+    )
+
+
+@tactic(DIRECT + 15, nesting=2)
+def numbers_alone(goal: Goal) -> Proof | None:
+    """When the tactics for matrices have had their turn."""
+    if not is_about_matrices(goal) or not is_comparison(goal.claim):
+        return None
+    if any(part.operator.binds or part.operator.averages for part in subtrees(goal.claim)):
+        return None
+    proof = as_scalars(goal)
+    if proof or not (view(goal).clauses or any(a.op in _KINKS for a in view(goal).atoms.values())):
+        raise Settled(proof)
+    return None
 
 
 def parts_of(goal: Goal, *ops: str) -> list[Expr]:
@@ -145,10 +160,12 @@ def rank_one_updates(goal: Goal) -> Proof | None:
     """Sherman and Morrison's formula, where both inverses exist."""
     if not is_about_matrices(goal):
         return None
-    w = words(Algebra(goal.facts, [goal.claim], 60)) if parts_of(goal, "inv") else None
-    for inverse in parts_of(goal, "inv") if w else ():
+    w = words(view(goal))
+    for inverse in parts_of(goal, "inv"):
         a = inverse.args[0]
-        if w is None or w(inverse) != w.expanded(inverse) or not w.algebra.holds(invertible(a)):
+        if not any(w.rows(k) == ONE for word in w(a) for k in word):
+            continue
+        if w(inverse) != w.expanded(inverse) or not w.algebra.holds(invertible(a)):
             continue
         for b, u, v in updates(w, a):
             if shape(u)[1] == ONE:
@@ -284,7 +301,10 @@ def equations(goal: Goal) -> Proof | None:
 @tactic(DIRECT + 4, 80_000, nesting=1)
 def determinants(goal: Goal) -> Proof | None:
     """The determinant lemma, where it leads to a number or to a determinant that is known."""
-    if not is_about_matrices(goal) or not (calls := parts_of(goal, "det", "logdet")):
+    calls = parts_of(goal, "det", "logdet") if is_about_matrices(goal) else []
+    if set(calls).isdisjoint(subtrees(goal.claim)) or all(
+        len(words(view(goal))(c.args[0])) < 2 for c in calls
+    ):
         return None
     algebra = Algebra(goal.facts, [goal.claim], 100)
     w, own = words(algebra), {i for i, atom in algebra.atoms.items() if atom.op == "det"}

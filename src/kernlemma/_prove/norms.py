@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.matrix_laws import definiteness, factors, identity, similar, transpose
@@ -18,7 +19,6 @@ from .matrices import (
     Instance,
     as_scalars,
     citing,
-    has_matrices,
     is_about_matrices,
     parts_of,
     with_premises,
@@ -62,7 +62,7 @@ def squared_facts(goal: Goal) -> Proof | None:
     return having(goal, found, how=as_scalars) if found else None
 
 
-@tactic(DIRECT + 7, 150_000, nesting=1)
+@tactic(DIRECT + 6, 150_000, nesting=2)
 def squared_claim(goal: Goal) -> Proof | None:
     """Both sides squared; or else, without a denominator or an absolute value."""
     if not is_about_matrices(goal) or not is_comparison(goal.claim):
@@ -73,6 +73,10 @@ def squared_claim(goal: Goal) -> Proof | None:
     below = algebra.evidence.of(bottom) - ZERO
     if low.op == "abs" and claim.op in INEQUALITIES and not _has_lengths(algebra, high):
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
+    elif claim.op in INEQUALITIES and (high.op == "min" or low.op == "max"):
+        pairs = [(low, h) for h in high.args] if high.op == "min" else [(x, high) for x in low.args]
+        lemmas = [make(claim.op.replace(">", "<"), *pair) for pair in pairs]
+        return having(goal, lemmas, as_scalars)
     elif square := _squared(algebra, claim):
         lemmas = [square]
     elif has_matrices(algebra.tree(bottom)) and len(below) == 1:
@@ -309,7 +313,7 @@ def _finished(goal: Goal, bounds: Bounds, more: Sequence[Instance] = ()) -> Proo
     return having(goal, lemmas, lambda g: citing(g, instances, as_scalars), up_to(DIRECT + 9))
 
 
-@tactic(DIRECT + 6, 25_000, nesting=1)
+@tactic(DIRECT + 5, 25_000, nesting=1)
 def one_norm(goal: Goal) -> Proof | None:
     """The commonest case: one side is a norm, and its bound is at once the other side."""
     if not is_scalar_inequality(goal):

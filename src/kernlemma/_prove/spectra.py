@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from .._base.errors import Inconclusive
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof, Rejected
 from .._checker.matrices import EXTREMES, Spectrum
@@ -15,18 +16,17 @@ from .._expr.arithmetic import ONE
 from .._expr.derivative import derivative
 from .._expr.logic import gap, is_comparison
 from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, substitute, subtrees, symbol
+from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
 from .gram import INEQUALITIES, excess
 from .matrices import (
     as_scalars,
     by_cofactors,
     citing,
-    has_matrices,
     is_about_matrices,
     parts_of,
     with_premises,
 )
-from .prover import DIRECT, by, evident, having, prove, tactic, view
+from .prover import DIRECT, Prover, by, evident, having, prove, tactic, view
 
 _MATRIX_RANK = DIRECT + 12  # no tactic for numbers helps with a relation between matrices
 
@@ -74,18 +74,18 @@ def _bases(goal: Goal) -> Iterator[Spectrum]:
     parts = [p for p in subtrees(goal.claim, inside=False) if is_matrix(p) and ONE not in shape(p)]
     plain = [p for p in parts if p.op in ("symbol", "index", "sum", "diag", "hadamard")]
     joint = [p for p in parts if all(q in subtrees(p) for q in plain)]
+    # Of several matrices, each must stand only within the one that is taken.
+    joint = [
+        p
+        for p in joint
+        if set(plain).isdisjoint(subtrees(replace(goal.claim, p, make("zeros", *shape(p)))))
+    ]
     algebra = view(goal)
     for x in joint[:2] if plain else ():
         with suppress(Rejected):
             yield (spectrum := Spectrum(algebra, x))
             if not spectrum.is_symmetric:
                 yield Spectrum(algebra, transpose(x))
-
-
-def _pointwise(goal: Goal) -> Proof | None:
-    if goal.claim.op == "and":
-        return by(goal, "split", as_scalars)
-    return as_scalars(goal)
 
 
 @tactic(DIRECT + 7, 100_000, nesting=1)
@@ -100,15 +100,13 @@ def one_matrix(goal: Goal) -> Proof | None:
         with suppress(Rejected):
             if not is_comparison(claim) or claim.op == "!=":
                 spectrum.relation(claim, s)
-                return by(goal, "spectral", _pointwise, **options)
+                return by(goal, "spectral", as_scalars, **options)
             if attained := _attained(goal):
                 for term in attained:
                     spectrum.extreme(term, s)
-                return by(goal, "spectral", _pointwise, attained=attained, **options)
-            for traces in _as_traces(spectrum, gap(claim)):
-                if proof := by(
-                    goal, "spectral", [by_cofactors, _pointwise], traces=traces, **options
-                ):
+                return by(goal, "spectral", as_scalars, attained=attained, **options)
+            for traces, then in _as_traces(spectrum, gap(claim)):
+                if proof := by(goal, "spectral", [by_cofactors, then], traces=traces, **options):
                     return proof
     return None
 
@@ -131,7 +129,7 @@ def _attained(goal: Goal) -> list[Expr]:
     return found[:3]
 
 
-def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[list[list[Expr]]]:
+def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[tuple[list[list[Expr]], Prover]]:
     """As a sum over the eigenvalues; and then less its tangent at their mean, as Jensen did."""
     algebra, w, s = spectrum.algebra, spectrum.words, symbol("`s")
     (top, bottom), n, found = algebra(difference), shape(spectrum.x)[1], []
@@ -151,25 +149,29 @@ def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[list[list[Expr]
     if not found:
         raise Rejected("there is no sum over the eigenvalues")
     ones = make("tr", identity(n))
-    traces = [*found, [algebra.tree(algebra.quotient(top, bottom)) / n, ones]]
+    traces = [*found, [algebra.tree(algebra.quotient(top, bottom * algebra(n).top)), ones]]
     x = spectrum.x if spectrum.is_symmetric else transpose(spectrum.x) * spectrum.x
     mean = make("tr", x) / n
-    others = [c for c, _ in traces if has_matrices(c)]
-    if (
-        not others
-        or not set(generators(algebra(mean).top))
-        & {i for c in others for q in algebra(c) for i in generators(q)}
-        and not any(p.op == "log" for c in others for p in subtrees(c))
-    ):
-        yield traces
-        return
+    is_curved = any(has_matrices(c) for c, _ in traces)
+    yield from [(traces, as_scalars)] * (not is_curved)
     with suppress(Inconclusive):
-        each = make("add", *(c * spectrum.summand(term, s) for c, term in found))
-        slope = derivative(each, s) if spectrum.is_symmetric else derivative(each, s) / (2 * s)
-        centre = mean if spectrum.is_symmetric else make("sqrt", mean)
-        slope = substitute(algebra.tree(algebra(slope)), {s.name: centre})
-        yield [*traces, [-slope, make("tr", x)], [slope * mean, ones]]
-    yield traces
+        root = s if spectrum.is_symmetric else make("sqrt", s)
+        each = make("add", *(c * spectrum.summand(term, root) for c, term in found))
+        simple = Algebra([*algebra.literals, *[s > 0] * (root != s)], [each])
+        slope = substitute(derivative(simple.tree(simple(each)), s), {s.name: mean})
+
+        def below_tangents(rest: Goal) -> Proof | None:
+            here = list(rest.symbols.values())[-1]
+            logs = [spectrum.summand(t, root).args[0] for _, t in found if t.op == "logdet"]
+            points = here if root == s else here**2, mean
+            ends = [[substitute(simple.tree(simple(m)), {s.name: p}) for p in points] for m in logs]
+            instances = [["log below its tangents", *pair] for pair in ends]
+            return (
+                by(rest, "theorem", as_scalars, instances=instances) if logs else as_scalars(rest)
+            )
+
+        yield [*traces, [-slope, make("tr", x)], [slope * mean, ones]], below_tangents
+    yield from [(traces, as_scalars)] * is_curved
 
 
 @tactic(DIRECT + 9, 100_000, nesting=3)
@@ -224,7 +226,7 @@ def quadratic_forms(goal: Goal) -> Proof | None:
         or not is_comparison(goal.claim)
     ):
         return None
-    algebra = Algebra(goal.facts, [goal.claim], 60)
+    algebra = view(goal)
     w, (top, bottom) = words(algebra), algebra(excess(goal.claim))
     for z in (p for p in subtrees(goal.claim, inside=False) if is_matrix(p) and shape(p)[1] == ONE):
         lone = [(word, c) for word, c in w(z).items() if len(word) == 1]
