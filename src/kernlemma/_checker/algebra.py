@@ -7,6 +7,7 @@ are evident from the facts, so a normal form has the value of its tree wherever 
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import count
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -75,7 +76,18 @@ class Algebra:
         self._forms: dict[Expr, Quotient] = {}
         self._families: dict[Hashable, list[tuple[Sequence[Quotient], int]]] = {}
         self._revised = False
+        self._outer: Algebra | None = None
+        self._inner: Algebra | None = None
         self.assume(*facts)
+
+    def inner(self) -> "Algebra":
+        """For the bodies of binders: it has the short facts so far, and atoms of its own."""
+        if self._inner is None:
+            short = [fact for fact in self.literals if is_comparison(fact) and fact.size < 8]
+            self._inner = copy(self)
+            self._inner._start(max(self.ring.nvars(), 32), short)
+            self._inner._outer = self
+        return self._inner
 
     def assume(self, *facts: Expr) -> None:
         """Small facts come first, since they tend to be the conditions of larger ones."""
@@ -273,7 +285,9 @@ class Algebra:
         """The choice that serves every tree, such as x^(1/6) for both x^(1/2) and x^(1/3)."""
         before = self._agreed.get(key)
         after = self._agreed[key] = value if before is None else join(before, value)
-        self._revised |= before is not None and after != before
+        algebra = self if before is not None and after != before else None
+        while algebra:
+            algebra._revised, algebra = True, algebra._outer
         return after
 
     def reduced(self, p: Polynomial) -> Polynomial:

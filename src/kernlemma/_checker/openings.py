@@ -64,17 +64,17 @@ def valued(
     for name in sorted(values, key=lambda name: len(statement.symbols[name].free)):
         need(name not in known, f"{name} has two values")
         type = substitute(statement.symbols[name], known).type
-        known[name] = well_formed(_value(Scope(dict(given)), parse(values[name], False), type))
+        known[name] = well_formed(typed_value(Scope(dict(given)), parse(values[name], False), type))
     return known
 
 
-def _value(scope: Scope, node: Node, type: Type) -> Expr:
+def typed_value(scope: Scope, node: Node, type: Type) -> Expr:
     if type.entry or type == FUNCTION:
         need(node.kind == "->" and node.parts[0].kind == "name", "write t -> formula")
         variable = symbol(node.parts[0].text, INTEGER if type.entry else REAL)
         need(variable.name not in scope.symbols, f"{variable} is in use")
         inner = type.entry or (FUNCTION if node.parts[1].kind == "->" else REAL)
-        body = _value(Scope({**scope.symbols, variable.name: variable}), node.parts[1], inner)
+        body = typed_value(Scope({**scope.symbols, variable.name: variable}), node.parts[1], inner)
         return make("lambda", body, variable)
     value = scope(node)
     shape = [size.value for size in type.shape]

@@ -26,6 +26,7 @@ class Evaluator:
     def __init__(self, point: Point, kind: Kind = "exact") -> None:
         self.point, self.kind = point, kind
         self._known: dict[Expr, Value] = {}
+        self._lists: dict[Expr, list[Value]] = {}
         self._outer: tuple[Evaluator, str] | None = None
         self._cost = {"float": 0.3, "interval": 1.5}.get(kind, 1 + (flint.ctx.prec / 1500) ** 1.5)
 
@@ -72,6 +73,12 @@ class Evaluator:
 
     def name_of(self, expr: Expr) -> object:
         """A key that two values share only if they are equal."""
-        if self._outer and self._outer[1] not in expr.free:
-            return self._outer[0].name_of(expr)
-        return self, expr
+        return self._owner(expr), expr
+
+    def running(self, expr: Expr) -> list[Value]:
+        """A list that lasts while the tree's symbols keep their values, as for partial sums."""
+        return self._owner(expr)._lists.setdefault(expr, [])
+
+    def _owner(self, expr: Expr) -> "Evaluator":
+        outer = self._outer
+        return outer[0]._owner(expr) if outer and outer[1] not in expr.free else self

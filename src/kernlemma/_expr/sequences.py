@@ -1,8 +1,7 @@
 """Sequences, recurrences, and the binders over whole numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from .._base.errors import InputError, Undefined
@@ -10,12 +9,13 @@ from .._numbers import reals
 from .._numbers.reals import Unevaluable
 from .arithmetic import closed, infinite
 from .conditions import defined, required
-from .evaluator import Evaluator, Value
+from .evaluator import Evaluator, Kind, Point, Value
 from .logic import FALSE, implies
 from .shapes import is_matrix
 from .tree import (
     DECLARATIONS,
     INTEGER,
+    OPERATORS,
     REAL,
     TRUTH,
     Declaration,
@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from .syntax import Node
 
 MOST_TERMS = 200_000
+# The binders over whole numbers, each with the operator that joins two of its terms.
+FOLDS = {"sum": "add", "prod": "mul", "maximum": "max", "minimum": "min"}
 
 
 def whole_value(at: Evaluator, expr: Expr) -> int:
@@ -74,7 +76,46 @@ def throughout(conditions: Sequence[Expr], k: Expr, low: Expr, high: Expr) -> li
     return [make("forall", implies(inside, substitute(c, {k.name: j})), j) for c in conditions]
 
 
-def _binder(name: str, step: str, empty: int | None, *synonyms: str) -> Operator:
+def term_at(fold: Expr, index: Expr) -> Expr:
+    return substitute(fold.args[0], {fold.args[1].name: index})
+
+
+def over(fold: Expr, low: Expr, high: Expr) -> Expr:
+    """The same terms, over another range."""
+    return make(fold.op, *fold.args[:2], low, high)
+
+
+def is_finite(fold: Expr) -> bool:
+    return not any(map(infinite, fold.args[2:]))
+
+
+def guarded(body: Expr, k: Expr) -> tuple[list[Expr], list[Expr]]:
+    """Lower and upper bounds on k, outside which one of the body's alternatives plainly holds."""
+    lows, highs = [], []
+    for part in body.args if body.op == "or" else ():
+        if part.op in ("<", "<=", ">", ">="):
+            small, large = part.args if part.op[0] == "<" else part.args[::-1]
+            weak = int(part.op[1:] == "=")
+            if small == k and large.type == INTEGER and k.name not in large.free:
+                lows.append(large + weak)
+            if large == k and small.type == INTEGER and k.name not in small.free:
+                highs.append(small - weak)
+    return lows, highs
+
+
+def _every(at: Evaluator, body: Expr, k: Expr) -> bool:
+    lows, highs = guarded(body, k)
+    if k.type != INTEGER or not lows or not highs:
+        raise Unevaluable("a fact about infinitely many values cannot be evaluated")
+    low, high = max(whole_value(at, e) for e in lows), min(whole_value(at, e) for e in highs)
+    if high - low > MOST_TERMS:
+        raise Unevaluable(f"a fact is about over {MOST_TERMS} values")
+    return all(at.at(k, at.number(i))(body) for i in range(low, high + 1))
+
+
+def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
+    step = FOLDS[name]
+
     def result(term: Expr, k: Expr, low: Expr, high: Expr) -> Type:
         scalars(low, high, *[term] * (name != "sum" or not is_matrix(term)))
         return closed(term) if is_matrix(term) or not (infinite(low) or infinite(high)) else REAL
@@ -100,8 +141,12 @@ def _binder(name: str, step: str, empty: int | None, *synonyms: str) -> Operator
                 raise Undefined(f"the {name} of no terms")
             return at(make("zeros", *term.type.shape)) if is_matrix(term) else at.number(empty)
         op = f"matrix {step}" if is_matrix(term) else step
-        terms = (at.at(k, at.number(i))(term) for i in indices)
-        return reduce(lambda x, y: at.apply(op, x, y), terms)
+        # Sums that differ only in their upper end share their partial sums.
+        partial = at.running(Expr(name, (term, k, low, low), term.type))
+        for i in indices[len(partial) :]:
+            value = at.at(k, at.number(i))(term)
+            partial.append(at.apply(op, partial[-1], value) if partial else value)
+        return partial[len(indices) - 1]
 
     return Operator(
         name=name,
@@ -118,6 +163,7 @@ def _binder(name: str, step: str, empty: int | None, *synonyms: str) -> Operator
 
 
 define(
+    replace(OPERATORS["forall"], evaluate=_every),
     Operator(
         name="index",
         arity=(2, 2),
@@ -128,10 +174,10 @@ define(
         domain=lambda sequence, index: [index >= 0],
         evaluate=lambda at, sequence, index: at(sequence)(whole_value(at, index)),
     ),
-    _binder("sum", "add", 0),
-    _binder("prod", "mul", 1, "product"),
-    _binder("maximum", "max", None),
-    _binder("minimum", "min", None),
+    _binder("sum", 0),
+    _binder("prod", 1, "product"),
+    _binder("maximum", None),
+    _binder("minimum", None),
     Operator(
         name="summable",
         arity=(4, 4),
@@ -179,6 +225,29 @@ class Recurrence:
             rule = make("=", sequence_entry(self.sequence, t), self.step)
             found.append(make("forall", implies([t >= self.first], rule), t))
         return found
+
+
+def unrolled(rules: Sequence[Recurrence], point: Point, kind: Kind = "exact") -> Evaluator:
+    """The evaluator in which these sequences follow their recurrences."""
+    values = dict(point)
+    at = Evaluator(values, kind)
+
+    def terms(rule: Recurrence) -> Value:
+        later: list[Value] = []
+
+        def term(i: int) -> Value:
+            if i in rule.initial:
+                return at(rule.initial[i])
+            if i < rule.first or rule.step is None or i > MOST_TERMS:
+                raise Unevaluable(f"{rule.sequence}[{i}] has no value here")
+            while (t := rule.first + len(later)) <= i:
+                later.append(at.at(rule.variable, at.number(t))(rule.step))
+            return later[i - rule.first]
+
+        return term
+
+    values.update({rule.sequence.name: terms(rule) for rule in rules})
+    return at
 
 
 def recurrences(

@@ -16,6 +16,7 @@ from .._base.budget import spend
 from .._base.errors import Inconclusive, Undecided, Undefined
 
 _MOST_BITS = 60_000  # of a rational that is kept exactly
+_MOST_ROOTS = 200  # in a sum whose height is kept
 
 
 class Unevaluable(Inconclusive):
@@ -149,7 +150,7 @@ def add(x: Number, y: Number) -> Number:
     if isinstance(x, Real) and isinstance(y, Real) and x.half_turns and y.half_turns:
         return multiply(x.half_turns + y.half_turns, pi())
     total, g, h = ball(x) + ball(y), height(x), height(y)
-    if g is None or h is None:
+    if g is None or h is None or len(g.roots) + len(h.roots) > _MOST_ROOTS:
         return Real(total)
     top = max(g.top + h.bottom, h.top + g.bottom) + 1
     joint = Height(top, g.bottom + h.bottom, g.roots | h.roots)

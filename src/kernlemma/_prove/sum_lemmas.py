@@ -1,0 +1,277 @@
+"""Lemmas about the sums of a goal. Each function adds some to a draft, and says if it did."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, combinations_with_replacement, islice, product
+
+from .._base.errors import Inconclusive
+from .._checker.algebra import Algebra
+from .._checker.folds import folded, offset
+from .._checker.goal import Goal
+from .._checker.polynomials import generators
+from .._checker.sums import in_range
+from .._expr.arithmetic import ONE, ZERO
+from .._expr.derivative import derivative
+from .._expr.logic import is_comparison
+from .._expr.sequences import is_finite, over, term_at
+from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees
+from .drafts import Draft, capped
+from .entries import (
+    entries_in,
+    folds_in,
+    has_sequences,
+    informed,
+    plainly,
+    termwise,
+)
+from .induction import addends, slack, step_facts, tidied, weighted_facts
+from .prover import Prover, evident, prove, view
+
+_FOR_A_TERM = 20_000
+
+
+def sum_atoms(goal: Goal) -> list[Expr]:
+    atoms = view(goal).atoms.values()
+    return [atom for atom in atoms if atom.op == "sum" and is_finite(atom)]
+
+
+def written_sums(*trees: Expr) -> list[Expr]:
+    return [f for f in folds_in(*trees) if f.op == "sum" and is_finite(f) and f.type.is_scalar]
+
+
+def _inside(goal: Goal, like: Expr, sums: list[Expr]) -> tuple[Algebra, Expr]:
+    """The normal forms at an index in the range of one sum, and that index."""
+    wider, k = in_range(goal, like)
+    terms = make("add", *(term_at(each, k) for each in sums))
+    return view(informed(wider.asking(terms >= 0)).goal), k
+
+
+def _by_range(sums: list[Expr]) -> list[list[Expr]]:
+    groups: dict[tuple[Expr, ...], list[Expr]] = {}
+    for each in dict.fromkeys(sums):
+        groups.setdefault(each.args[2:], []).append(each)
+    return list(groups.values())
+
+
+def proportional(draft: Draft, how: Prover) -> bool:
+    """Two sums whose terms are in a fixed ratio, by laws that hold only within their range."""
+    goal, found = draft.goal, False
+    algebra = view(goal)
+    for a, b in islice(combinations(sum_atoms(goal), 2), 15):
+        ends = [algebra(x - y).constant for x, y in zip(a.args[2:], b.args[2:], strict=True)]
+        if None in ends or _sequences(a) != _sequences(b) or _is_plain(a) and _is_plain(b):
+            continue
+        core = (a if ends[0] >= 0 else b).args[2], (a if ends[1] <= 0 else b).args[3]
+        inner, k = _inside(goal, over(a, *core), [a, b])
+        top, bottom = (inner(term_at(each, k)) for each in (a, b))
+        if bottom.top.is_zero():
+            continue
+        quotient = inner.quotient(top.top * bottom.bottom, top.bottom * bottom.top)
+        if k.name not in (ratio := inner.tree(quotient)).free:
+            scaled = folded("sum", ratio * term_at(b, k), k, *core)
+            found |= draft.have(make("=", over(a, *core), scaled), termwise(how))
+    return found
+
+
+def _sequences(fold: Expr) -> set[Expr]:
+    return {part.args[0] for part in subtrees(fold) if part.op == "index"}
+
+
+def _is_plain(fold: Expr) -> bool:
+    """Whether its term is a polynomial in entries, which no fact about the range can simplify."""
+    parts = [p for p in subtrees(fold.args[0], inside=False) if p.args]
+    powers = all(p.args[1].value in range(2, 20) for p in parts if p.op == "pow")
+    return powers and all(p.op in ("index", "add", "mul", "pow") for p in parts)
+
+
+def swapped(draft: Draft, how: Prover) -> bool:
+    """A double sum over a rectangle or a triangle, in the other order."""
+    found = False
+    for fold in dict.fromkeys([*written_sums(draft.goal.claim), *sum_atoms(draft.goal)][:6]):
+        wider, i = draft.goal.introducing("i", INTEGER)
+        j = wider.introducing("j", INTEGER)[1]
+        term, (a, b) = term_at(fold, i), fold.args[2:]
+        factors = list(term.args) if term.op == "mul" else [term]
+        inner = [f for f in factors if f.op == "sum" and is_finite(f) and i.name in f.free]
+        if len(inner) != 1:
+            continue
+        factors.remove(inner[0])
+        entry, (c, d) = make("mul", *factors, term_at(inner[0], j)), inner[0].args[2:]
+        outer, ends = [c, d], [a, b]
+        if i.name in d.free:  # j <= i + shift
+            outer[1], ends[0] = substitute(d, {i.name: b}), tidied(j - d + i)
+        if i.name in c.free:
+            outer[0], ends[1] = substitute(c, {i.name: a}), tidied(j - c + i)
+        if any(i.name in end.free for end in ends):
+            continue
+        old = make("sum", make("sum", entry, j, c, d), i, a, b)
+        new = make("sum", make("sum", entry, i, *ends), j, *outer)
+        if draft.step("swap", [plainly, plainly], old=old, new=new):
+            found = True
+            _against(draft, new, how)
+    return found
+
+
+def _against(draft: Draft, new: Expr, how: Prover) -> None:
+    """Put the sum in its new order in the claim, and compare that term by term."""
+    old = draft.goal.facts[-1].args[0]
+    for fold in written_sums(draft.goal.claim):
+        if evident(draft.goal.asking(make("=", fold, old))):
+            draft.have(replace(draft.goal.claim, fold, new), capped(50_000, prove))
+            return
+
+
+def single_terms(draft: Draft, how: Prover) -> bool:
+    """Cut a sum where an entry of the goal stands in it, or where another sum of its terms ends."""
+    goal, found = draft.goal, False
+    algebra, sums = view(goal), written_sums(goal.claim)
+    for fold in sums:
+        low, high = fold.args[2:]
+        places = [e.args[1] for e in entries_in(goal.claim) if e.args[0] in _sequences(fold)]
+        cuts = [end for index in places for end in (index - 1, index)]
+        for other in sums:
+            if other != fold and _sequences(other) == _sequences(fold):
+                cuts += [other.args[2] - 1, other.args[3]]
+        for cut in dict.fromkeys(cuts):
+            inside = algebra.holds(low <= cut + 1, cut <= high)
+            if inside and any(algebra(cut - end).constant is None for end in (low, high)):
+                if (algebra(cut - low + 1).constant, algebra(cut - high).constant).count(0) == 0:
+                    found |= draft.step("cut", [plainly], fold=fold, after=cut)
+    for fold in folds_in(goal.claim):
+        if fold.op in ("maximum", "minimum"):
+            found |= draft.step("extreme", fold=fold, attained=True)
+    if found and any(fold.op in ("maximum", "minimum") for fold in folds_in(goal.claim)) and sums:
+        j = list(draft.goal.symbols.values())[-1]
+        for fold, cut in product(sums, (j - 1, j)):
+            draft.step("cut", [capped(5000, prove)], fold=fold, after=cut)
+    return found
+
+
+def summed_facts(draft: Draft, how: Prover) -> bool:
+    """Add up a fact that links neighbouring entries, with the weight that the claim suggests."""
+    goal, found = draft.goal, False
+    for fold in written_sums(goal.claim):
+        k = goal.introducing("k", INTEGER)[1]
+        options = weighted_facts(goal, addends(term_at(fold, k)))
+        for weight, _, relation in islice(dict.fromkeys(options), 3):
+            for side in (-1, 1)[: 1 + (relation.op != "=")]:
+                total = folded("sum", side * weight * slack(relation), k, *fold.args[2:])
+                lemma = make("=" if relation.op == "=" else ">=", total, 0)
+                if draft.have(lemma, termwise(capped(_FOR_A_TERM, how))):
+                    found = True
+                    break
+    return found
+
+
+def bounded_terms(draft: Draft, how: Prover) -> bool:
+    """Put a bound from the facts for the entries in a sum."""
+    goal, found = draft.goal, False
+    bounds: dict[Expr, list[Expr]] = {}
+    k = goal.introducing("k", INTEGER)[1]
+    for fact, relation, shifts in step_facts(goal):
+        for side, bound in (relation.args, relation.args[::-1]) if is_comparison(relation) else ():
+            if entries_in(side) and not entries_in(bound) and relation.op != "!=":
+                at_k = {fact.args[1].name: k}
+                side, bound = substitute(side, at_k), substitute(bound, at_k)
+                bounds.setdefault(side, []).append(bound)
+                if side.op == "abs":
+                    bounds.setdefault(side.args[0], []).extend([bound, -bound])
+    for fold in written_sums(goal.claim) + sum_atoms(goal):
+        term = term_at(fold, k)
+        for side in (s for s in bounds if s in subtrees(term)):
+            for bound in bounds[side]:
+                other = folded("sum", replace(term, side, bound), k, *fold.args[2:])
+                if bound == ZERO or (has_sequences(other) and not _is_known(draft.goal, other)):
+                    continue
+                lemmas = (make(sign, fold, other) for sign in ("<=", ">="))
+                if not any(map(view(draft.goal).holds, [fold <= other, fold >= other])):
+                    found |= any(draft.have(e, termwise(capped(_FOR_A_TERM, how))) for e in lemmas)
+    return found
+
+
+def _is_known(goal: Goal, *folds: Expr) -> bool:
+    """Whether their normal forms have no sum that the goal lacks."""
+    before = len(sum_atoms(goal))
+    atoms = Algebra(goal.facts, [goal.claim, *folds]).atoms.values()
+    return sum(atom.op == "sum" and is_finite(atom) for atom in atoms) <= before
+
+
+def cauchy_schwarz(draft: Draft, how: Prover) -> bool:
+    """For three sums whose terms are w, u and w^2/u. The last may be new if it has no entries."""
+    goal, found = draft.goal, False
+    facts = filter(is_comparison, goal.facts)
+    for sums in _by_range(written_sums(goal.claim, *facts)):
+        inner, k = _inside(goal, sums[0], sums)
+        terms = list(dict.fromkeys([*(term_at(each, k) for each in sums[:6]), ONE]))
+        signed = [u for u in terms if inner.holds(u >= 0)]
+        triples = []
+        for w in terms:
+            for u, v in combinations([each for each in signed if each != w], 2):
+                top, bottom = inner(w**2), inner(u * v)
+                if bottom.top.is_zero():
+                    continue
+                ratio = inner.tree(inner.quotient(top.top * bottom.bottom, top.bottom * bottom.top))
+                if k.name not in ratio.free:
+                    triples.append((w, u, ratio * v))
+        for w, u in product(terms, signed) if not triples else ():
+            v = tidied(w**2 / u)
+            if w != u and has_sequences(w) and has_sequences(u) and not has_sequences(v):
+                triples.append((w, u, v))
+        for triple in triples[:4]:
+            each = (folded("sum", term, k, *sums[0].args[2:]) for term in triple)
+            parameters = dict(zip(("mixed", "first", "second"), each, strict=True))
+            found |= draft.step("cauchy_schwarz", [capped(_FOR_A_TERM, prove)], **parameters)
+    return found
+
+
+def jensen(draft: Draft, how: Prover) -> bool:
+    """Each term w*f(u) lies on one side of the tangent to f at the weighted mean of the u."""
+    goal, found = draft.goal, False
+    wider, k = goal.introducing("k", INTEGER)
+    y = wider.introducing("y", REAL)[1]
+    for fold in written_sums(goal.claim):
+        term = term_at(fold, k)
+        for w, u, f in islice(_convex_readings(term, k, y), 8):
+            weighted = tidied(w * u)
+            total, moment = (folded("sum", each, k, *fold.args[2:]) for each in (w, weighted))
+            if not _is_known(goal, total, moment) or evident(goal.asking(make("=", moment, fold))):
+                continue
+            mean = {y.name: _valued(goal, moment) / _valued(goal, total)}
+            with suppress(Inconclusive):
+                value, slope = substitute(f, mean), substitute(derivative(f, y), mean)
+                tangent = value * w + slope * (weighted - mean[y.name] * w)
+                sides = fold, folded("sum", tangent, k, *fold.args[2:])
+                lemmas = (make(sign, *sides) for sign in (">=", "<="))
+                if any(draft.have(lemma, termwise(how)) for lemma in lemmas):
+                    found = True
+                    break
+    return found
+
+
+def _valued(goal: Goal, fold: Expr) -> Expr:
+    """What a fact says that the sum is, or else its normal form."""
+    algebra = view(goal)
+    for fact in goal.facts:
+        for side, value in (fact.args, fact.args[::-1]) if fact.op == "=" else ():
+            if side.op == "sum" and not folds_in(value) and algebra.equal(algebra(side), algebra(fold)):
+                return value
+    return algebra.tree(algebra(fold))
+
+
+def _convex_readings(term: Expr, k: Expr, y: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
+    """Ways to write the term as w*f(u), with f as a tree in y."""
+    factors = list(term.args) if term.op == "mul" else [term]
+    weights = [(ONE, term)] + [
+        (w, make("mul", *factors[:i], *factors[i + 1 :]))
+        for i, w in enumerate(factors)
+        if k.name in w.free and factors[1:]
+    ]
+    for w, rest in weights:
+        curved = [p for p in subtrees(rest, inside=False)[::-1] if p.op not in ("add", "mul")]
+        inner = [arg for p in curved if p.op != "index" for arg in p.args if k.name in arg.free]
+        for u in dict.fromkeys([*inner, *entries_in(rest)]):
+            f = replace(rest, u, y) if u.type.is_scalar else rest
+            if k.name not in f.free and f != y:
+                yield w, u, f
+                if any(p.op == "log" for p in curved):
+                    yield w, 1 / u, replace(rest, u, 1 / y)

@@ -1,0 +1,208 @@
+"""Tactics for goals with sums, products and sequences, and the order in which they are tried."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+from .._checker.folds import folded, offset
+from .._checker.goal import Goal, Proof
+from .._expr.arithmetic import ZERO
+from .._expr.logic import FALSE, SIGNS, is_comparison
+from .._expr.sequences import is_finite, over, term_at
+from .._expr.tree import INTEGER, Expr, alike, make, subtrees
+from . import estimates, sum_lemmas
+from .drafts import Draft, capped
+from .entries import by_numbers, discrete_parts, folds_in, is_quantified, termwise
+from .induction import (
+    addends,
+    far_apart,
+    invariants,
+    plain_induction,
+    slack,
+    tidied,
+    with_a_potential,
+)
+from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, prove, tactic, view
+
+_CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
+
+
+def _is_discrete(goal: Goal) -> bool:
+    if goal.claim.op not in SIGNS and goal.claim != FALSE:
+        return False
+    return bool(discrete_parts(goal.claim, *goal.facts)) or any(map(is_quantified, goal.facts))
+
+
+def _is_mixed(goal: Goal) -> bool:
+    """Whether chance or calculus has a part in it, so that their tactics come first."""
+    return any(p.type.random or p.op in _CALCULUS for p in subtrees(goal.claim))
+
+
+@tactic(DIRECT - 4)
+def at_the_entries(goal: Goal) -> Proof | None:
+    return simply(goal) if _is_discrete(goal) and not _is_mixed(goal) else None
+
+
+@tactic(DIRECT - 3, nesting=2)
+def over_the_range(goal: Goal) -> Proof | None:
+    if _is_discrete(goal) and not _is_mixed(goal) and discrete_parts(goal.claim):
+        return by_lengths(goal, _thoroughly)
+    return None
+
+
+@tactic(DIRECT - 2)
+def no_more_than_numbers(goal: Goal) -> Proof | None:
+    """The tactics for numbers have had this goal, once its entries had become symbols."""
+    parts = subtrees(goal.claim, *goal.facts) if _is_discrete(goal) else []
+    plain = all(p.type.kind != "matrix" and not p.type.random for p in parts)
+    if parts and plain and not any(p.op in (*_CALCULUS, "apply") for p in parts):
+        raise Settled(None)
+    return None
+
+
+@tactic(ALGEBRAIC + 6, 100_000, nesting=2)
+def mixed_sums(goal: Goal) -> Proof | None:
+    if not (_is_discrete(goal) and _is_mixed(goal) and discrete_parts(goal.claim)):
+        return None
+    return by_lengths(
+        goal, lambda case: by_numbers(case) or compared(case, prove) or plain_induction(case, prove)
+    )
+
+
+def by_lengths(goal: Goal, how: Prover) -> Proof | None:
+    """Take cases where a range may be empty, or too short for its ends to be split off."""
+    algebra = view(goal)
+    folds = [fold for fold in folds_in(goal.claim) if is_finite(fold)]
+    cases = [fold.args[2] <= fold.args[3] for fold in folds]
+    atoms = [a for a in algebra.atoms.values() if a in folds_in(a) and is_finite(a)]
+    for a, b in combinations(atoms, 2):
+        if alike(over(a, ZERO, ZERO)) == alike(over(b, ZERO, ZERO)) and (core := common(goal, [a, b])):
+            cases.append(core[0] <= core[1] + int(a.op in ("sum", "prod")))
+    case = next((c for c in cases if algebra.truth(c) is None and not c.type.random), None)
+    if case is None:
+        return how(goal)
+    # The short case is the quicker to fail.
+    return by(goal, "cases", lambda g: evident(g) or by_lengths(g, how), on=case.args[0] > case.args[1])
+
+
+def common(goal: Goal, folds: list[Expr]) -> tuple[Expr, Expr] | None:
+    """The part that the ranges share, if their ends differ by constants."""
+    lows, highs = ([offset(view(goal), fold.args[i]) for fold in folds] for i in (2, 3))
+    if len({base for base, _ in lows}) > 1 or len({base for base, _ in highs}) > 1:
+        return None
+    low, high = lows[0][0] + max(c for _, c in lows), highs[0][0] + min(c for _, c in highs)
+    return (low, high) if low.type == high.type == INTEGER else None
+
+
+def simply(goal: Goal) -> Proof | None:
+    """By the entries that occur, or term by term."""
+    if not _is_discrete(goal) or _is_mixed(goal):
+        return capped(45_000, prove)(goal)
+    if not folds_in(goal.claim):
+        return by_numbers(goal)
+    return evident(goal) or by_lengths(goal, _simple_case)
+
+
+def _simple_case(goal: Goal) -> Proof | None:
+    return by_numbers(goal) or compared(goal, simply)
+
+
+def _step(goal: Goal) -> Proof | None:
+    """Of an induction. The terms of a sum may have changed with its length."""
+    if not _is_discrete(goal):
+        return simply(goal)
+    draft = Draft(goal)
+    sum_lemmas.proportional(draft, by_numbers)
+    return draft.close(lambda g: by_numbers(g) or by_lengths(g, _simple_case))
+
+
+def _thoroughly(goal: Goal) -> Proof | None:
+    if proof := _simple_case(goal):
+        return proof
+    draft = Draft(goal)
+    if sum_lemmas.proportional(draft, by_numbers) | far_apart(draft):
+        if proof := draft.close(by_numbers):
+            return proof
+    attempts: list[Prover] = [
+        lambda g: plain_induction(g, _step),
+        lambda g: with_a_potential(g, _step),
+        _with_lemmas,
+        lambda g: by_numbers(g, 1),
+        _with_invariants,
+        lambda g: compared(g, prove),
+        lambda g: plain_induction(g, _step, 3),
+    ]
+    return next(filter(None, (draft.close(capped(70_000, each)) for each in attempts)), None)
+
+
+def _with_lemmas(goal: Goal) -> Proof | None:
+    families: list[Callable[[Draft, Prover], bool]] = [
+        sum_lemmas.swapped,
+        sum_lemmas.single_terms,
+        sum_lemmas.summed_facts,
+        sum_lemmas.cauchy_schwarz,
+        sum_lemmas.bounded_terms,
+        estimates.explicit_sums,
+        sum_lemmas.jensen,
+    ]
+    draft = Draft(goal)
+    for family in families:
+        if family(draft, simply) and (proof := draft.close(by_numbers)):
+            return proof
+    return None
+
+
+def _with_invariants(goal: Goal) -> Proof | None:
+    draft = Draft(goal)
+    if not invariants(draft) or not draft.steps:
+        return None
+    return draft.close(
+        lambda g: _simple_case(g) or plain_induction(g, _step) or with_a_potential(g, _step)
+    )
+
+
+def compared(goal: Goal, how: Prover) -> Proof | None:
+    """Term by term, with whatever stands outside the sums spread over their terms."""
+    claim = goal.claim
+    if claim.op not in SIGNS or claim.op == "!=":
+        return None
+    if claim.args[0].op == claim.args[1].op != "sum" and (proof := termwise(how)(goal)):
+        return proof
+    for total in _as_one_sum(goal):
+        for sign in dict.fromkeys([">" + claim.op[1:], ">="] if claim.op != "=" else "="):
+            draft = Draft(goal)
+            if draft.have(make(sign, total, 0), termwise(how)):
+                if proof := draft.close(by_numbers if is_comparison(claim) else prove):
+                    return proof
+    return None
+
+
+def _as_one_sum(goal: Goal) -> Iterator[Expr]:
+    found: list[tuple[Expr, Expr]] = []
+    others = []
+    for part in addends(slack(goal.claim)):
+        factors = list(part.args) if part.op == "mul" else [part]
+        sums = [f for f in factors if f.op == "sum" and is_finite(f)]
+        sums = [f for f in sums if common(goal, [f, *(fold for _, fold in found)])]
+        if sums:
+            factors.remove(fold := max(sums, key=lambda each: each.size))
+            found.append((make("mul", *factors), fold))
+        else:
+            others.append(part)
+    if not found or not (core := common(goal, [fold for _, fold in found])):
+        return
+    k = goal.introducing("k", INTEGER)[1]
+    term = make("add", *(c * term_at(fold, k) for c, fold in found))
+    rest = make("add", *others)
+    if len({fold.args[2:] for _, fold in found}) > 1 and is_comparison(goal.claim):
+        algebra = view(goal.asking(slack(goal.claim) >= folded("sum", term, k, *core)))
+        rest = algebra.tree(algebra(slack(goal.claim) - folded("sum", term, k, *core)))
+        yield folded("sum", term, k, *core)
+    if rest == ZERO:
+        yield folded("sum", term, k, *core)
+        return
+    yield folded("sum", term + rest / tidied(core[1] - core[0] + 1), k, *core)
+    # A fact may give the total of some weights, by which the rest can be shared out.
+    for fact in filter(is_comparison, goal.facts):
+        for weights, total in (fact.args, fact.args[::-1]):
+            if weights.op == "sum" and weights.args[2:] == found[0][1].args[2:] and total != ZERO:
+                yield folded("sum", term + rest * term_at(weights, k) / total, k, *core)
