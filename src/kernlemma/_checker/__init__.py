@@ -8,6 +8,7 @@ from . import (
     boxes,
     expectations,
     finite,
+    folds,
     inequalities,
     interpolation,
     laws,
@@ -17,6 +18,8 @@ from . import (
     matrix_theorems,
     openings,
     orders,
+    recursion,
+    sums,
     theorems,
 )
 
@@ -25,6 +28,7 @@ __all__ = [
     "boxes",
     "expectations",
     "finite",
+    "folds",
     "inequalities",
     "interpolation",
     "laws",
@@ -34,5 +38,7 @@ __all__ = [
     "matrix_theorems",
     "openings",
     "orders",
+    "recursion",
+    "sums",
     "theorems",
 ]

@@ -84,6 +84,7 @@ class Algebra:
         """For the bodies of binders: it has the short facts so far, and atoms of its own."""
         if self._inner is None:
             short = [fact for fact in self.literals if is_comparison(fact) and fact.size < 8]
+            short = [f for f in short if not any(part.operator.binds for part in subtrees(f))]
             self._inner = copy(self)
             self._inner._start(max(self.ring.nvars(), 32), short)
             self._inner._outer = self

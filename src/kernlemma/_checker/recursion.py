@@ -9,7 +9,7 @@ from .._expr.syntax import parse
 from .._expr.tree import INTEGER, Expr, make, number, substitute
 from .._numbers.refine import DEEP_DIGITS, refine
 from .goal import Goal, need, opening, rule
-from .openings import failure, regular, typed_value, valued
+from .openings import failure, regular_function, typed_value, valued
 
 
 @opening("refuted", "recursion")
@@ -35,7 +35,11 @@ def recursion(
         for i, value in enumerate(start):
             founded += _earlier(value, number(i), order, place)
         founded += throughout(_earlier(step, t, order, place), t, number(len(start)), make("oo"))
-    smooth = [c for name, value in known.items() for c in regular(value, statement.symbols[name].type)]
+    smooth = [
+        c
+        for name, value in known.items()
+        for c in regular_function(value, statement.symbols[name].type)
+    ]
     claim = make("and", *smooth, substitute(failure(statement), known))
     return [Goal({}, (), make("and", *founded)), Goal(own, (), claim).knowing(*facts)]
 

@@ -1,6 +1,6 @@
 """Results in words: what was assumed, what the verdict rests on, and the witness."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from flint import arb, fmpq
@@ -13,6 +13,7 @@ from .._checker.goal import Json
 from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, conjuncts, gap, is_comparison
+from .._expr.sequences import Recurrence, unrolled
 from .._expr.statement import Statement, pieces
 from .._expr.tree import INTEGER, Expr, substitute, subtrees
 from .._numbers.reals import Real, ball
@@ -34,6 +35,10 @@ PHRASES = {
     "moment theorem": "the table of theorems",
     "cases": "cases",
     "induction": "induction",
+    "termwise": "comparison of terms",
+    "swap": "swapped sums",
+    "cauchy_schwarz": "Cauchy-Schwarz",
+    "unroll": "the first terms of a recurrence",
     "use": "instances of the facts",
     "cad": "cylindrical decomposition",
     "series": "series",
@@ -194,7 +199,7 @@ def refuted(
     place = {name: own[name] for name in statement.symbols if name in own}
     found = {name: value for name, value in candidate.shown.items() if name not in own}
     if candidate.values is not None:
-        found = _sides(candidate.goal or statement.goal, candidate.values) | found
+        found = _sides(candidate.goal or statement.goal, candidate.values, candidate.recurrences) | found
     where = ", ".join(f"{name} = {value}" for name, value in place.items())
     sentence = f"It fails{' at ' * bool(where)}{where}"
     if "left side" in found:
@@ -218,21 +223,23 @@ def refuted(
     )
 
 
-def _sides(goal: Expr, values: Mapping[str, Expr]) -> dict[str, str]:
+def _sides(
+    goal: Expr, values: Mapping[str, Expr], rules: Sequence[Recurrence] = ()
+) -> dict[str, str]:
     """Those of the first relation that fails."""
     for relation in conjuncts(goal):
         closed = substitute(relation, values)
-        if closed.op not in SIGNS or (goal.op == "and" and shown(closed) == "True"):
+        if closed.op not in SIGNS or (goal.op == "and" and shown(closed, rules) == "True"):
             continue
         trees = {"left side": closed.args[0], "right side": closed.args[1]}
-        texts = {name: shown(tree) or str(tree) for name, tree in trees.items()}
-        if is_comparison(closed) and (difference := shown(gap(closed))):
+        texts = {name: shown(tree, rules) or str(tree) for name, tree in trees.items()}
+        if is_comparison(closed) and (difference := shown(gap(closed), rules)):
             texts["difference"] = difference
         return ({"case": str(relation)} if goal.op == "and" else {}) | texts
     return {}
 
 
-def shown(tree: Expr) -> str | None:
+def shown(tree: Expr, rules: Sequence[Recurrence] = ()) -> str | None:
     """A short rational exactly, and otherwise a decimal whose digits are all right."""
 
     def text(value: object) -> str:
@@ -251,7 +258,7 @@ def shown(tree: Expr) -> str | None:
 
     def numerically(form: Expr, digits: int) -> str | None:
         with suppress(Inconclusive, InputError):
-            return within(100_000, lambda: refine(lambda: text(Evaluator({})(form)), digits))
+            return within(400_000, lambda: refine(lambda: text(unrolled(rules, {})(form)), digits))
         return None
 
     def simplified() -> Expr:

@@ -10,9 +10,11 @@ from . import (
     pieces,
     probability,
     products,
+    recursion,
     spectra,
     squares,
     structure,
+    sums,
     theorems,
 )
 
@@ -26,8 +28,10 @@ __all__ = [
     "pieces",
     "probability",
     "products",
+    "recursion",
     "spectra",
     "squares",
     "structure",
+    "sums",
     "theorems",
 ]

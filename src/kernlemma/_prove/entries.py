@@ -86,7 +86,9 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
         before = len(ground)
         points = [at for at in ground if done < _ROUNDS or at[1] == ZERO]
         for fact, variables, relations in facts:
-            choices = [_matches(algebra, x, variables, relations, points, wholes) for x in variables]
+            choices = [
+                _matches(algebra, x, variables, relations, points, wholes) for x in variables
+            ]
             for terms in islice(product(*choices), _MOST_INSTANCES):
                 if (fact, terms) in tried or len(found) >= _MOST_INSTANCES:
                     continue
@@ -139,7 +141,11 @@ def informed(goal: Goal, margin: int = 0) -> Draft:
         if fold.op in ("maximum", "minimum") and is_finite(fold):
             draft.step("extreme", fold=fold)
         if fold.type.is_scalar and algebra.signs(fold) == ANY:
-            _signed(draft, fold, algebra.holds(fold.args[2] <= fold.args[3]) if is_finite(fold) else True)
+            _signed(
+                draft,
+                fold,
+                algebra.holds(fold.args[2] <= fold.args[3]) if is_finite(fold) else True,
+            )
     for _ in range(2):
         if not (found := instances(draft.goal, margin)) or not draft.step("use", instances=found):
             break

@@ -93,7 +93,12 @@ def start_of(goal: Goal, n: Expr) -> Expr | None:
     """The best lower bound on n among the facts: another symbol if possible, or else a number."""
     algebra = view(goal)
     for fact in algebra.literals:
-        if is_comparison(fact) and fact.op != "!=" and n.name in fact.free and fact.free != {n.name}:
+        if (
+            is_comparison(fact)
+            and fact.op != "!="
+            and n.name in fact.free
+            and fact.free != {n.name}
+        ):
             for side in (1, -1):
                 bound = algebra.tree(algebra(n - side * gap(fact))) if fact.size < 12 else n
                 if n.name not in bound.free and bound.type == INTEGER and algebra.holds(n >= bound):
@@ -274,7 +279,9 @@ def _bounds(goal: Goal, sequence: Expr, start: Expr) -> Iterator[list[Family]]:
 def _kept(draft: Draft, claim_at: Family, start: Expr, back: int) -> bool:
     t = draft.goal.introducing("t", INTEGER)
     known = by_numbers(t[0].supposing(t[1] >= start).asking(claim_at(t[1])))
-    return bool(known) or induct(draft, claim_at, start, None, capped(15_000, by_numbers), back, back)
+    return bool(known) or induct(
+        draft, claim_at, start, None, capped(15_000, by_numbers), back, back
+    )
 
 
 def far_apart(draft: Draft) -> bool:
@@ -306,4 +313,6 @@ def on_an_exponent(goal: Goal) -> Proof | None:
     """For powers and factorials, where no sequence or sum stands."""
     if goal.claim.op not in SIGNS or entries_in(goal.claim) or folds_in(goal.claim):
         return None
-    return plain_induction(goal, prove) or plain_induction(goal, prove, 2) if counters(goal) else None
+    return (
+        plain_induction(goal, prove) or plain_induction(goal, prove, 2) if counters(goal) else None
+    )

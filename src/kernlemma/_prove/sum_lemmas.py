@@ -253,7 +253,11 @@ def _valued(goal: Goal, fold: Expr) -> Expr:
     algebra = view(goal)
     for fact in goal.facts:
         for side, value in (fact.args, fact.args[::-1]) if fact.op == "=" else ():
-            if side.op == "sum" and not folds_in(value) and algebra.equal(algebra(side), algebra(fold)):
+            if (
+                side.op == "sum"
+                and not folds_in(value)
+                and algebra.equal(algebra(side), algebra(fold))
+            ):
                 return value
     return algebra.tree(algebra(fold))
 

@@ -75,13 +75,17 @@ def by_lengths(goal: Goal, how: Prover) -> Proof | None:
     cases = [fold.args[2] <= fold.args[3] for fold in folds]
     atoms = [a for a in algebra.atoms.values() if a in folds_in(a) and is_finite(a)]
     for a, b in combinations(atoms, 2):
-        if alike(over(a, ZERO, ZERO)) == alike(over(b, ZERO, ZERO)) and (core := common(goal, [a, b])):
+        if alike(over(a, ZERO, ZERO)) == alike(over(b, ZERO, ZERO)) and (
+            core := common(goal, [a, b])
+        ):
             cases.append(core[0] <= core[1] + int(a.op in ("sum", "prod")))
     case = next((c for c in cases if algebra.truth(c) is None and not c.type.random), None)
     if case is None:
         return how(goal)
     # The short case is the quicker to fail.
-    return by(goal, "cases", lambda g: evident(g) or by_lengths(g, how), on=case.args[0] > case.args[1])
+    return by(
+        goal, "cases", lambda g: evident(g) or by_lengths(g, how), on=case.args[0] > case.args[1]
+    )
 
 
 def common(goal: Goal, folds: list[Expr]) -> tuple[Expr, Expr] | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from .._base.result import Table
+from .._expr.sequences import Recurrence
 from .._expr.statement import Statement
 from .._expr.tree import Expr
 
@@ -21,6 +22,7 @@ class Candidate:
     tables: Sequence[Table] = ()
     goal: Expr | None = None  # to put the values into, if not the statement's own
     sure: bool = True  # if not, the numbers are silent here, and only algebra could decide
+    recurrences: Sequence[Recurrence] = ()  # of the sequences that have no formula
 
 
 @dataclass
