@@ -4,26 +4,26 @@ The facts with `forall` are used at the entries that occur, each sum gets the si
 and then each entry and each sum becomes a symbol.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice, product
 
-from .._base.budget import within
 from .._checker.algebra import Algebra
 from .._checker.folds import offset
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.signs import AT_LEAST_0, AT_MOST_0, POSITIVE
-from .._checker.sums import is_discrete
+from .._checker.sums import in_range, is_discrete
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import ANY, RELATIONS, conjuncts, is_comparison
-from .._expr.sequences import FOLDS, is_finite
+from .._expr.sequences import FOLDS, is_finite, term_at
 from .._expr.tree import INTEGER, Expr, make, substitute, subtrees
-from .._search.points import looks_false
+from .bounds import by_bounds
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, Prover, by, evident, prove, view
 
 _MOST_INSTANCES, _ROUNDS, _FOR_NUMBERS = 80, 3, 45_000
-Place = tuple[Expr, Expr, int]  # a sequence, and an index as a tree plus a constant
+Index = tuple[Expr, int]  # a tree plus a constant
+Place = tuple[Expr, Expr, int]  # a sequence, and an index
 
 
 def is_quantified(fact: Expr) -> bool:
@@ -68,42 +68,85 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
     margin beyond them. From a given number it is followed down to the start.
     """
     algebra = view(goal)
-    facts = [(f, *opened_up(f)) for f in algebra.literals if is_quantified(f)]
-    trees = [goal.claim, *goal.facts, *algebra.atoms.values()]
-    ground = dict.fromkeys(place(algebra, entry) for entry in entries_in(*trees))
-    start = list(ground)
+    facts = [_Quantified(algebra, fact) for fact in algebra.literals if is_quantified(fact)]
+    trees = [goal.claim, *goal.facts, *algebra.atoms.values()] if facts else []
+    start = list(dict.fromkeys(place(algebra, entry) for entry in entries_in(*trees)))
     wholes = [p for p in subtrees(goal.claim, inside=False) if p.name and p.type == INTEGER]
     wholes += [fold.args[3] for fold in folds_in(*trees) if is_finite(fold)]
+    ends = [offset(algebra, whole) for whole in dict.fromkeys(wholes)]
 
     def is_near(sequence: Expr, base: Expr, shift: int) -> bool:
         shifts = [c for s, b, c in start if (s, b) == (sequence, base)]
         shifts = shifts or [c for _, b, c in start if b == base] or [shift]
         return (base == ZERO or shift >= min(shifts) - margin) and shift <= max(shifts) + margin
 
-    found: dict[tuple[Expr, ...], None] = {}
-    tried = set()
+    ground, tried, found = dict.fromkeys(start), set(), []
     for done in range(_MOST_INSTANCES):
         before = len(ground)
         points = [at for at in ground if done < _ROUNDS or at[1] == ZERO]
-        for fact, variables, relations in facts:
-            choices = [
-                _matches(algebra, x, variables, relations, points, wholes) for x in variables
-            ]
-            for terms in islice(product(*choices), _MOST_INSTANCES):
-                if (fact, terms) in tried or len(found) >= _MOST_INSTANCES:
+        for each in facts:
+            for indices in islice(each.matches(points, ends), _MOST_INSTANCES):
+                if (each, indices) in tried or len(found) >= _MOST_INSTANCES:
                     continue
-                tried.add((fact, terms))
-                new = instance(fact, terms)
-                if set(conjuncts(new)) <= set(goal.facts) or _says_nothing(algebra, new):
-                    continue
-                own = list(dict.fromkeys(place(algebra, e) for e in entries_in(new)))
+                tried.add((each, indices))
+                own = each.places(indices)
                 linked = [at for at in own if sum(other[:2] == at[:2] for other in own) > 1]
+                terms = [base + shift for base, shift in indices]
                 if all(is_near(*at) for at in linked):
-                    found[fact, *terms] = None
-                    ground |= dict.fromkeys(own)
+                    new = instance(each.fact, terms)
+                    if new not in goal.facts and not _says_nothing(algebra, new):
+                        found.append([each.fact, *terms])
+                        ground |= dict.fromkeys(own)
         if len(ground) == before:
             break
-    return list(map(list, found))
+    return found
+
+
+class _Quantified:
+    """A fact, and where its variables stand in indices."""
+
+    def __init__(self, algebra: Algebra, fact: Expr) -> None:
+        self.algebra, self.fact = algebra, fact
+        self.variables, relations = opened_up(fact)
+        bound = {x.name for x in self.variables}
+        entries = [entry for entry in entries_in(*relations) if entry.args[1].free & bound]
+        self.patterns = [(entry.args[0], *_split(entry.args[1])) for entry in entries]
+
+    def matches(
+        self, points: Sequence[Place], ends: Sequence[Index]
+    ) -> Iterator[tuple[Index, ...]]:
+        return product(*(dict.fromkeys(self._values(x, points, ends)) for x in self.variables))
+
+    def _values(self, x: Expr, points: Sequence[Place], ends: Sequence[Index]) -> Iterator[Index]:
+        others = {y.name for y in self.variables} - {x.name}
+        own = [p for p in self.patterns if x.name in p[1].free and not p[1].free & others]
+        if not own:
+            yield from (*ends, *(at[1:] for at in points))
+        for (sequence, index, shift), (other, base, c) in product(own, points):
+            if sequence == other and index == x:
+                yield base, c - shift
+            elif sequence == other:
+                at_0, at_1 = (substitute(index, {x.name: value}) for value in (ZERO, ONE))
+                if slope := self.algebra(at_1 - at_0).constant:
+                    value = self.algebra.tree(self.algebra((base + (c - shift) - at_0) / slope))
+                    yield from [offset(self.algebra, value)] * (value.type == INTEGER)
+
+    def places(self, indices: Sequence[Index]) -> list[Place]:
+        """Of the entries in an instance."""
+        values = dict(zip(self.variables, indices, strict=True))
+        found = []
+        for sequence, index, shift in self.patterns:
+            base, c = values.get(index) or offset(
+                self.algebra, substitute(index, {x.name: b + c for x, (b, c) in values.items()})
+            )
+            found.append((sequence, base, c + shift))
+        return list(dict.fromkeys(found))
+
+
+def _split(index: Expr) -> Index:
+    parts = index.args if index.op == "add" else (index,)
+    constant = sum(int(part.value) for part in parts if part.value is not None)
+    return make("add", *(part for part in parts if part.value is None)), constant
 
 
 def _says_nothing(algebra: Algebra, fact: Expr) -> bool:
@@ -111,27 +154,6 @@ def _says_nothing(algebra: Algebra, fact: Expr) -> bool:
     parts = fact.args if fact.op == "or" else [fact]
     small = (p for p in parts if is_comparison(p) and p.size < 14 and not discrete_parts(p))
     return any(map(algebra.truth, small))
-
-
-def _matches(
-    algebra: Algebra,
-    x: Expr,
-    variables: Sequence[Expr],
-    relations: Sequence[Expr],
-    points: Sequence[Place],
-    wholes: Sequence[Expr],
-) -> list[Expr]:
-    bound = {variable.name for variable in variables}
-    patterns = [e.args for e in entries_in(*relations) if e.args[1].free & bound == {x.name}]
-    found = []
-    for sequence, index in patterns:
-        at_0, at_1 = (substitute(index, {x.name: value}) for value in (ZERO, ONE))
-        if slope := algebra(at_1 - at_0).constant:
-            found += [(base + c - at_0) / slope for s, base, c in points if s == sequence]
-    if not patterns:
-        found = [*wholes, *(base + c for _, base, c in points)]
-    tidy = (algebra.tree(algebra(term)) for term in dict.fromkeys(found))
-    return [term for term in dict.fromkeys(tidy) if term.type == INTEGER]
 
 
 def informed(goal: Goal, margin: int = 0) -> Draft:
@@ -155,26 +177,26 @@ def informed(goal: Goal, margin: int = 0) -> Draft:
 
 
 def _signed(draft: Draft, fold: Expr, has_terms: bool) -> None:
-    """The attempt at one sign shows which sign the terms have, if any."""
-    seen = []
-
-    def term(goal: Goal) -> Proof | None:
-        inner = informed(Draft(goal).keep(_is_no_bound).goal)
-        seen.append(view(inner.goal).signs(goal.claim.args[0]))
-        return None
-
-    def plain_term(goal: Goal) -> Proof | None:
-        return Draft(goal).keep(_is_no_bound).close(lambda g: informed(g).close(evident))
-
-    by(draft.goal.asking(fold >= 0), "termwise", [term, evident])
-    if seen and seen[0] and (seen[0] <= AT_LEAST_0 or seen[0] <= AT_MOST_0):
-        signs = seen[0] if has_terms or (fold.op, seen[0]) == ("prod", POSITIVE) else seen[0] | {0}
-        draft.have(make(RELATIONS[signs], fold, 0), termwise(plain_term))
+    signs = at_a_term(draft.goal, fold, [fold])[0].signs(
+        term_at(fold, in_range(draft.goal, fold)[1])
+    )
+    if signs and (signs <= AT_LEAST_0 or signs <= AT_MOST_0):
+        signs = signs if has_terms or (fold.op, signs) == ("prod", POSITIVE) else signs | {0}
+        how = termwise(lambda goal: _for_a_term(goal).close(lambda g: informed(g).close(evident)))
+        draft.have(make(RELATIONS[signs], fold, 0), how)
 
 
-def _is_no_bound(fact: Expr) -> bool:
-    """Facts on whole sums cost much and seldom give the sign of a term."""
-    return not folds_in(fact) or fact.size < 4 + max(fold.size for fold in folds_in(fact))
+def at_a_term(goal: Goal, like: Expr, folds: Sequence[Expr]) -> tuple[Algebra, Expr]:
+    """The normal forms of the folds' terms at an index in the range of one, and that index."""
+    wider, k = in_range(goal, like)
+    terms = make("add", *(term_at(each, k) for each in folds))
+    return view(informed(_for_a_term(wider.asking(terms > 0)).goal).goal), k
+
+
+def _for_a_term(goal: Goal) -> Draft:
+    """Without the facts on other entries and sums, which cost much and seldom help."""
+    own = set(discrete_parts(goal.claim))
+    return Draft(goal).keep(lambda fact: own.issuperset(discrete_parts(fact)))
 
 
 def termwise(how: Prover) -> Prover:
@@ -193,29 +215,4 @@ def by_numbers(goal: Goal, margin: int = 0) -> Proof | None:
     if proof := evident(goal):
         return proof
     draft = informed(goal, margin)
-    return draft.close(capped(_FOR_NUMBERS, _of_numbers)) if draft.step("abstract") else None
-
-
-def _of_numbers(goal: Goal) -> Proof | None:
-    if proof := evident(goal):
-        return proof
-    draft = _pruned(goal)
-    return None if within(8000, lambda: looks_false(draft.goal)) else draft.close(prove)
-
-
-def _pruned(goal: Goal) -> Draft:
-    """Without the facts that can be met by choosing a symbol that stands nowhere else."""
-    facts = list(goal.facts)
-    while loose := next(_loose(goal, facts), None):
-        facts.remove(loose)
-    return Draft(goal).keep(facts.__contains__)
-
-
-def _loose(goal: Goal, facts: Sequence[Expr]) -> Iterator[Expr]:
-    for fact in facts:
-        alone = fact.free.difference(goal.claim.free, *(f.free for f in facts if f != fact))
-        last = fact.args[-1] if fact.op == "or" and fact.args else fact
-        sides = last.args if last.op in RELATIONS.values() else ()
-        for side, other in zip(sides, sides[::-1], strict=True):
-            if side.name in alone and side.name not in other.free:
-                yield fact
+    return draft.close(capped(_FOR_NUMBERS, by_bounds)) if draft.step("abstract") else None

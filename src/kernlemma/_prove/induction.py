@@ -9,17 +9,16 @@ from itertools import islice, permutations
 from .._checker.algebra import Algebra
 from .._checker.folds import offset
 from .._checker.goal import Goal, Proof
-from .._checker.logic import instance
-from .._checker.polynomials import generators
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.conditions import defined
 from .._expr.logic import SIGNS, gap, implies, is_comparison
 from .._expr.sequences import guarded, is_finite, term_at
 from .._expr.tree import INTEGER, Expr, make, number, substitute, subtrees
 from .._numbers.reals import midpoint
+from .bounds import slack
 from .drafts import Draft, capped
 from .entries import by_numbers, entries_in, folds_in, is_quantified, opened_up, plainly
-from .prover import ANALYTIC, Prover, by, evident, prove, tactic, view
+from .prover import ANALYTIC, Prover, evident, prove, tactic, view
 
 Family = Callable[[Expr], Expr]  # a formula for each whole number
 _MOST_ADDENDS = 40
@@ -141,12 +140,6 @@ def plain_induction(goal: Goal, how: Prover, late: int = 0) -> Proof | None:
 
 def _at(tree: Expr, n: Expr) -> Family:
     return lambda m: substitute(tree, {n.name: m})
-
-
-def slack(relation: Expr) -> Expr:
-    """What an inequality says is positive, or at least 0."""
-    left, right = relation.args
-    return right - left if relation.op[0] == "<" else left - right
 
 
 def addends(tree: Expr) -> list[Expr]:

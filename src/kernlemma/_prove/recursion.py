@@ -3,7 +3,7 @@
 from .._checker.goal import Goal, Proof
 from .._checker.recursion import recurrences_among
 from .._expr.logic import conjuncts, is_comparison
-from .._expr.tree import INTEGER, Expr, alike, make, subtrees
+from .._expr.tree import INTEGER, Expr, alike, subtrees
 from .._search.continuation import clipped
 from .._search.unrolling import is_endless
 from .drafts import Draft
@@ -43,7 +43,8 @@ def _part(goal: Goal) -> Proof | None:
         return _evaluated(goal) or prove(goal)
     if not is_quantified(claim) or is_endless(claim.args[0]):
         return prove(goal)
-    last = max([0, *_special_indices(claim), *(r.first for r in recurrences_among(goal.facts))]) + 2
+    firsts = (rule.first for rule in recurrences_among(goal.facts))
+    last = max([0, *_special_indices(claim, *goal.facts), *firsts]) + 2
     draft, head = Draft(goal), clipped(claim, last)
     if not draft.have(head, _evaluated):
         return prove(goal)
@@ -59,8 +60,8 @@ def _part(goal: Goal) -> Proof | None:
     return draft.keep(lambda fact: fact != head).close(prove)
 
 
-def _special_indices(claim: Expr) -> list[int]:
+def _special_indices(*trees: Expr) -> list[int]:
     """Those that a table of entries names."""
-    conditions = [c for p in subtrees(claim) if p.op == "piecewise" for c in p.args[1::2]]
+    conditions = [c for p in subtrees(*trees) if p.op == "piecewise" for c in p.args[1::2]]
     sides = [side for c in conditions if is_comparison(c) for side in c.args]
     return [int(side.value) for side in sides if side.value is not None and side.type == INTEGER]

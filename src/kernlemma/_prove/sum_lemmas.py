@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, combinations_with_replacement, islice, product
+from itertools import combinations, islice, product
 
 from .._base.errors import Inconclusive
 from .._checker.algebra import Algebra
-from .._checker.folds import folded, offset
+from .._checker.folds import folded
 from .._checker.goal import Goal
-from .._checker.polynomials import generators
-from .._checker.sums import in_range
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.derivative import derivative
 from .._expr.logic import is_comparison
 from .._expr.sequences import is_finite, over, term_at
 from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees
+from .bounds import slack
 from .drafts import Draft, capped
 from .entries import (
+    at_a_term,
     entries_in,
     folds_in,
     has_sequences,
-    informed,
     plainly,
     termwise,
 )
-from .induction import addends, slack, step_facts, tidied, weighted_facts
+from .induction import addends, step_facts, tidied, weighted_facts
 from .prover import Prover, evident, prove, view
 
 _FOR_A_TERM = 20_000
@@ -37,13 +36,6 @@ def sum_atoms(goal: Goal) -> list[Expr]:
 
 def written_sums(*trees: Expr) -> list[Expr]:
     return [f for f in folds_in(*trees) if f.op == "sum" and is_finite(f) and f.type.is_scalar]
-
-
-def _inside(goal: Goal, like: Expr, sums: list[Expr]) -> tuple[Algebra, Expr]:
-    """The normal forms at an index in the range of one sum, and that index."""
-    wider, k = in_range(goal, like)
-    terms = make("add", *(term_at(each, k) for each in sums))
-    return view(informed(wider.asking(terms >= 0)).goal), k
 
 
 def _by_range(sums: list[Expr]) -> list[list[Expr]]:
@@ -59,10 +51,10 @@ def proportional(draft: Draft, how: Prover) -> bool:
     algebra = view(goal)
     for a, b in islice(combinations(sum_atoms(goal), 2), 15):
         ends = [algebra(x - y).constant for x, y in zip(a.args[2:], b.args[2:], strict=True)]
-        if None in ends or _sequences(a) != _sequences(b) or _is_plain(a) and _is_plain(b):
+        if None in ends or _entries(a) != _entries(b) or _is_plain(a) and _is_plain(b):
             continue
         core = (a if ends[0] >= 0 else b).args[2], (a if ends[1] <= 0 else b).args[3]
-        inner, k = _inside(goal, over(a, *core), [a, b])
+        inner, k = at_a_term(goal, over(a, *core), [a, b])
         top, bottom = (inner(term_at(each, k)) for each in (a, b))
         if bottom.top.is_zero():
             continue
@@ -75,6 +67,10 @@ def proportional(draft: Draft, how: Prover) -> bool:
 
 def _sequences(fold: Expr) -> set[Expr]:
     return {part.args[0] for part in subtrees(fold) if part.op == "index"}
+
+
+def _entries(fold: Expr) -> set[Expr]:
+    return set(entries_in(term_at(fold, ZERO)))
 
 
 def _is_plain(fold: Expr) -> bool:
@@ -201,7 +197,7 @@ def cauchy_schwarz(draft: Draft, how: Prover) -> bool:
     goal, found = draft.goal, False
     facts = filter(is_comparison, goal.facts)
     for sums in _by_range(written_sums(goal.claim, *facts)):
-        inner, k = _inside(goal, sums[0], sums)
+        inner, k = at_a_term(goal, sums[0], sums)
         terms = list(dict.fromkeys([*(term_at(each, k) for each in sums[:6]), ONE]))
         signed = [u for u in terms if inner.holds(u >= 0)]
         triples = []

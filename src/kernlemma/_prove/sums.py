@@ -1,6 +1,6 @@
 """Tactics for goals with sums, products and sequences, and the order in which they are tried."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from .._checker.folds import folded, offset
@@ -10,6 +10,7 @@ from .._expr.logic import FALSE, SIGNS, is_comparison
 from .._expr.sequences import is_finite, over, term_at
 from .._expr.tree import INTEGER, Expr, alike, make, subtrees
 from . import estimates, sum_lemmas
+from .bounds import slack
 from .drafts import Draft, capped
 from .entries import by_numbers, discrete_parts, folds_in, is_quantified, termwise
 from .induction import (
@@ -17,13 +18,21 @@ from .induction import (
     far_apart,
     invariants,
     plain_induction,
-    slack,
     tidied,
     with_a_potential,
 )
 from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, prove, tactic, view
 
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
+_LEMMAS = (
+    sum_lemmas.swapped,
+    sum_lemmas.single_terms,
+    sum_lemmas.summed_facts,
+    sum_lemmas.cauchy_schwarz,
+    sum_lemmas.bounded_terms,
+    estimates.explicit_sums,
+    sum_lemmas.jensen,
+)
 
 
 def _is_discrete(goal: Goal) -> bool:
@@ -37,26 +46,24 @@ def _is_mixed(goal: Goal) -> bool:
     return any(p.type.random or p.op in _CALCULUS for p in subtrees(goal.claim))
 
 
-@tactic(DIRECT - 4)
-def at_the_entries(goal: Goal) -> Proof | None:
-    return simply(goal) if _is_discrete(goal) and not _is_mixed(goal) else None
-
-
-@tactic(DIRECT - 3, nesting=2)
+@tactic(DIRECT - 4, nesting=2)
 def over_the_range(goal: Goal) -> Proof | None:
     if _is_discrete(goal) and not _is_mixed(goal) and discrete_parts(goal.claim):
-        return by_lengths(goal, _thoroughly)
+        return _settled(goal, by_lengths(goal, _thoroughly))
     return None
 
 
-@tactic(DIRECT - 2)
-def no_more_than_numbers(goal: Goal) -> Proof | None:
-    """The tactics for numbers have had this goal, once its entries had become symbols."""
-    parts = subtrees(goal.claim, *goal.facts) if _is_discrete(goal) else []
-    plain = all(p.type.kind != "matrix" and not p.type.random for p in parts)
-    if parts and plain and not any(p.op in (*_CALCULUS, "apply") for p in parts):
-        raise Settled(None)
-    return None
+@tactic(DIRECT - 3)
+def at_the_entries(goal: Goal) -> Proof | None:
+    return _settled(goal, simply(goal)) if _is_discrete(goal) and not _is_mixed(goal) else None
+
+
+def _settled(goal: Goal, proof: Proof | None) -> Proof | None:
+    """The tactics for numbers have had such a goal, once its entries had become symbols."""
+    parts = subtrees(goal.claim, *goal.facts)
+    if all(p.type.kind != "matrix" and not p.type.random and p.op not in _CALCULUS for p in parts):
+        raise Settled(proof)
+    return proof
 
 
 @tactic(ALGEBRAIC + 6, 100_000, nesting=2)
@@ -127,9 +134,10 @@ def _thoroughly(goal: Goal) -> Proof | None:
         if proof := draft.close(by_numbers):
             return proof
     attempts: list[Prover] = [
+        lambda g: _with_lemmas(g, [sum_lemmas.cauchy_schwarz]),
         lambda g: plain_induction(g, _step),
         lambda g: with_a_potential(g, _step),
-        _with_lemmas,
+        lambda g: _with_lemmas(g, _LEMMAS),
         lambda g: by_numbers(g, 1),
         _with_invariants,
         lambda g: compared(g, prove),
@@ -138,16 +146,7 @@ def _thoroughly(goal: Goal) -> Proof | None:
     return next(filter(None, (draft.close(capped(70_000, each)) for each in attempts)), None)
 
 
-def _with_lemmas(goal: Goal) -> Proof | None:
-    families: list[Callable[[Draft, Prover], bool]] = [
-        sum_lemmas.swapped,
-        sum_lemmas.single_terms,
-        sum_lemmas.summed_facts,
-        sum_lemmas.cauchy_schwarz,
-        sum_lemmas.bounded_terms,
-        estimates.explicit_sums,
-        sum_lemmas.jensen,
-    ]
+def _with_lemmas(goal: Goal, families: Sequence[Callable[[Draft, Prover], bool]]) -> Proof | None:
     draft = Draft(goal)
     for family in families:
         if family(draft, simply) and (proof := draft.close(by_numbers)):
@@ -201,7 +200,7 @@ def _as_one_sum(goal: Goal) -> Iterator[Expr]:
         algebra = view(goal.asking(slack(goal.claim) >= folded("sum", term, k, *core)))
         rest = algebra.tree(algebra(slack(goal.claim) - folded("sum", term, k, *core)))
         yield folded("sum", term, k, *core)
-    if rest == ZERO:
+    if rest == ZERO or any(fold.op == "sum" for fold in folds_in(rest)):
         yield folded("sum", term, k, *core)
         return
     yield folded("sum", term + rest / tidied(core[1] - core[0] + 1), k, *core)

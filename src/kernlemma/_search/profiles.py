@@ -18,17 +18,16 @@ from .._expr.arithmetic import ONE, ZERO
 from .._expr.evaluator import Evaluator
 from .._expr.functions import sqrt
 from .._expr.logic import FALSE, SIGNS, TRUE, conjuncts, is_comparison, negation
-from .._expr.reader import wanted_whole
 from .._expr.sequences import FOLDS, Recurrence, unrolled
 from .._expr.statement import Statement
-from .._expr.tree import INTEGER, Expr, make, number, substitute, subtrees
+from .._expr.tree import Expr, make, number, substitute, subtrees
 from .candidates import Candidate, Findings
 from .continuation import Terms, candidate, clipped, following, index_for, meets, tight_rules
 from .points import SIMPLE, Outcome, domains, outcome
-from .unrolling import own_facts
+from .unrolling import lengths_of, own_facts
 
 # By level: the number of trials, and then how many of them go on to which length.
-_PLANS = {1: (24, [(24, 20), (3, 150), (1, 1200)]), 2: (120, [(120, 30), (10, 300), (2, 2**14)])}
+_PLANS = {1: (24, [(24, 20), (3, 150), (1, 4000)]), 2: (120, [(120, 30), (10, 300), (2, 2**14)])}
 _ROUNDING = 1e-10
 
 
@@ -39,19 +38,6 @@ def is_about_sequences(statement: Statement) -> bool:
     return any(type.entry for type in types) or any(p.op in FOLDS for p in subtrees(statement.goal))
 
 
-def lengths_of(statement: Statement) -> list[Expr]:
-    """The symbols in indices and in the ends of ranges, those of the goal first."""
-    rules = [r.step for r in statement.recurrences.values() if r.step]
-    parts = subtrees(statement.goal, *statement.hypotheses, *rules)
-    places = [
-        a for p in parts if p.op in (*FOLDS, "index") for a in p.args[1 + (p.op != "index") :]
-    ]
-    found = [p for p in subtrees(*places[::-1]) if p.name and statement.symbols.get(p.name) == p]
-    return sorted(
-        (n for n in found if n.type == INTEGER), key=lambda n: n.name not in statement.goal.free
-    )
-
-
 class _Trial:
     """Values for all symbols but one length, in which the others may be given."""
 
@@ -60,6 +46,7 @@ class _Trial:
     ) -> None:
         self.statement, self.n, self.values, self.terms = statement, n, values, terms
         self.reached, self.margin = -1, math.inf
+        self._margins: list[float] = []  # at lengths that grow by a quarter each time
         self._tied = {name: value for name, value in values.items() if value.free}
         point = {name: Evaluator({}, "float")(v) for name, v in values.items() if not v.free}
         point |= {
@@ -109,7 +96,17 @@ class _Trial:
                     held, length = (held, middle) if fails else (middle, length)
                 return length
             held = length
+            self._margins.append(self.margin)
         return None
+
+    def outlook(self, last: int) -> float:
+        """The margin at this length, if its changes go on shrinking or growing at their rate."""
+        if len(self._margins) < 8 or not all(map(math.isfinite, self._margins[-8:])):
+            return self.margin
+        early, middle, late = self._margins[-8::3]
+        ratio = min((middle - late) / (early - middle), 1.5) if early > middle > late else 0
+        doublings = math.ceil(math.log2(last / self.reached)) + 1
+        return late - 1.1 * (middle - late) * sum(ratio**i for i in range(1, doublings + 1))
 
 
 def _float_terms(formula: Expr, point: Mapping[str, float]) -> Callable[[int], float]:
@@ -142,7 +139,9 @@ def long_sequences(statement: Statement, findings: Findings, level: int) -> Iter
     )
     within(400 * count, lambda: trials.extend(islice(found, count)))
     for kept, last in stages:
-        trials = sorted(trials, key=lambda trial: trial.margin)[:kept]
+        trials = sorted(trials, key=lambda trial: trial.outlook(stages[-1][1]))[:kept]
+        if level == 1 and last > 100:
+            trials = [trial for trial in trials if trial.outlook(stages[-1][1]) < 0]
         for trial in list(trials):
             length = trial.first_failure(last, plain)
             if length is None:
@@ -156,8 +155,25 @@ def long_sequences(statement: Statement, findings: Findings, level: int) -> Iter
             values = there | {name: substitute(v, there) for name, v in trial.values.items()}
             if math.isfinite(trial.margin_at(length, quantified)):
                 if length > 200 or meets([negation(statement.goal), *plain], values, trial.terms):
+                    ended = _ended(statement, trial.terms, length + 1)
+                    if ended != trial.terms and meets(
+                        [clipped(f, length + 4) for f in facts], values, ended
+                    ):
+                        yield candidate(values, ended)
                     yield candidate(values, trial.terms)
         trials = [trial for trial in trials if math.isfinite(trial.margin)]
+
+
+def _ended(statement: Statement, terms: Mapping[str, Terms], last: int) -> dict[str, Terms]:
+    """With zeros after this index, where we chose a recurrence. The facts are then easy to show."""
+    found = dict(terms)
+    for name, each in terms.items():
+        rule = each.value
+        if isinstance(rule, Recurrence) and name not in statement.recurrences and last < 100:
+            step = make("piecewise", rule.step, rule.variable <= last, ZERO, TRUE)
+            shown = f"{each.shown[:-1]} up to {rule.variable} = {last}, then 0)"
+            found[name] = Terms(replace(rule, step=step), shown)
+    return found
 
 
 def _trials(

@@ -28,6 +28,7 @@ from .candidates import Candidate, Findings, at_values, search
 from .descent import descend
 from .equations import exactly
 from .points import Domain, Outcome, Rationals, domains, free_symbols, shortened
+from .unrolling import lengths_of
 
 _OFFSETS = [side * fmpq(1, 10**digits) for digits in (2, 6, 15, 70) for side in (1, -1)]
 
@@ -35,6 +36,8 @@ _OFFSETS = [side * fmpq(1, 10**digits) for digits in (2, 6, 15, 70) for side in 
 @search
 def scalars(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     types = [s.type for s in statement.symbols.values()]
+    if lengths_of(statement):  # Sums of unknown length have a search of their own.
+        return
     if statement.goal.op != "big_o" and all(t.is_scalar and not t.random for t in types):
         for values, zero, sure in Hunt(statement.goal, statement.hypotheses, findings).run(level):
             found = _candidate({name: number(1) for name in statement.symbols} | values, zero)

@@ -17,20 +17,19 @@ from .._numbers.reals import Unevaluable
 from .candidates import SEARCHES, Candidate, Findings, search
 from .continuation import continued
 from .points import SIMPLE, Outcome, outcome
-from .profiles import is_about_sequences, lengths_of, long_sequences
-from .unrolling import Unrolling, own_facts
+from .profiles import is_about_sequences, long_sequences
+from .unrolling import Unrolling, lengths_of, own_facts
 
 # By level: how many sets of lengths are tried, and the work for each.
-_EFFORT = (4, 2000), (5, 5000), (9, 18_000)
+_EFFORT = (4, 2000), (4, 4000), (9, 15_000)
 
 
 @search
 def sequences(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     if not is_about_sequences(statement):
         return
-    has_sequences = any(each.type.entry for each in statement.symbols.values())
     count, work = _EFFORT[level]
-    for flat, unrolling in islice(_flat_statements(statement, findings), count * has_sequences):
+    for flat, unrolling in islice(_flat_statements(statement, findings), count):
         own = Findings()
         found = within(work, lambda f=flat, own=own: _first_failure(f, own, level))
         findings.inside += own.inside

@@ -28,6 +28,19 @@ def own_facts(statement: Statement) -> list[Expr]:
     return [part for fact in statement.hypotheses if fact not in rules for part in conjuncts(fact)]
 
 
+def lengths_of(statement: Statement) -> list[Expr]:
+    """The symbols in indices and in the ends of ranges, those of the goal first."""
+    rules = [r.step for r in statement.recurrences.values() if r.step]
+    parts = subtrees(statement.goal, *statement.hypotheses, *rules)
+    places = [
+        a for p in parts if p.op in (*FOLDS, "index") for a in p.args[1 + (p.op != "index") :]
+    ]
+    found = [p for p in subtrees(*places[::-1]) if p.name and statement.symbols.get(p.name) == p]
+    return sorted(
+        (n for n in found if n.type == INTEGER), key=lambda n: n.name not in statement.goal.free
+    )
+
+
 class Unrolling:
     """An infinite sum is cut after `horizon` terms, as if the later ones were 0."""
 

@@ -1,0 +1,122 @@
+"""Make a goal with many symbols small: forget facts, and put bounds in the place of symbols."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from .._base.budget import within
+from .._checker.algebra import Algebra
+from .._checker.goal import Goal, Proof
+from .._checker.polynomials import coefficients, generators
+from .._checker.signs import AT_LEAST_0
+from .._expr.logic import gap, is_comparison
+from .._expr.tree import Expr, make
+from .._search.floats import seems_false
+from .drafts import Draft, capped
+from .prover import ALGEBRAIC, by, evident, first, prove, tactic, up_to, view
+
+
+def slack(relation: Expr) -> Expr:
+    """What an inequality says is positive, or at least 0."""
+    left, right = relation.args
+    return right - left if relation.op[0] == "<" else left - right
+
+
+def _is_false(goal: Goal) -> bool:
+    return bool(within(8000, lambda: seems_false(goal)))
+
+
+def by_bounds(goal: Goal) -> Proof | None:
+    return None if _is_false(goal) else evident(goal) or _reduced(goal)
+
+
+def _reduced(goal: Goal) -> Proof | None:
+    draft = Draft(goal).keep(lambda fact: fact.free <= goal.claim.free)
+    if draft.steps and _is_false(draft.goal):
+        draft = Draft(goal)
+    small = draft.goal
+    if proof := evident(small):
+        return draft.close(lambda _: proof)
+    for stronger, terms, scale in islice(_bounded(small), 4):
+        if not _is_false(small.asking(stronger)):
+            summed = first(evident, lambda g, t=terms, s=scale: by(g, "sign", terms=t, times=s))
+            if draft.have(stronger, _reduced):
+                return draft.close(first(summed, capped(10_000, up_to(ALGEBRAIC))))
+            return None
+    return draft.close(prove)
+
+
+def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]], list[Expr]]]:
+    """The claim with a symbol at its worst bound, and the sum by which the claim then follows.
+
+    The symbol stands linearly in the claim and in a fact, and the factors have evident signs.
+    """
+    claim, algebra = goal.claim, view(goal)
+    if not is_comparison(claim) or claim.op == "!=":
+        return
+    sign = "=" if claim.op == "=" else ">" + claim.op[1:]
+    facts = [f for f in algebra.literals if is_comparison(f) and f.op != "!="]
+    for fact in sorted(facts, key=lambda f: (f.op != "=", -f.size)):
+        if claim.op == "=" and fact.op != "=":
+            break
+        for index in generators(algebra(gap(fact)).top):
+            x = algebra.atoms[index]
+            if x.op != "symbol" or x.type.kind == "integer":
+                continue
+            slopes = [_slope(algebra, slack(each), index) for each in (claim, fact)]
+            if slopes[0] is None or slopes[1] is None or 0 in algebra.signs(slopes[1]):
+                continue
+            weight = algebra.tree(algebra(slopes[0] / slopes[1]))
+            if fact.op == "=" or algebra.signs(weight) <= AT_LEAST_0:
+                rest = algebra.tree(algebra(slack(claim) - weight * slack(fact)))
+                if (
+                    fact.op == "="
+                    or not (rest.free - claim.free)
+                    or len(rest.free) <= len(claim.free)
+                ):
+                    side = -1 if claim.op[0] == "<" else 1
+                    yield make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]], []
+
+
+def _slope(algebra: Algebra, tree: Expr, index: int) -> Expr | None:
+    """The factor of an atom, if the tree is linear in it."""
+    (top, bottom), name = algebra(tree), algebra.atoms[index].name
+    others = (algebra.atoms[i] for i in generators(top * bottom) if i != index)
+    parts = coefficients(top, index) if not top.is_zero() else {}
+    if (
+        max(parts, default=0) != 1
+        or bottom.degrees()[index]
+        or any(name and name in a.free for a in others)
+    ):
+        return None
+    return algebra.tree(algebra.quotient(parts[1], bottom))
+
+
+@tactic(ALGEBRAIC - 13, 40_000, nesting=1)
+def logarithm_of_a_ratio(goal: Goal) -> Proof | None:
+    """Join the logarithms into one, and use 1 - 1/r <= log(r) <= r - 1."""
+    claim, algebra = goal.claim, view(goal)
+    if not is_comparison(claim) or claim.op in ("=", "!="):
+        return None
+    used = generators(algebra(slack(claim)).top)
+    logs = [index for index in used if algebra.atoms[index].op == "log"]
+    slopes = [_slope(algebra, slack(claim), index) for index in logs]
+    if not logs or len(logs) > 6 or not all(slopes) or not any(algebra.atoms[i].free for i in logs):
+        return None
+    for unit in dict.fromkeys(s if algebra.holds(s >= 0) else -s for s in slopes if s):
+        powers = [algebra(slope / unit).constant for slope in slopes if slope]
+        if not algebra.holds(unit > 0) or not all(p in range(-3, 4) for p in powers):
+            continue
+        ratio = make(
+            "mul", *(algebra.atoms[i].args[0] ** p for i, p in zip(logs, powers, strict=True))
+        )
+        rest = algebra.tree(algebra(slack(claim) - unit * make("log", ratio)))
+        stronger = make(">" + claim.op[1:], rest + unit * (1 - 1 / ratio), 0)
+        draft, side = Draft(goal), -1 if claim.op[0] == "<" else 1
+        if not _is_false(goal.asking(stronger)) and draft.have(stronger, prove):
+            draft.step("theorem", instances=[["log below its tangents", 1 / ratio, 1]])
+            terms = [
+                [side * stronger.args[0]],
+                [side * unit, 1 / ratio - 1 - make("log", 1 / ratio)],
+            ]
+            return draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
+    return None
