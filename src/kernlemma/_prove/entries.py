@@ -4,7 +4,7 @@ The facts with `forall` are used at the entries that occur, each sum gets the si
 and then each entry and each sum becomes a symbol.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from .._checker.algebra import Algebra
