@@ -1,24 +1,30 @@
-"""One scalar relation, tried at random points in floats. Only its witness is certified."""
+"""One scalar relation, screened in floats at the values that an author is likely to mean.
+
+That takes a millisecond. Only for a step that fails is the search asked for a certified witness.
+"""
 
 import math
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, permutations, product
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
-
 from .._base.errors import Inconclusive, InputError
+from .._base.settings import current_settings
+from .._checker.algebra import Algebra
+from .._checker.polynomials import Polynomial, factors, monomial, terms
+from .._decide.verdict import Inquiry, working
+from .._decide.wording import shown
 from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.reader import Scope, wanted_whole
-from .._expr.statement import Source
+from .._expr.statement import Source, read
 from .._expr.syntax import parse
-from .._expr.tree import Expr, make, number, subtrees, symbol
+from .._expr.tree import Expr, make, symbol
 from .._numbers import reals
-from .._numbers.refine import refine
 
 Point = dict[str, float]
 Box = Mapping[str, tuple[float, float]]
@@ -26,7 +32,6 @@ Box = Mapping[str, tuple[float, float]]
 _COUNTS = {*"jklmnNKMT"}  # letters that mostly stand for whole numbers
 _SMALL, _LARGE, _TINY, _HUGE, _ANY = (0.03, 0.97), (1.03, 6), (0.004, 0.04), (60, 300), (0.03, 4)
 _NEGATIVE = (-3, -0.03)
-_SIMPLE = [fmpq(*pair) for pair in ((2, 1), (1, 1), (3, 1), (1, 2), (5, 1), (1, 4))]
 _ENOUGH, _TRIES = 4, 120  # points that say that it holds; draws for them
 _NO_VALUE = (ArithmeticError, ValueError, TypeError, reals.Unevaluable)
 
@@ -52,7 +57,6 @@ class Probe:
         rounded = re.search(r"\d\.\d", source.statement)
         self._slack = 0.03 if rounded else 1e-8 if self._names else 3e-4
         self._random = random.Random(0)
-        self._failures: list[Point] = []
 
     @property
     def rewrites(self) -> bool:
@@ -139,7 +143,6 @@ class Probe:
             with suppress(*_NO_VALUE):
                 if all(map(Evaluator(point, "float"), self._needs)):
                     if not _nearly(self.goal, point, self._slack):
-                        self._failures.append(point)
                         return False
                     count += 1
             if count == wanted:
@@ -147,28 +150,18 @@ class Probe:
         return count >= _ENOUGH or None
 
     def witness(self) -> dict[str, str] | None:
-        """A simple point at which it fails, in exact arithmetic."""
-        values = [[v for v in _SIMPLE if v.q == 1 or n not in self._counts] for n in self._names]
-        simple = (
-            dict(zip(self._names, each, strict=True)) for each in islice(product(*values), 100)
-        )
-        rounded = ({n: fmpq(round(100 * p[n]), 100) for n in self._names} for p in self._failures)
-        for point in (*simple, *rounded):
-            with suppress(*_NO_VALUE, Inconclusive):
-                floats = {name: float(value) for name, value in point.items()}
-                if not _nearly(self.goal, floats, self._slack) and refine(
-                    lambda p=point: self._fails(p), 120
-                ):  # type: ignore[misc]
-                    sides = (Evaluator(floats, "float")(side) for side in self.goal.args)
-                    shown = {name: str(value) for name, value in point.items()}
-                    return shown or dict(
-                        zip(("left", "right"), map("{:.6g}".format, sides), strict=True)
-                    )
+        """Positive values at which the checker agrees that it fails; the sides, if it has none."""
+        let = "e = exp(1)", *(f"{name}: integer" for name in self._counts)
+        usual = (f"{n} {'>= 2' if n in self._counts else '> 0'}" for n in self._names)
+        source = replace(self.source, let=let, assume=(*self.source.assume, *usual))
+        with suppress(InputError, Inconclusive), working(current_settings().time_limit):
+            inquiry = Inquiry(read(source))
+            if any(map(inquiry.refutes, (0, 1))) and inquiry.counterexample:
+                values = inquiry.counterexample.shown
+                sides = zip(("left side", "right side"), self.goal.args, strict=True)
+                point = {name: values[name] for name in self._names if name in values}
+                return point or {name: shown(side) or str(side) for name, side in sides}
         return None
-
-    def _fails(self, point: Mapping[str, fmpq]) -> bool:
-        at = Evaluator(point)
-        return all(map(at, self._needs)) and not at(self.goal)
 
 
 def _nearly(relation: Expr, point: Point, slack: float) -> bool:
@@ -187,45 +180,21 @@ def defines(fact: Expr) -> bool:
 
 
 def unless(goal: Expr, witness: Mapping[str, str]) -> str:
-    """What would make it true: for rational functions, a factor of the difference being 0."""
+    """What would make it true: for an equation, a factor of the difference being 0."""
     names = sorted(goal.free)
-    if goal.op == "=" and names and (factors := _factors(gap(goal), names)):
-        conditions = [make("=", *_sides(factor, names)) for factor in factors]
-        if sum(each.size for each in conditions) < 30:
-            return " or ".join(map(str, conditions))
+    if goal.op == "=" and names:
+        with suppress(ValueError, ArithmeticError):
+            algebra = Algebra(defined(goal), [goal])
+            parts = (factor for factor, _ in factors(algebra(gap(goal)).top)[1])
+            zeros = [each for each in (_equation(algebra, part) for part in parts) if each.free]
+            if 0 < sum(each.size for each in zeros) < 30:
+                return " or ".join(map(str, zeros))
     if not names:
         return "its signs have another meaning here"
     return "the text rules out " + ", ".join(f"{name} = {value}" for name, value in witness.items())
 
 
-def _factors(difference: Expr, names: Sequence[str]) -> list[fmpq_mpoly]:
-    ring = fmpq_mpoly_ctx.get(("x", len(names)))
-    one, fractions = ring.constant(1), {}
-    if any(part.operator.binds for part in subtrees(difference)):
-        return []
-    for part in subtrees(difference):
-        args, power = [fractions[arg] for arg in part.args], part.args[-1].value if part.args else 0
-        if part.op in ("number", "symbol"):
-            top, bottom = (ring.gen(names.index(part.name)) if part.name else one * part.value), one
-        elif part.op == "pow" and power is not None and power.q == 1 and abs(power) < 12:
-            top, bottom = (each ** abs(int(power)) for each in args[0][:: 1 if power > 0 else -1])
-        elif part.op in ("add", "mul"):
-            top, bottom = args[0]
-            for p, q in args[1:]:
-                top, bottom = (top * q + p * bottom if part.op == "add" else top * p), bottom * q
-        else:
-            return []
-        if bottom == 0 or len(top) + len(bottom) > 200:
-            return []
-        common = top.gcd(bottom)
-        fractions[part] = top / common, bottom / common
-    return [factor for factor, _ in fractions[difference][0].factor()[1]]
-
-
-def _sides(polynomial: fmpq_mpoly, names: Sequence[str]) -> tuple[Expr, Expr]:
-    """Its terms of each sign, the negative ones on the right."""
-    sides: tuple[list[Expr], list[Expr]] = [], []
-    for powers, weight in polynomial.terms():
-        factors = (symbol(n) ** int(k) for n, k in zip(names, powers, strict=True) if k)
-        sides[weight < 0].append(make("mul", number(abs(weight)), *factors))
-    return make("add", *sides[0]), make("add", *sides[1])
+def _equation(algebra: Algebra, zero: Polynomial) -> Expr:
+    """With the negative terms on the right."""
+    negative = sum((-c * monomial(zero, powers) for c, powers in terms(zero) if c < 0), 0 * zero)
+    return make("=", algebra.tree(zero + negative), algebra.tree(negative))
