@@ -1,9 +1,11 @@
 import json
+from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from kernlemma._base import workers
 from kernlemma._cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -29,3 +31,25 @@ def command(capsys):
         return Finished(code, *capsys.readouterr())
 
     return run
+
+
+class _AtOnce(Executor):
+    def submit(self, function, /, *args):
+        future = Future()
+        try:
+            future.set_result(function(*args))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+@pytest.fixture
+def here(command, monkeypatch):
+    """The command line with its claims run in this process, which saves starting workers."""
+
+    class Pool(workers.Pool):
+        def _submit(self, function, *args):
+            return _AtOnce().submit(function, *args)
+
+    monkeypatch.setattr(workers, "Pool", Pool)
+    return command

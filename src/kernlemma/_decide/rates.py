@@ -51,7 +51,7 @@ def rate(
             limit unless one is given.
     """
     writer = _Writer()
-    bound = None if bound is None else writer.text(bound)
+    bound = None if bound is None else re.sub(r"^\s*O(?=\()", "", writer.text(bound))
     where, fixed, limit = writer.relations(where), writer.relations(fixed), _limits(limit)
     if is_table(error):
         paths = {"along": along, "alphas": alphas, "decades": decades, "cap": cap}
@@ -87,9 +87,10 @@ def rate(
     try:
         result = _judged(statement, alphas, decades, sharp, time_limit)
     except Inconclusive as reason:
-        return replace(inconclusive(f"No verdict: {reason}."), conditions=statement.conditions())
-    if isinstance(error, str) and bound is not None:
-        result = replace(result, reading=f"{error} = O({bound})")
+        result = replace(inconclusive(f"No verdict: {reason}."), conditions=statement.conditions())
+    if isinstance(statement.error, Expr):
+        order = f" = O({bound})" * (bound is not None)
+        result = replace(result, reading=f"{error}{order}")
     return _noting_unasked(result, statement)
 
 

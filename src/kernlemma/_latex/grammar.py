@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from . import binders, calls, names
 from . import symbols as tex
@@ -81,6 +82,12 @@ class Reader:
         nodes = list(within(self.whole))
         scripts = sum(n.sign == "^" and spelling(n.parts[0]).lstrip("-*") == "T" for n in nodes)
         return scripts < sum(n.text == "T" for n in nodes)
+
+    @cached_property
+    def has_exponential(self) -> bool:
+        pairs = pairwise(within(self.whole))
+        above = (spelling(b.parts[0]) for a, b in pairs if a.text == "e" and b.sign == "^")
+        return any(not (each.isdigit() or each in ("*", *_TRANSPOSED)) for each in above)
 
     @property
     def has_horizon(self) -> bool:

@@ -221,7 +221,7 @@ def _argument(stream: Stream, font: str, depth: int) -> list[Node]:
 def _evaluation_bar(stream: Stream) -> int | None:
     r"""Where the bar of `\left. F \right|_a^b` waits, which is `[F]_a^b`."""
     depth, waiting = 1, stream.waiting
-    for place in reversed(range(2, len(waiting))):
+    for place in reversed(range(max(2, len(waiting) - 400), len(waiting))):
         depth += (waiting[place].text == r"\left") - (waiting[place].text == r"\right")
         if not depth:
             is_bar = waiting[place - 1].text in ("|", r"\vert", r"\rvert")
@@ -237,6 +237,8 @@ def _sized(side: str, stream: Stream) -> list[Node]:
         return []
     token = stream.take()
     text = tex.SYNONYMS.get(token.text, token.text)
+    if text not in (*tex.BRACKETS, *tex.BRACKETS.values(), *tex.BARS, *"<>/."):
+        return [fault(f"{token.text} is given a size, but is no bracket", token)]
     if side in ("l", "r") and text in tex.BARS:
         text = f"\\{side}{tex.BARS[text][2:]}"
     elif side in ("l", "r"):
@@ -278,7 +280,7 @@ def _prose(token: Token, inside: list[Token], padded: bool, font: str, depth: in
         else:
             words.append(each)
     if spelled(words) == "$":
-        return [Node("group", "{", token, (parts[0],))]
+        return [Node("group", "{", token, (parts[0],))] * bool(parts[0])
     return [Node("prose", spelled(words), token, tuple(parts))]
 
 

@@ -10,7 +10,7 @@ from .tokens import Stream, Token, spelled, tokenize
 
 MAX_DEPTH = 50
 MAX_FORMULA = 20_000  # tokens that the macros of one formula may yield
-MAX_DOCUMENT = 500_000  # and those of all formulas, beyond what their length explains
+MAX_DOCUMENT = 200_000  # and those of all formulas, beyond what their length explains
 _PER_USE = 100  # what each macro in the source may yield without counting towards that
 
 _COMMANDS = {r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"}

@@ -7,7 +7,6 @@ would commute, be constant in a sum, and multiply its bracket.
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from .._expr.tree import fresh
@@ -80,11 +79,8 @@ def _is_eulers(reader: "Reader", letter: Node) -> bool:
     """An upright e is, and so is one that nothing names in a formula with e^x or e^{-1}."""
     if letter.font or "e" in (*reader.context.kinds, *reader.context.constrained, *reader.bound):
         return letter.font == "upright"
-    nodes = list(within(reader.whole))
-    powers = (script for base, script in pairwise(nodes) if base.text == "e" and script.sign == "^")
-    if any(not re.fullmatch(r"\d+|\*|T|\\top", spelling(each.parts[0])) for each in powers):
-        return True
-    return reader.prefers_other(letter.token, even=False, remedy=r"write \mathrm{e}, or declare e")
+    remedy = r"write \mathrm{e}, or declare e"
+    return reader.has_exponential or reader.prefers_other(letter.token, False, remedy)
 
 
 def _refuse_an_argument(reader: "Reader", value: Term, group: Node) -> None:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, product
 
+from .._base.budget import within
 from .._base.errors import InputError
 from .._expr.statement import Source, read
 from .._expr.syntax import parse
@@ -24,6 +25,7 @@ from .tokens import Token, Unreadable, tokenize
 
 _MOST_GUESSES = 8  # of missing declarations, for one step
 _MOST_FITTINGS = 32
+_MARK_WORK = 100_000
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,9 @@ def displays(path: str) -> list[Display]:
             given = outer.pop()
         elif item.verb != "check":
             with _blaming(item):
-                given = _obeyed(item, given, document)
+                if not (new := within(_MARK_WORK, partial(_obeyed, item, given, document))):
+                    raise InputError("with the definitions put in, its formulas are too large")
+                given = new
         elif check:
             break
         else:

@@ -1,10 +1,8 @@
 import sys
 import textwrap
-from concurrent.futures import Executor, Future
 
 import pytest
 
-from kernlemma._base import workers
 from kernlemma._ledger import importing
 
 PRELUDE = """\
@@ -38,25 +36,3 @@ def write(tmp_path, monkeypatch):
 
     yield write
     forget()
-
-
-class _AtOnce(Executor):
-    def submit(self, function, /, *args):
-        future = Future()
-        try:
-            future.set_result(function(*args))
-        except Exception as error:
-            future.set_exception(error)
-        return future
-
-
-@pytest.fixture
-def here(command, monkeypatch):
-    """The command line with its claims run in this process, which saves starting workers."""
-
-    class Pool(workers.Pool):
-        def _submit(self, function, *args):
-            return _AtOnce().submit(function, *args)
-
-    monkeypatch.setattr(workers, "Pool", Pool)
-    return command

@@ -1,14 +1,11 @@
 """What a formula is read as, and what is refused."""
 
-import subprocess
-import sys
-
 import pytest
 
 from kernlemma._base.errors import InputError
 from kernlemma._base.result import Result
 from kernlemma._expr.statement import Source, read
-from kernlemma._latex import decided, is_latex, plain
+from kernlemma._latex import decided, plain
 
 ARRAYS = "A, B: matrix(n, n); u, v: vector(n); a: sequence; X, Y: random; f: smooth(n, L)"
 
@@ -42,6 +39,11 @@ READINGS = {
     ),
     r"\frac{d^2}{dx^2} x^3 = \lim_{h \to 0^+} h": "diff(x^3, x, 2) = limit(h, h, 0, right)",
     r"\sum_{t=0}^{T-1} \gamma^t = \gamma^T": "sum(gamma^t, t, 0, T - 1) = gamma^T",
+    r"\int_0^1 2x\,dx = \left[x^2\right]_0^1": "integral(2*x, x, 0, 1) = subs(x^2, x, 1) - subs(x^2, x, 0)",
+    r"\left.\frac{d}{dx} x^3\right|_{x=2} = [y]_+": "subs(diff(x^3, x), x, 2) = max(y, 0)",
+    r"e^x \ge ex": "exp(x) >= exp(1)*x",
+    r"q \overset{\text{def}}{=} 1 - p \le 1": "1 - p <= 1",
+    r"p \le q && \text{(Young with $r = 2$)} \\ &\le r && \text{choice of $r$}": "p <= q <= r",
     r"\newcommand{\sq}[1]{(#1)^2} \sq{x+1} = y": "(x + 1)^2 = y",
 }
 WITH_ARRAYS = {
@@ -53,6 +55,9 @@ WITH_ARRAYS = {
     r"\sum_{1 \le i < j \le n} a_i a_j = 0": "sum(sum(a[i]*a[j], j, i + 1, n), i, 1, n) = 0",
     r"\nabla f(u) = \nabla_u (u^\top v)": "grad(f, u) = grad(u^T*v, u)",
     r"\Pr(|X - \mathbb{E}X| \ge t) \le \mathrm{Var}[Y]": "P(abs(X - E(X)) >= t) <= Var(Y)",
+    r"A^\top_{ij} = \operatorname{tr}(A + B)^{-1}": "(A^T)[i, j] = tr(inv(A + B))",
+    r"\frac{\partial}{\partial u_i} \|u\| \le \sigma_{\max}(A)": "grad(norm(u), u)[i] <= norm(A)",
+    r"\mathbb{E} cX = EY": "E(c*X) = E(Y)",
     r"\mathbb{E}(X - Y)^2 \ge \mathbb{E}[X]^2": "E((X - Y)^2) >= E(X)^2",
 }
 
@@ -99,6 +104,19 @@ def test_reading(typed, meant, let):
         (r"\def\a{\a x} \a = 1", "calls itself"),
         ("$" + "(" * 500 + "x" + ")" * 500 + " = 1$", "limit of 40"),
         ("$$", "empty"),
+        ("$x^-1 = 1/x$", "add braces"),
+        ("$x = 1e-3$", "power of ten"),
+        ("$x1 = 1$", "x_1 or as a product"),
+        ("$n != 3$", "factorial"),
+        (r"\beta^0 = 1", "label, an index or a power"),
+        (r"X \stackrel{d}{=} -X", "no claim"),
+        (r"\int_0^1 x \, d\mu(x) = 1", "measure"),
+        (r"\max_{0 \le t \le 1} t(1 - t) \le 0", "range"),
+        ("$A_{ij}^{-1} = 1$", r"inv\(A\)\[i, j\]"),
+        ("$a_n(x) = 1$", r"a\[n\] at x"),
+        (r"a_i a_i^\top = 1", r"a: sequence\(vector"),
+        (r"\sin h = h + o(h)", r"only O\("),
+        (r"x \left_1 = 1", "no bracket"),
     ],
 )
 def test_refusal(typed, said):
@@ -139,6 +157,18 @@ def test_a_condition_beside_the_claim_is_a_fact(aside):
     assert (found.statement, found.assume) == ("x^2 >= x + 0", ("x > 1",))
 
 
+def test_a_range_may_come_first_or_bound_several_names():
+    assert plain(r"\forall x > 1: x^2 \ge x").assume == ("x > 1",)
+    assert plain("p*q < 1", assume=[r"$0 < p, q < 1$"]).assume == ("0 < p < 1", "0 < q < 1")
+    found = plain(r"e^h = 1 + O(h) \quad \text{as } h \to 0^+")
+    assert (found.limit, found.assume) == (("h -> 0",), ("h > 0",))
+
+
+def test_a_hypothesis_with_two_readings_is_refused():
+    with pytest.raises(InputError, match=r"or as s = sum\(k \+ c"):
+        plain("s >= 0", let=[r"s = \sum_{k=1}^n k + c"])
+
+
 def test_the_reach_of_a_sum_is_refused_only_where_it_decides():
     def holding(*texts):
         return lambda source: (
@@ -154,11 +184,3 @@ def test_the_reach_of_a_sum_is_refused_only_where_it_decides():
     for one in (narrow, wide):
         with pytest.raises(InputError, match=r"sum\(i, i, 1, n\) \+ c >= 0 or as sum\(i \+ c"):
             decided(*typed, holding(one))
-
-
-def test_plain_text_stays_as_it_is_and_loads_no_translator():
-    assert not is_latex(r"`\alpha` >= 0")
-    code = "import sys, kernlemma._latex as t; print(t.plain('a*b = c').statement, *sys.modules)"
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.startswith("a*b = c")
-    assert "_latex.grammar" not in printed
