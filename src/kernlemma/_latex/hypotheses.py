@@ -62,7 +62,7 @@ class Hypotheses:
             tuple(name for name in self.uniform if name not in stale),
             (
                 *(each for each in self.lapsed if not each[0] & named),
-                *((n, f"{text} {cause}") for n, text in lapsed if not n <= named),
+                *((n, f"{text} {cause}") for n, text in lapsed),
             ),
         )
 

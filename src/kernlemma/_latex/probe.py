@@ -188,7 +188,7 @@ def unless(goal: Expr, witness: Mapping[str, str]) -> str:
             parts = (factor for factor, _ in factors(algebra(gap(goal)).top)[1])
             zeros = [each for each in (_equation(algebra, part) for part in parts) if each.free]
             if 0 < sum(each.size for each in zeros) < 30:
-                return " or ".join(map(str, zeros))
+                return " or ".join(sorted(map(str, zeros)))
     if not names:
         return "its signs have another meaning here"
     return "the text rules out " + ", ".join(f"{name} = {value}" for name, value in witness.items())

@@ -39,7 +39,9 @@ READINGS = {
     ),
     r"\frac{d^2}{dx^2} x^3 = \lim_{h \to 0^+} h": "diff(x^3, x, 2) = limit(h, h, 0, right)",
     r"\sum_{t=0}^{T-1} \gamma^t = \gamma^T": "sum(gamma^t, t, 0, T - 1) = gamma^T",
-    r"\int_0^1 2x\,dx = \left[x^2\right]_0^1": "integral(2*x, x, 0, 1) = subs(x^2, x, 1) - subs(x^2, x, 0)",
+    r"\int_0^1 2x\,dx = \left[x^2\right]_0^1": (
+        "integral(2*x, x, 0, 1) = subs(x^2, x, 1) - subs(x^2, x, 0)"
+    ),
     r"\left.\frac{d}{dx} x^3\right|_{x=2} = [y]_+": "subs(diff(x^3, x), x, 2) = max(y, 0)",
     r"e^x \ge ex": "exp(x) >= exp(1)*x",
     r"q \overset{\text{def}}{=} 1 - p \le 1": "1 - p <= 1",
