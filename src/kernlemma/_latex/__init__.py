@@ -6,6 +6,7 @@ Importing the package costs nothing: the translator is loaded only where there i
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from .._base.result import Result
 from .._expr.statement import Source
@@ -35,6 +36,21 @@ def plain(
     from .statement import translated
 
     return translated([statement], "", source).only()
+
+
+def plain_option(given: Any, kind: str = "statement") -> Any:
+    r"""A "statement", facts to "assume" or a "limit", or a list of them. The rest stays as it is.
+
+    >>> plain_option([r"\lambda \le \epsilon^2", "n > 1"], "assume")
+    ['lam <= eps^2', 'n > 1']
+    """
+    if isinstance(given, list | tuple) and any(map(is_latex, given)):
+        return [plain_option(each, kind) for each in given]
+    if not is_latex(given):
+        return given
+    if kind == "statement":
+        return plain(given).statement
+    return ", ".join(getattr(plain("0", **{kind: [given]}), kind))
 
 
 def decided(
