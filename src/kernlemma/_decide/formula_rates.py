@@ -1,6 +1,5 @@
 """The rate of a formula: an order with its certificate, its law, and Arb's values beside them."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,8 +24,8 @@ from .._procedures.series.regimes import Split
 from .._prove.orders import Outcome, Search
 from .._prove.prover import searching
 from .._search.paths import Path
-from .laws import Law, Polygon, law_of, polygon_of
 from .orders import concluded, leader
+from .rate_laws import Law, Polygon, law_of, polygon_of
 from .verdict import working
 
 _MOST_PATHS_SHOWN = 12
@@ -139,7 +138,8 @@ def _of_the_bound(statement: Statement, search: Search, attained: bool, law: Law
 
 def _refuted(statement: Statement, search: Search, outcome: Outcome) -> Result:
     result = concluded(search, outcome)
-    assert result.witness and outcome.path
+    assert result.witness
+    assert outcome.path
     witness = dict(result.witness)
     if len(statement.parameters) == 1 and leader(search.order, outcome.path):
         witness["path"] = only_path(statement).label
@@ -186,7 +186,7 @@ def _alphas(corners: Sequence[Fraction]) -> list[Fraction]:
 
 def _by_values(statement: Statement, attained: bool, alphas: Sequence[Fraction]) -> Result:
     """Growth that no expansion confirms may end further down, so it refutes no formula."""
-    measured = search(statement, attained=attained, seconds=math.inf, hints=alphas)
+    measured = search(statement, attained=attained, hints=alphas)
     if measured.verdict == "refuted":
         note = "No expansion confirms that, and values alone do not refute a formula."
         evidence = (measured.evidence[0], note, *measured.evidence[1:])

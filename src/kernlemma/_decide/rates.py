@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .._base.budget import deadline
 from .._base.errors import Inconclusive, InputError
 from .._base.result import Result, inconclusive
 from .._base.settings import current_settings
@@ -107,7 +108,8 @@ def _judged(
         return decide(statement, sharp, time_limit or current_settings().time_limit)
     from .._measure.rate.search import search
 
-    return search(statement, attained=sharp, seconds=time_limit or math.inf)
+    with deadline(time_limit or math.inf):
+        return search(statement, attained=sharp)
 
 
 @dataclass

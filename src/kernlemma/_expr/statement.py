@@ -17,6 +17,7 @@ from .tree import INTEGER, Expr, Type, subtrees, symbol
 
 _NAMES = rf"(?:{NAME}|`[^`]+`)(?:\s*,\s*(?:{NAME}|`[^`]+`))*"
 _TYPED = re.compile(rf"\s*({_NAMES})\s*([:~∼])(?!=)(.*)", re.DOTALL)
+_ARROW = re.compile(r"(.+?)\s*(?:[-−–]>|→)\s*(.+?)(?:\^?([-+⁺⁻]))?", re.DOTALL)
 _IS_WHOLE = re.compile(rf"\s*({_NAMES})\s+(?:is\s+(?:an?\s+)?)?(?:integer|whole)\s*")
 
 
@@ -57,14 +58,27 @@ def pieces(texts: Sequence[str]) -> list[str]:
     return [piece.strip() for piece in found if piece.strip()]
 
 
+def arrows(texts: Sequence[str]) -> list[tuple[str, str, str]]:
+    """What tends where, and the sign between the two if a side is given, as in `h -> 0+`."""
+    found = []
+    for text in (piece for each in texts for piece in re.split(r"[,;]|\band\b", each)):
+        if not (arrow := _ARROW.fullmatch(text.strip())):
+            raise InputError(f"a limit reads 'h -> 0' or 'n -> oo', not {text.strip()!r}")
+        end = re.sub(r"(?i)\binf(inity)?\b|∞", "oo", arrow[2]).removeprefix("+")
+        side = "" if not arrow[3] or "oo" in end else ">" if arrow[3] in "+⁺" else "<"
+        found.append((arrow[1], end, side))
+    return found
+
+
 def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
     """Without `formula`, the goal may be a term. Without `typed`, the limits on size are wider."""
-    facts = pieces(source.assume)
+    limits = arrows(source.limit)
+    facts = [*pieces(source.assume), *(f"{x} {side} {end}" for x, end, side in limits if side)]
     whole = [f"{found[1]}: integer" for fact in facts if (found := _IS_WHOLE.fullmatch(fact))]
     syntax = _Syntax(
         goal=parse(source.statement, typed, relation=formula),
         facts=[parse(f, typed, relation=True) for f in facts if not _IS_WHOLE.fullmatch(f)],
-        limits=[parse(text, typed) for limit in source.limit for text in re.split("[,;]", limit)],
+        limits=[parse(f"{x} -> {end}", typed) for x, end, _ in limits],
     )
     for text in [*pieces(source.let), *whole]:
         syntax.declare(text, typed)

@@ -84,7 +84,7 @@ class Search:
         return True
 
     def _other_ways(self) -> Iterator[dict[str, object]]:
-        """Keep one symbol inside the coefficients; or guess the constant, and prove an inequality."""
+        """Keep one symbol inside the coefficients; or guess a constant, and prove an inequality."""
         if len(self.order.moving) > 1:
             yield from ({"held": [name]} for name in self.order.limits)
         parts = subtrees(self.order.error, *self.fixed.facts, *self.order.facts)

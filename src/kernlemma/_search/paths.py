@@ -144,7 +144,7 @@ def _inverted(order: Order, name: str, values: Values, t: Expr) -> Expr | None:
 
 
 def _solved(expr: Expr, t: Expr, target: Expr) -> Expr | None:
-    """The t at which the leading term of |expr|, a power of t or of its logarithm, is the target."""
+    """The t at which the leading term of |expr|, a power of t or of a logarithm, is the target."""
     at = at_infinity([t])
     monomial, coefficient = at.lead(at(expr))
     if len(monomial.powers) != 1 or at.scale.growth(monomial) <= 0:

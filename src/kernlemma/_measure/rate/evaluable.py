@@ -1,7 +1,7 @@
 """Measure the size of a formula or a function at a point, and know when round-off hides it."""
 
 import math
-import time
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,12 +11,13 @@ import numpy as np
 from flint import arb
 from mpmath import mpf
 
-from ..._base.budget import within
-from ..._base.errors import Inconclusive
+from ..._base.budget import spend, within
+from ..._base.errors import Undecided
 from ..._expr.tree import Expr
+from ..._numbers.refine import MOST_DIGITS, refine
 from .statement import Point, Statement, enclosures
 
-MAX_DIGITS = 12_000
+LARGEST_LOG = 1e60  # of a value from which slopes are still worked out
 _WORK_FOR_A_VALUE = 20_000  # which a sum of many terms exceeds
 _FLOAT_NOISE = 1e-4  # the most that a reading may carry, in its logarithm
 
@@ -34,10 +35,12 @@ UNREADABLE = Reading(mpmath.inf, resolved=False)
 
 def log10(size: mpf) -> float:
     """The logarithm of a number whose exponent may itself be too large for a float."""
-    if not size or size == mpmath.inf:
+    _, mantissa, exponent, bits = size._mpf_
+    if not mantissa:
         return math.inf if size else -math.inf
-    mantissa, exponent = mpmath.frexp(size)
-    return math.log10(float(mantissa)) + max(-(10**100), min(exponent, 10**100)) * math.log10(2)
+    whole = max(-(10**100), min(int(exponent + bits), 10**100))
+    dropped = max(0, bits - 64)
+    return math.log10(int(mantissa >> dropped) / 2 ** (bits - dropped)) + whole * math.log10(2)
 
 
 def midpoint(value: arb) -> mpf:
@@ -56,7 +59,7 @@ class Evaluable:
     method = ""
     digits = 0  # the most that were used
     loss_rate = 0.0  # digits lost for each decade of depth
-    expires = math.inf  # on the monotonic clock
+    price = 200  # of a call, in work: enough for the time limit to be looked at
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -65,14 +68,14 @@ class Evaluable:
 
     def __call__(self, point: Point) -> Reading:
         if point not in self._readings:
-            self._watch_the_time()
+            spend(self.price)
             self._readings[point] = self._read(point)
         return self._readings[point]
 
     def glance(self, point: Point) -> Reading:
         """A reading from one call, unchecked: good for searching, but not as evidence."""
         if point not in self._glances:
-            self._watch_the_time()
+            spend(self.price)
             self._glances[point] = self._readings.get(point) or self._glance(point)
         return self._glances[point]
 
@@ -81,10 +84,6 @@ class Evaluable:
 
     def _glance(self, point: Point) -> Reading:
         return self(point)
-
-    def _watch_the_time(self) -> None:
-        if time.monotonic() > self.expires:
-            raise Inconclusive("the search did not end within the time limit")
 
     def _note_loss(self, point: Point, digits: float) -> None:
         """What a point loses by lying close to a ridge says nothing of other points."""
@@ -134,30 +133,31 @@ class Evaluable:
 
 class Formula(Evaluable):
     method = "Arb"
+    price = 5
 
     def __init__(self, statement: Statement, tree: Expr) -> None:
         super().__init__(statement)
         self._tree = tree
 
-    def _enclosure(self, point: Point, digits: int) -> arb | None:
-        with flint.ctx.workdps(digits):
+    def _read(self, point: Point) -> Reading:
+        start, last = 30 + fineness(point), [arb.nan()]
+
+        def reading() -> Reading:
+            digits = flint.ctx.dps
             values = self._statement.values(point, digits)
             work = _WORK_FOR_A_VALUE + self._tree.size * (digits / 400) ** 1.5
-            return within(work, lambda: enclosures([self._tree], values)[0])
-
-    def _read(self, point: Point) -> Reading:
-        digits = start = 30 + fineness(point)
-        # Beyond this depth, no affordable precision would get through a cancellation.
-        most = min(MAX_DIGITS, 2000 + int(40 * max(point))) if max(point) < MAX_DIGITS else 2000
-        while True:
-            if (ball := self._enclosure(point, digits)) is None:
+            if (found := within(work, lambda: enclosures([self._tree], values))) is None:
                 return UNREADABLE
-            if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45):
-                self.digits = max(self.digits, digits)
-                if digits > start and ball.rad():
-                    self._note_loss(point, digits - ball.rel_accuracy_bits() * math.log10(2))
-                return Reading(abs(midpoint(ball)))
-            if digits >= most:
-                break
-            digits = min(4 * digits, most)
-        return Reading(midpoint(ball.abs_upper()), False) if ball.is_finite() else UNREADABLE
+            (ball,) = last[:] = found
+            if not (ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() > 45)):
+                raise Undecided("too few digits are known")
+            self.digits = max(self.digits, digits)
+            if digits > start and ball.rad():
+                self._note_loss(point, digits - ball.rel_accuracy_bits() * math.log10(2))
+            return Reading(abs(midpoint(ball)))
+
+        # Beyond this depth, no affordable precision would get through a cancellation.
+        most = min(MOST_DIGITS, 2000 + int(40 * max(point))) if max(point) < MOST_DIGITS else 2000
+        with suppress(Undecided):
+            return refine(reading, most, start)
+        return Reading(midpoint(last[0].abs_upper()), False) if last[0].is_finite() else UNREADABLE

@@ -13,8 +13,8 @@ from mpmath import mpf
 
 from ..._base.errors import Inconclusive, InputError, Undecided
 from ..._expr.tree import Expr
+from ..._numbers.refine import MOST_DIGITS
 from .evaluable import (
-    MAX_DIGITS,
     UNREADABLE,
     Evaluable,
     Formula,
@@ -67,13 +67,13 @@ class MpmathFunction(Evaluable):
 
     def _glance(self, point: Point) -> Reading:
         digits = self.enough_digits(point) + 2 * fineness(point)
-        size = self.size(point, digits) if digits <= MAX_DIGITS else mpmath.inf
+        size = self.size(point, digits) if digits <= MOST_DIGITS else mpmath.inf
         return Reading(size, resolved=0 < size < math.inf)
 
     def _read(self, point: Point) -> Reading:
         depth = float(max(point))
         digits = self.enough_digits(point)
-        if digits > MAX_DIGITS:
+        if digits > MOST_DIGITS:
             return UNREADABLE
         low = self.size(point, digits)
         direction = point[-1] / point[0]
@@ -93,7 +93,7 @@ class MpmathFunction(Evaluable):
                     counts = any(p.whole for p in self._statement.parameters) and not self.frugal
                     return self._unless_noisy(point, high) if counts else Reading(high)
             digits, low = more, high
-            if 2 * digits > MAX_DIGITS or (digits > 300 + 20 * depth and not 0 < low < math.inf):
+            if 2 * digits > MOST_DIGITS or (digits > 300 + 20 * depth and not 0 < low < math.inf):
                 break
         if low == math.inf:
             return UNREADABLE

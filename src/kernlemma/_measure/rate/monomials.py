@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from .statement import Parameter
 
-# Those of X, Y, log X and log Y. X and Y are the parameters or their inverses, and tend to infinity.
+# Those of X, Y, log X and log Y, where X and Y are the parameters or their inverses, and grow.
 Exponents: TypeAlias = tuple[Fraction, ...]
 
 

@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
 import mpmath
 
-from .evaluable import Evaluable, Formula, Reading, log10
+from .evaluable import LARGEST_LOG, Evaluable, Formula, Reading, log10
 from .monomials import power_text
 from .reach import Reach, irregular
 from .statement import Point, Statement
 from .trend import Trend, trend
-
-_LARGEST_LOG = 1e60  # of a value from which slopes are still worked out
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,10 @@ class Sample:
     error: Reading
     bound: Reading
 
-    @property
+    @cached_property
     def resolved(self) -> bool:
         return all(
-            side.resolved and not _LARGEST_LOG < abs(log10(side.size)) < math.inf
+            side.resolved and not LARGEST_LOG < abs(log10(side.size)) < math.inf
             for side in (self.error, self.bound)
         )
 
@@ -69,15 +68,14 @@ class Sample:
             and log10(self.bound.size) < log10(self.error.size) - 1000
         )
 
-    @property
+    @cached_property
     def ratio(self) -> float:
         """The logarithm of error/bound, or of a ceiling on it."""
         if not self.error.size:
             return -math.inf
         if not (self.bound.resolved and self.bound.size):
             return math.inf
-        with mpmath.workdps(20):
-            return log10(self.error.size / self.bound.size)
+        return log10(mpmath.fdiv(self.error.size, self.bound.size, prec=70))
 
 
 class Sides:

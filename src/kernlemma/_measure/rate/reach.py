@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 
 from ..._base.errors import Inconclusive
 from ..._base.settings import current_settings
-from .evaluable import MAX_DIGITS, Evaluable, Formula
+from ..._numbers.refine import MOST_DIGITS
+from .evaluable import LARGEST_LOG, Evaluable, Formula, log10
 from .functions import MpmathFunction
 from .statement import Point, Statement
 
@@ -43,7 +44,7 @@ class Reach:
     costly: bool = False  # whether a search in two parameters must save calls
 
     def of(self, index: int) -> float:
-        digits = MAX_DIGITS / 3 if len(self.depths) == 1 else MAX_DIGITS / 12
+        digits = MOST_DIGITS / 3 if len(self.depths) == 1 else MOST_DIGITS / 12
         loss_rate = self.evaluable.loss_rate
         affordable = digits / (1.3 * loss_rate) if loss_rate else math.inf
         return min(self.depths[index], max(affordable, 4))
@@ -94,6 +95,9 @@ def _depth(
             # No array has 10^32 entries: memory then holds long numbers, whose products are slow.
             price = 16 if depth >= 32 and not evaluable.rounds else 0.02
             work = lines + price * max(0, memory - 2 * usual.memory)
+            # An exponential is read no further, and only gets dearer.
+            if count == 1 and LARGEST_LOG < abs(log10(evaluable.glance(point).size)) < math.inf:
+                return float(further)
             if not evaluable.rounds and not costly and work <= max(patience, 2 * usual.lines):
                 evaluable(point)  # learns how many digits are lost
         except Exception:

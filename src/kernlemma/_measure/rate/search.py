@@ -1,7 +1,6 @@
 """Search every way to the limit that the constraints allow, from values alone."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -23,18 +22,15 @@ from .summary import conclude
 _USUAL_ALPHAS = tuple(map(Fraction, ("1/3", "1/2", "2/3", "1", "3/2", "2", "3")))
 
 
-def search(
-    statement: Statement, *, attained: bool, seconds: float, hints: Iterable[Fraction] = ()
-) -> Result:
-    expires = time.monotonic() + seconds
+def search(statement: Statement, *, attained: bool, hints: Iterable[Fraction] = ()) -> Result:
     shallow = statement.point(*[Fraction(77, 64), Fraction(85, 64)][: len(statement.parameters)])
     evaluable = evaluable_error(statement, shallow)
-    result = _search(statement, evaluable, attained, expires, hints)
+    result = _search(statement, evaluable, attained, hints)
     constant = rounded_constant(statement.error) if evaluable.loss_rate else None
     if constant is None or (result and statement.bound is not None and result.sharp):
         return result
     # Past 16 digits of cancellation, what is left may be the constant's own rounding error.
-    in_floats = _search(statement, FloatFunction(statement), attained, expires, hints)
+    in_floats = _search(statement, FloatFunction(statement), attained, hints)
     if not in_floats.law or in_floats.law == result.law:
         return result
     note = f"The function holds {constant}, so it was taken to be right to 16 digits."
@@ -42,14 +38,9 @@ def search(
 
 
 def _search(
-    statement: Statement,
-    evaluable: Evaluable,
-    attained: bool,
-    expires: float,
-    hints: Iterable[Fraction],
+    statement: Statement, evaluable: Evaluable, attained: bool, hints: Iterable[Fraction]
 ) -> Result:
     reach = reach_of(statement, evaluable)
-    evaluable.expires = expires
     sides = Sides(statement, evaluable)
     if len(statement.parameters) == 1:
         traces = [_followed(sides, reach, only_path(statement))]

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import flint
 from flint import arb
 
-from ..._base.errors import Inconclusive, InputError, Undefined, unknown
+from ..._base.errors import Inconclusive, InputError, Undecided, Undefined, unknown
 from ..._expr import statement as language
 from ..._expr.conditions import defined
 from ..._expr.evaluator import Evaluator
@@ -121,11 +121,15 @@ class Statement:
         if not self.where:
             return True
         fineness = max(u.denominator for u in point).bit_length() // 3
-        for digits in (30 + fineness, 100 + fineness + 4 * min(int(max(point)), 500)):
-            with flint.ctx.workdps(digits):
-                signs = self.signs(self.values(point, digits))
-            if all(signs):
-                break
+        signs: list[int | None] = []
+
+        def settle() -> None:
+            signs[:] = self.signs(self.values(point, flint.ctx.dps))
+            if not all(signs):
+                raise Undecided("the point is on an edge")
+
+        with suppress(Undecided):
+            refine(settle, 100 + fineness + 4 * min(int(max(point)), 500), 30 + fineness)
         return self.admits(signs)
 
     def signs(self, values: Mapping[str, arb]) -> list[int | None]:
@@ -297,12 +301,12 @@ def _require_a_number(name: str, tree: Expr) -> None:
 def _limits(texts: Sequence[str]) -> dict[str, bool]:
     """For each symbol that is named, whether it tends to infinity."""
     pairs = []
-    for text in (piece for item in texts for piece in re.split(r"[,;]|\band\b", item)):
-        name, *targets = (side.strip() for side in re.split(r"[-−–]>|→", text))
-        target = targets[0].strip("+⁺").lower() if len(targets) == 1 else None
-        if target not in ("0", "oo", "∞", "inf", "infinity") or not re.fullmatch(NAME, name):
-            raise InputError(f"a limit reads 'h -> 0' or 'n -> oo', not {text.strip()!r}")
-        pairs.append((spelling(name), target != "0"))
+    for name, end, side in language.arrows(texts):
+        if end not in ("0", "oo") or side == "<" or not re.fullmatch(NAME, name):
+            raise InputError(
+                "a limit reads 'h -> 0' or 'n -> oo': for another, give `check` an order"
+            )
+        pairs.append((spelling(name), end == "oo"))
     return _once(pairs, "limit")
 
 

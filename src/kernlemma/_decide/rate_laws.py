@@ -119,7 +119,7 @@ def polygon_of(order: Order, parameters: Sequence[Parameter]) -> Polygon:
 
 
 def _piece(order: Order, regime: Regime, alpha: fmpq) -> tuple[list[Exponents | None], set[fmpq]]:
-    """The leading term at this alpha, if the facts hold, and the later alphas that may change it."""
+    """The leading term at this alpha, if the facts hold, and later alphas that may change it."""
     later = set()
 
     def holds(question: Expr) -> bool:
