@@ -72,6 +72,10 @@ class Context:
             self._known[key] = self.algebra(formula).holds(formula)
         return self._known[key]
 
+    def simplified(self, expr: Expr) -> Expr:
+        algebra = self.algebra(expr)
+        return algebra.tree(algebra(expr))
+
     def sign(self, expr: Expr) -> int:
         """1 or -1 if that is evident, and otherwise 0."""
         return 1 if self.holds(expr > 0) else -1 if self.holds(expr < 0) else 0

@@ -14,7 +14,7 @@ from .goal import Goal, need, rule
 from .logic import fits
 from .means import Means, has_means
 from .theorems import THEOREMS
-from .variables import Model, variables
+from .variables import Model, owner, variables
 
 
 def context_of(goal: Goal) -> Context:
@@ -33,7 +33,11 @@ def context_of(goal: Goal) -> Context:
 @rule("means")
 def means(goal: Goal, densities: bool = False) -> list[Goal]:
     """Put each mean in normal form. First come the ranges in which the table was used."""
-    normal, at, facts = Means(densities), context_of(goal), []
+    spreads = [
+        x for p in subtrees(goal.claim, *goal.facts) if p.op in ("Var", "Cov") for x in p.args
+    ]
+    centred = {owner(x) for x in variables(*spreads)}
+    normal, at, facts = Means(densities, centred), context_of(goal), []
     for fact in goal.facts:
         facts.append(normal(fact, at))
         if has_means(fact) and is_comparison(fact) and not fact.type.random:
@@ -140,6 +144,7 @@ MOMENT_THEOREMS = {
     "mean zero": (["X >= 0", "E(X) <= 0"], "X = 0"),
 }
 THEOREMS["Hoeffding's lemma for a coin"] = "0 <= x <= 1 -> log(1 - x + x*exp(y)) <= x*y + y^2/8"
+THEOREMS["Mills' ratio"] = "x > 0 -> 2*x/(2*x^2 + 1) < sqrt(pi)*exp(x^2)*erfc(x) < 1/x"
 _LETTERS = {name: symbol(name, REAL._replace(random=name.isupper())) for name in "XYabpqs"}
 
 

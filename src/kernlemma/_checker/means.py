@@ -5,7 +5,7 @@ with named laws; for those whose law is open, that is assumed. A mean that canno
 this way stays whole.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 
 from .._expr.arithmetic import ONE, ZERO, infinite
@@ -33,6 +33,10 @@ def _zero(like: Expr) -> Expr:
     return make("zeros", *shape(like)) if is_matrix(like) else ZERO
 
 
+def _tidied(expr: Expr, at: Context) -> Expr:
+    return min(at.simplified(expr), expr, key=lambda e: e.size) if expr.type.is_scalar else expr
+
+
 def _event(expr: Expr) -> Expr | None:
     """The event of which it is the indicator."""
     return expr.args[1] if expr.op == "piecewise" and expr == indicator(expr.args[1]) else None
@@ -41,8 +45,9 @@ def _event(expr: Expr) -> Expr | None:
 class Means:
     """Call it on a tree. With `densities`, what the table lacks becomes a sum or an integral."""
 
-    def __init__(self, densities: bool = False) -> None:
+    def __init__(self, densities: bool = False, centred: Collection[Expr] = ()) -> None:
         self.densities = densities
+        self.centred = centred  # variables whose second moments are written with Var and Cov
         self.signs: list[Expr] = []  # of the means that were met
         self._atoms: list[Expr] = []
         self._done: dict[tuple[Expr, tuple[Expr, ...]], Expr] = {}
@@ -82,12 +87,13 @@ class Means:
                 self.mean(x, at)
             return TRUE
         if expr.op in ("E", "P"):
-            value = self.mean(indicator(x) if expr.op == "P" else x, at)
-            self._note(indicator(x) if expr.op == "P" else x, value, at)
+            body = indicator(x) if expr.op == "P" else x
+            self._note(body, value := _tidied(self.mean(body, at), at), at)
             return value
         if is_matrix(x) and variables(x, y) == [x] == [y] and not at.model.law(x):
             return self._covariance(x, y, at) or expr
         value = self.mean(outer(x, y), at) - outer(self.mean(x, at), self.mean(y, at))
+        value = _tidied(value, at)
         if x == y and not is_matrix(x) and has_means(value):
             self.signs.append(at.closure(value >= 0))
         return value
@@ -166,7 +172,7 @@ class Means:
             ),
         )
         c = make("add", *(-c / scale for c, each in parts if not each))
-        u, c = (algebra.tree(algebra(e)) for e in (u, c) for algebra in [at.algebra(e)])
+        u, c = at.simplified(u), at.simplified(c)
         weak, strict = indicator(u >= c), indicator(u > c)
         below, equal, above = (1 - weak, weak - strict, strict)[:: side or 1]
         chosen = {"<": [below], "<=": [below, equal], "=": [equal], "!=": [below, above]}
@@ -200,7 +206,7 @@ class Means:
         for x in (x for x in entries if k.name in x.free and owner(x) in at.model.termwise):
             for y in (y for y in entries if owner(y) == owner(x) and k.name not in y.free):
                 p = y.args[1] + k - x.args[1]
-                p = (algebra := at.algebra(p)).tree(algebra(p))
+                p = at.simplified(p)
                 if k.name not in p.free and p.type.kind == "integer":
                     yield p
 
@@ -281,6 +287,8 @@ class Means:
                 times > 0 and (e := _event(base)) and e.op == ">=" and make(">", *e.args) in events
             )
         ]
+        if spreads(multiplied(factors)):
+            return self.mean(multiplied(factors), at)
         if undecided := self._by_cases(multiplied(factors), at):
             return undecided
         groups: list[Factors] = []
@@ -400,7 +408,7 @@ class Means:
                 continue
             for condition in open_:
                 at.require(condition)
-            return self.mean(found, at)
+            return self.mean(_tidied(found, at.inside(*open_)), at)
         if self.densities and fallback and (tame or at.holds(body >= 0)):
             found = fallback[0].written_out(fallback[1])
             for condition in [] if tame else required(found):
@@ -421,7 +429,7 @@ class Means:
                 if self._is_gaussian(part, at) and (len(variables(part)) > 1 or own != usable):
                     m = self.mean(part, at)
                     v = self.mean(part**2, at) - m**2
-                    v = (algebra := at.algebra(v)).tree(algebra(v))
+                    v = at.simplified(v)
                     if at.holds(v > 0) or body == make("exp", part):
                         yield part, Named("normal", (m, v)), lambda w: w
             if part.op in ("sum", "maximum", "minimum"):
@@ -432,7 +440,7 @@ class Means:
                     if at.holds(high >= low):
                         name, *texts, value = named.law.copies[part.op]
                         n = high - low + 1
-                        n = (algebra := at.algebra(n)).tree(algebra(n))
+                        n = at.simplified(n)
                         parameters = tuple(named.formula(text, n=n) for text in texts)
                         yield (
                             part,
@@ -501,6 +509,12 @@ class Means:
         found = make("P", event) if event else mean(body)
         while at.outer and not (at.variable and at.variable.name in body.free):
             at = at.outer
+        pair = body.args[:1] * 2 if body.op == "pow" and body.args[1].value == 2 else body.args
+        if body.op in ("pow", "mul") and len(pair) == 2 and not is_matrix(body):
+            if set(pair) == set(variables(body)) and all(owner(x) in self.centred for x in pair):
+                spread = make("Var", pair[0]) if body.op == "pow" else make("Cov", *pair)
+                self.signs += [at.closure(spread >= 0)] * (body.op == "pow")
+                return spread + self._atom(pair[0], at) * self._atom(pair[1], at)
         self._note(indicator(event) if event else body, found, at)
         return found
 

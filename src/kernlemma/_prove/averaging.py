@@ -9,9 +9,11 @@ from .._checker.expectations import means
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
+from .._checker.variables import Model, variables
 from .._expr.logic import conjuncts
 from .._expr.probability import MEANS, mean
 from .._expr.tree import INTEGER, Expr, make, number, subtrees
+from .._search.climb import seems_false
 from .prover import Prover, by, evident, prove
 
 
@@ -42,12 +44,35 @@ def lemma(fact: Expr, how: Prover) -> Lemma:
     return Lemma(fact, lambda goal, then: by(goal, "have", [how, then], fact=fact))
 
 
+def bounded(fact: Expr, relation: Expr) -> Lemma:
+    """What the mean of the relation says, in other words."""
+    return lemma(fact, lambda goal: averaged(relation).add(goal, lambda g: settle(g, evident)))
+
+
 def with_lemmas(goal: Goal, lemmas: Sequence[Lemma], then: Prover = prove) -> Proof | None:
-    """Lemmas are proved only once they are seen to be enough."""
-    if lemmas and not any(each.doubtful for each in lemmas):
-        if not settle(goal.knowing(*(each.fact for each in lemmas)), then):
-            return None
-    return adding(goal, lemmas, lambda last: settle(last, then))
+    """Lemmas are proved only once they are seen to be enough.
+
+    A probability that they bound is not computed, even where its law is known.
+    """
+    facts = [each.fact for each in lemmas]
+    hidden = [m for m in outer_means(*facts) if m.op == "P"]
+    hidden = (
+        hidden if any(map(Model(goal.facts).law, variables(*(m.args[0] for m in hidden)))) else []
+    )
+
+    def likely(plain: Goal) -> Proof | None:
+        return evident(plain) or (None if seems_false(plain) else then(plain))
+
+    def last(known: Goal, left: Sequence[Expr] = hidden) -> Proof | None:
+        def forget(named: Goal) -> Proof | None:
+            kept = list(range(len(named.facts) - 1))
+            return by(named, "only", lambda rest: last(rest, left[1:]), facts=kept)
+
+        return by(known, "name", forget, term=left[0], stem="p") if left else settle(known, likely)
+
+    if lemmas and not any(each.doubtful for each in lemmas) and not last(goal.knowing(*facts)):
+        return None
+    return adding(goal, lemmas, last)
 
 
 def adding(goal: Goal, lemmas: Sequence[Lemma], then: Prover) -> Proof | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 
 from .._base.errors import Inconclusive
 from .._checker.expectations import context_of, outcome
@@ -13,8 +13,8 @@ from .._expr.derivative import derivative
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.probability import MEANS, indicator, mean
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
-from .._search.points import looks_false
-from .averaging import Lemma, averaged, normal_form, outer_means, theorem
+from .._search.climb import seems_false
+from .averaging import Lemma, averaged, bounded, normal_form, outer_means, theorem
 
 _BLANK = symbol("`")
 
@@ -45,7 +45,7 @@ def _stripped(expr: Expr) -> Expr:
 
 
 def plausible(goal: Goal, relation: Expr) -> bool:
-    return not looks_false(outcome(normal_form(goal.asking(relation)))[0])
+    return not seems_false(outcome(normal_form(goal.asking(relation)))[0])
 
 
 def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
@@ -120,31 +120,28 @@ def _markov(goal: Goal, event: Expr, averages: list[Expr]) -> Iterator[list[Lemm
         f = integrand(average)
         edges = (replace(f, u, c), replace(f, inner, c), replace(f, make("abs", inner), c))
         pairs += [(f, edge) for edge in edges if not edge.type.random][:1]
-    pairs += [(u, c), (u**2, c**2)]
+    pairs += [(u, c), (inner**2, c**2)]
     spread, t = make("Var", u), side * (c - mean(u))
     if u.op == "abs":
         pairs.append(((inner - mean(inner)) ** 2, (c - make("abs", mean(inner))) ** 2))
     else:
         pairs.append(((u - mean(u)) ** 2, t**2))
         pairs.append(((t * side * (u - mean(u)) + spread) ** 2, (t**2 + spread) ** 2))
-    own, other = indicator(event), 1 - indicator(event)
-    relations = [edge * which <= f for which in (own, other) for f, edge in dict.fromkeys(pairs)]
-    for fact in goal.facts:  # Markov's inequality for the distance from a bound
+    for fact in goal.facts:  # the distance from a bound
         if fact.type.random and is_comparison(fact) and fact.op in ("<", "<=", ">", ">="):
             f = gap(fact) if 1 in SIGNS[fact.op] else -gap(fact)
-            if not (edge := replace(f, u, c)).type.random:
-                relations += [edge * own <= f, edge * other <= f]
-    is_lower_bound = _raises(goal, event)
+            pairs += [] if (edge := replace(f, u, c)).type.random else [(f, edge)]
+    own, chance, is_lower_bound = indicator(event), make("P", event), _raises(goal, event)
     if is_lower_bound and side > 0:  # Paley and Zygmund's argument
         for split in (u <= u * own + c, u <= u * own):
             if plausible(goal, split):
                 yield [averaged(split), theorem("Cauchy-Schwarz", u, own)]
-    for relation in relations:
-        if (
-            other in relation.args[0].args or relation.args[0] == other
-        ) == is_lower_bound or is_lower_bound is None:
-            if plausible(goal, relation):
-                yield [averaged(relation)]
+    ways = [(own, chance)] * (not is_lower_bound) + [(1 - own, 1 - chance)] * (
+        is_lower_bound is not False
+    )
+    for (which, share), (f, edge) in product(ways, dict.fromkeys(pairs)):
+        if plausible(goal, edge * which <= f):
+            yield [bounded(edge * share <= mean(f), edge * which <= f)]
 
 
 def _raises(goal: Goal, event: Expr) -> bool | None:

@@ -78,6 +78,10 @@ def effort() -> float:
     return _searches[-1].effort
 
 
+def ceiling() -> int:
+    return _searches[-1].ceiling
+
+
 def view(goal: Goal) -> Algebra:
     """The goal's normal forms, shared among the tactics."""
     return _viewed(goal)[0]

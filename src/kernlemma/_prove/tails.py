@@ -24,8 +24,8 @@ from .._expr.logic import SIGNS, gap, implies, is_comparison
 from .._expr.probability import indicator, mean
 from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees, symbol
 from .._search.equations import solutions
-from .averaging import Lemma, adding, averaged, instantiated, lemma, outer_means, settle, theorem
-from .prover import by, evident, having, prove, view
+from .averaging import Lemma, adding, bounded, instantiated, lemma, outer_means, settle, theorem
+from .prover import ALGEBRAIC, by, evident, having, prove, up_to, view
 
 _S = symbol("`s")
 
@@ -61,6 +61,16 @@ def by_logarithms(goal: Goal) -> Proof | None:
         return by(known, "theorem", _absurd, instances=[["log increases", large, small]])
 
     return having(goal, [large > 0, small > 0, log(small) <= log(large)], cite)
+
+
+def normal_tails(goal: Goal) -> Proof | None:
+    """Cite the bounds on the tail of the error function."""
+    points = [atom.args[0] for atom in view(goal).atoms.values() if atom.op == "erf"]
+    points = [side * x for x in points for side in (1, -1) if view(goal).holds(side * x >= 0)]
+    for name in ("tail of the error function", "Mills' ratio") if points else ():
+        if proof := by(goal, "theorem", up_to(ALGEBRAIC), instances=[[name, x] for x in points]):
+            return proof
+    return None
 
 
 def _absurd(goal: Goal) -> Proof | None:
@@ -320,10 +330,14 @@ def _is_exponential(claim: Expr) -> bool:
 def _chernoff(goal: Goal, event: Expr) -> Iterator[list[Lemma]]:
     """An event that is claimed to be likely has an unlikely complement."""
     claim, chance = goal.claim, make("P", event)
+    own = indicator(event)
     if claim.args[0 if 1 in SIGNS[claim.op] else 1] == chance:
-        event = make("not", event)
+        event, own, chance = make("not", event), 1 - own, 1 - chance
     sides = _sides(event)
-    union = averaged(indicator(event) <= make("add", *(indicator(w >= 0) for w in sides)))
+    union = bounded(
+        chance <= make("add", *(make("P", w >= 0) for w in sides)),
+        own <= make("add", *(indicator(w >= 0) for w in sides)),
+    )
     each = [dict(_cumulants(goal, w)) for w in sides]
     for kind in (kind for kind in each[0] if all(kind in own for own in each)):
         choices = [list(dict.fromkeys(_best(goal, own[kind].value))) for own in each]
