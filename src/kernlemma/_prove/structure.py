@@ -130,7 +130,9 @@ def squaring(goal: Goal) -> Proof | None:
     def concluded(known: Goal) -> Proof | None:
         return divided(known) or by(known, "cases", [divided, up_to(ALGEBRAIC - 9)], on=total > 0)
 
-    return having(goal, [side * right >= 0, make(claim.op, squares, 0)], concluded)
+    return having(
+        goal, [side * left >= 0, side * right >= 0, make(claim.op, squares, 0)], concluded
+    )
 
 
 @tactic(ALGEBRAIC - 9, nesting=2)

@@ -180,9 +180,19 @@ class Hunt:
         found += [x - y for x, y in combinations(self.symbols[:4], 2)]
         return [tree for tree in dict.fromkeys(found) if tree.free and tree.size < 300]
 
+    def _together(self) -> Iterator[list[Expr]]:
+        """Trees to be 0 at once: for the bottom of a sum of squares, or an odd power of -1."""
+        for part in subtrees(self.claim, inside=False):
+            if part.op == "pow" and part.args[1].free and part.args[1].type.kind == "real":
+                yield [tree for tree in (part.args[1] - 1, part.args[0] + 1) if tree.free]
+            if part.op == "add":
+                powers = (p for p in subtrees(part, inside=False) if p.op == "pow" and p.free)
+                bases = [p.args[0] for p in powers if p.args[1].value == 2 and p.args[0].args]
+                yield from [bases] * (1 < len(bases) <= len(self.symbols))
+
     def _special(self, level: int) -> Iterator[Found]:
         marks = sorted(self._landmarks(), key=lambda tree: tree.size)[: 12 if level == 1 else 40]
-        groups = [[mark] for mark in marks]
+        groups = [*self._together(), *([mark] for mark in marks)]
         if level == 2:
             groups += [[mark - offset] for offset in _OFFSETS for mark in marks[:12]]
             for size in range(2, min(len(self.symbols), 3) + 1):
@@ -192,7 +202,7 @@ class Hunt:
                 if set(group) & set(domain.chart.unsolved):
                     yield from (
                         self._zeros(domain)
-                        if self.is_strict and group in groups[: len(marks)]
+                        if self.is_strict and not group[1:] and group[0] in marks
                         else ()
                     )
                     continue

@@ -4,9 +4,9 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._measure.identity.cells import FULL, survey
-from kernlemma._measure.identity.reading import relations
-from kernlemma._measure.identity.statement import Statement
+from kernlemma._checker.goal import hypothetical
+from kernlemma._expr.statement import Source, read
+from kernlemma._procedures.cad import counterexample
 
 
 def check(case):
@@ -48,6 +48,11 @@ TRUE = [
     "log(1 + x) <= x",
     "sin(x) <= x; x >= 0",
     "cosh(x) <= exp(x^2/2)",
+    "sin(x) <= 4*x*(pi - x)/pi^2; 0 <= x <= pi",
+    "log(1 - p + p*exp(t)) <= p*t + t^2/8; 0 <= p <= 1",
+    "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)^2; 0 < p < 1; 0 < q < 1",
+    "log(cosh(x)) >= abs(x) - log(2)",
+    "x^4 + y^4 + z^4 + w^4 >= 4*x*y*z*w",
     "|a + b| ≤ |a| + |b|",
 ]
 FALSE = [
@@ -60,6 +65,7 @@ FALSE = [
     "(x^2)^y = x^(2*y)",
     "(1 + x)^5 >= 1 + 5*x; x >= -3",
     "sin(x) <= x",
+    "x^(y + sqrt(2)) >= 0",
     "0^x = 0; x >= 0",
     # Differences below the reach of floats.
     "exp(pi*sqrt(163)) = 262537412640768744",
@@ -168,6 +174,7 @@ def test_a_difference_beyond_every_digit_is_not_support():
 @pytest.mark.parametrize("size", ["abs(x)", "sqrt(x^2)"])
 def test_cells_keep_a_root_where_a_radicand_is_a_square_on_half_the_line(size):
     # For x > 0 this is 2x(x - 70), and its norm vanishes identically.
-    goal, positive = relations(f"(x - 70)*sqrt(x^2 + {size} - x) + ({size} - 70)*x <= 0, x > 0")
-    (value,) = survey(Statement(goal, (positive,)), FULL).failure.values()
+    claim = f"(x - 70)*sqrt(x^2 + {size} - x) + ({size} - 70)*x <= 0"
+    statement = read(Source(claim, assume=("x > 0",)))
+    (value,) = counterexample(hypothetical(statement, statement.goal)).values()
     assert value > 70
