@@ -323,7 +323,7 @@ def _floor(algebra: Algebra, expr: Expr) -> Quotient:
             whole += c.floor() * monomial(whole, powers)
     rest = algebra.sum(q, algebra.quotient(-whole))
     low = algebra.range(rest).low
-    guess = midpoint(low).floor() if low.is_finite() and abs(low) < 2**60 else fmpz(0)
+    guess = midpoint(low.floor()).floor() if low.is_finite() and abs(low) < 2**60 else fmpz(0)
     tree = algebra.tree(rest)
     if algebra.holds(tree >= guess, tree < guess + 1):
         return algebra.quotient(whole + guess)

@@ -103,6 +103,8 @@ def enclosed(value: arb) -> Number:
 
 def midpoint(value: arb) -> fmpq:
     mantissa, exponent = value.mid().man_exp()
+    if abs(exponent) > 10**6:  # FLINT would end the process for want of memory.
+        raise Unevaluable("a number is too large or too small to write out")
     return mantissa * fmpq(2) ** int(exponent)
 
 

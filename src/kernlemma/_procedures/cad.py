@@ -93,7 +93,7 @@ def _bounds(algebra: Algebra, index: int) -> Iterator[Constraint]:
         yield x, signs
     span = algebra.evidence.ranges[index]
     for end, side in (span.low, 1), (span.high, -1):
-        if algebra.atoms[index].op != "symbol" and end.is_finite() and 0 < abs(end) < _GRID:
+        if algebra.atoms[index].op != "symbol" and 1e-99 < abs(end) < _GRID:
             bound = fmpq((side * midpoint(end) * _GRID).floor(), _GRID) * side
             yield x - bound, AT_LEAST_0 if side > 0 else AT_MOST_0
 

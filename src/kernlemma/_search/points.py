@@ -177,7 +177,7 @@ class Domain:
         found = [
             shortened(reals.midpoint(e), 30)
             for e in (span.low, span.high)
-            if e.is_finite() and abs(e) < 1e300
+            if e.is_zero() or 1e-300 < abs(e) < 1e300
         ]
         for edge in self._edges[x.name]:
             if edge.free <= point.keys():
