@@ -69,7 +69,7 @@ def monotone(
     need(infinite(a) != side, "nothing lies beyond the anchor")
     wider, t = goal.introducing("u", REAL)
     g = well_formed(substitute(gap(claim), {x.name: t}))
-    need(not required(g) and x.name not in g.free, f"{x} is a size, or something may diverge")
+    need(x.name not in g.free, f"{x} is a size")
     weak = {"<": "<=", ">": ">="}.get(claim.op, claim.op)
     start, slope = (weak, claim.op) if strict else (claim.op, weak)
 
@@ -87,7 +87,7 @@ def monotone(
     return [
         goal.asking(make("and", *beyond(x, a, strict or limit))),
         goal.asking(initial),
-        closed.asking(make("and", *defined(g), *continuous(g, t))),
+        closed.asking(make("and", *defined(g), *required(g), *continuous(g, t))),
         inside.asking(make("and", *smooth(g, t))),
         inside.knowing(*smooth(g, t)).asking(make(slope, side * derivative(g, t), 0)),
     ]

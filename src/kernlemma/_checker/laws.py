@@ -260,10 +260,12 @@ def _circular(algebra: Algebra, expr: Expr) -> Quotient:
                 algebra.sum(algebra.product(sin, x), algebra.product(cos, y)),
             )
     value, angle = (cos, expr.args[0] + PI / 2) if expr.op == "cos" else (sin, expr.args[0])
-    for turn in (-1, 0, 1) if algebra.range(algebra(expr.args[0])).ball.is_finite() else ():
+    span = algebra.range(algebra(expr.args[0])).ball
+    near = round(float(span) / math.pi) if span.rad() < 2 and abs(span) < 10**9 else 0
+    for turn in (near - 1, near, near + 1) if span.is_finite() else ():
         ends = algebra.signs(angle - turn * PI) | algebra.signs((turn + 1) * PI - angle)
         if ends <= AT_LEAST_0:  # The angle is within one arch of the sine.
-            algebra.note(algebra.scaled(value, -1 if turn else 1), ends | POSITIVE, True)
+            algebra.note(algebra.scaled(value, -1 if turn % 2 else 1), ends | POSITIVE, True)
     return value
 
 

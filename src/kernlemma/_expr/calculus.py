@@ -1,4 +1,4 @@
-"""Unknown functions, derivatives, integrals and limits.
+"""Unknown functions, derivatives and limits.
 
 `diff(f, x, n)` is a binder whose last argument is the point, at first x itself. So putting a value
 for x changes the point and nothing else, and `subs` needs no node of its own.
@@ -143,6 +143,12 @@ def _diff_domain(body: Expr, x: Expr, order: Expr, point: Expr) -> list[Expr]:
     return [order >= 0, *own] + [exists] * bool(rest)
 
 
+def _diff_requires(body: Expr, x: Expr, order: Expr, point: Expr) -> list[Expr]:
+    """What has to converge must do so near the point, and be smooth there."""
+    own = [substitute(condition, {x.name: point}) for condition in required(body)]
+    return [*own, *regularity(body, x, point)] if own else []
+
+
 def _diff_value(at: Evaluator, body: Expr, x: Expr, order: Expr, point: Expr) -> Value:
     if not all(map(at, regularity(body, x, point))):
         raise Unevaluable("a derivative is taken at a kink")
@@ -199,26 +205,6 @@ def _root(at: Evaluator, polynomial: Expr, x: Expr, place: Expr) -> Value:
     return float(reals.ball(value)) if at.kind == "float" else at.number(reals.ball(value))
 
 
-def _claim(name: str, like: Operator, **more: object) -> Operator:
-    """The predicate that a binder's value exists."""
-    return Operator(
-        name=name,
-        arity=like.arity,
-        binds=REAL,
-        infinite=like.infinite,
-        result=lambda *_: TRUTH,
-        **more,
-    )
-
-
-_INTEGRAL = Operator(
-    name="integral",
-    synonyms=("integrate",),
-    arity=(4, 4),
-    binds=REAL,
-    infinite=(2, 3),
-    requires=lambda *args: [make("integrable", *args)],
-)
 _LIMIT = Operator(
     name="limit",
     synonyms=("lim",),
@@ -232,9 +218,12 @@ _LIMIT = Operator(
 
 
 def _about_a_limit(name: str) -> Operator:
-    return _claim(
-        name,
-        _LIMIT,
+    return Operator(
+        name=name,
+        arity=_LIMIT.arity,
+        binds=REAL,
+        infinite=_LIMIT.infinite,
+        result=lambda *_: TRUTH,
         read=lambda scope, args: make(name, *_read_limit(scope, args).args),
         show=lambda *args: _show_limit(name, *args),
     )
@@ -269,14 +258,12 @@ define(
         read=_read_diff,
         show=_show_diff,
         domain=_diff_domain,
-        requires=lambda body, x, order, point: [FALSE] * bool(required(body)),
+        requires=_diff_requires,
         smooth=_diff_smooth,
         slopes=lambda variable, *args: [derivative(carried_out(*args), variable)],
         evaluate=_diff_value,
     ),
     Operator(name="differentiable", arity=(4, 4), binds=REAL, result=lambda *_: TRUTH),
-    _INTEGRAL,
-    _claim("integrable", _INTEGRAL),
     _LIMIT,
     _about_a_limit("has_limit"),
     _about_a_limit("tends_to_oo"),

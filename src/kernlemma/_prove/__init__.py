@@ -1,6 +1,7 @@
 """Tactics, which propose proofs to the checker. Importing the package fills their table."""
 
 from . import (
+    calculus,
     cones,
     gram,
     instances,
@@ -19,6 +20,7 @@ from . import (
 )
 
 __all__ = [
+    "calculus",
     "cones",
     "gram",
     "instances",

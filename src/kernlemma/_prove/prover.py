@@ -40,6 +40,7 @@ class _Search:
     proofs: dict[object, Proof] = field(default_factory=dict)
     failures: dict[object, tuple[int, int]] = field(default_factory=dict)
     views: dict[object, tuple[Algebra, bool]] = field(default_factory=dict)
+    given_up: set[object] = field(default_factory=set)
 
 
 class Settled(Exception):
@@ -72,6 +73,23 @@ def searching(effort: float = 1, procedures: bool = True, ceiling: int = LAST) -
         yield
     finally:
         _searches.pop()
+
+
+@contextmanager
+def unrestricted(procedures: bool) -> Iterator[None]:
+    """For the conditions of a step that every proof of the goal has to take."""
+    search = _searches[-1]
+    outer = search.ceiling, search.procedures
+    search.ceiling, search.procedures = LAST, procedures
+    try:
+        yield
+    finally:
+        search.ceiling, search.procedures = outer
+
+
+def given_up() -> set[object]:
+    """What tactics have noted as not worth a second attempt in this search."""
+    return _searches[-1].given_up
 
 
 def effort() -> float:

@@ -1,0 +1,315 @@
+"""Tactics for derivatives that the chain rule does not give, and for unknown functions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, product
+
+from ..._base.budget import within
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal, Proof
+from ..._checker.logic import instance
+from ..._checker.polynomials import coefficients, generators
+from ..._expr.arithmetic import ONE, PI, ZERO
+from ..._expr.calculus import FUNCTION, carried_out, regularity
+from ..._expr.derivative import derivative
+from ..._expr.functions import exp, log
+from ..._expr.logic import conjuncts, gap, is_comparison
+from ..._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees, symbol
+from ..._search.points import looks_false
+from ..prover import DIRECT, Settled, by, effort, prove, tactic, view
+from .primitives import primitive
+from .ranges import direction, tidy
+from .script import (
+    Case,
+    Script,
+    as_numbers,
+    condition,
+    holds,
+    in_cases,
+    mentions,
+    rewritten,
+)
+
+_MOST_INSTANCES, _WORK_FOR_A_CENTRE = 40, 40_000
+
+
+def _derivatives(goal: Goal) -> list[Expr]:
+    parts = subtrees(goal.claim, *goal.facts, inside=False)
+    found = (make("diff", *p.args) for p in parts if p.op in ("diff", "differentiable"))
+    return [taken for taken in dict.fromkeys(found) if not taken.type.random]
+
+
+@tactic(3, nesting=12)
+def derivatives_written_out(goal: Goal) -> Proof | None:
+    """So that the integrals and the calls in them come into the open."""
+    if goal.claim.op in ("and", "or", "forall"):
+        return None
+    for taken in _derivatives(Goal({}, (), goal.claim)):
+        body, x, order, point = taken.args
+        hides = order.value is not None and mentions(body, ["integral", "apply"])
+        if (
+            hides
+            and taken in subtrees(goal.claim)
+            and view(goal).holds(*regularity(body, x, point))
+        ):
+            raise Settled(rewritten(goal, taken, carried_out(*taken.args)))
+    return None
+
+
+@tactic(DIRECT + 4, nesting=8)
+def derivatives_at_kinks(goal: Goal) -> Proof | None:
+    for taken in _derivatives(goal):
+        body, x, order, point = taken.args
+        rough = [c for c in regularity(body, x, point) if not view(goal).holds(c)]
+        if not rough:
+            continue
+        for each in rough:
+            if view(goal).truth(each) is None:
+                if holds(goal, each):
+                    raise Settled(by(goal, "have", [condition, prove], fact=each))
+                if each.free and is_comparison(each):
+                    raise Settled(by(goal, "cases", on=each))
+        if order == ONE and not any(_defines(fact, taken) for fact in goal.facts):
+            if proof := by(goal, "difference_quotient", of=taken):
+                return proof
+    return None
+
+
+def _defines(fact: Expr, taken: Expr) -> bool:
+    parts = subtrees(fact, inside=False)
+    return mentions(fact, ["has_limit"]) and make("differentiable", *taken.args) in parts
+
+
+@tactic(DIRECT - 3, 100_000, nesting=4)
+def derivatives_of_any_order(goal: Goal) -> Proof | None:
+    for taken in subtrees(goal.claim, inside=False):
+        if taken.op != "diff" or taken.args[2].value is not None:
+            continue
+        wider, u = goal.introducing("u", REAL)
+        k = wider.introducing("k", INTEGER)[1]
+        start = max((n for n in range(4) if holds(goal, taken.args[2] >= n)), default=0)
+        for formula in _formulas(goal, taken, u, k):
+            script = Script(goal)
+            if script.step("every_order", of=taken, formula=formula, start=start):
+                new = script.goal.facts[-1].args[1]
+                return script.close(lambda g, t=taken, n=new: by(g, "rewrite", old=t, new=n))
+    return None
+
+
+def _formulas(goal: Goal, taken: Expr, u: Expr, k: Expr) -> Iterator[Expr]:
+    """From a short table, term by term; and then what the claim says."""
+    body, x, order, point = taken.args
+    body = substitute(body, {x.name: u})
+    known = [_of_order(term, u, k) for term in (body.args if body.op == "add" else [body])]
+    if None not in known:
+        yield make("add", *known)
+    if goal.claim.op == "=" and taken in goal.claim.args and order.op == "symbol":
+        other = goal.claim.args[goal.claim.args[0] == taken]
+        yield replace(substitute(other, {order.name: k}), point, u) if point.free else other
+
+
+def _of_order(term: Expr, u: Expr, k: Expr) -> Expr | None:
+    factors = term.args if term.op == "mul" else [term]
+    moving = [factor for factor in factors if u.name in factor.free]
+    if len(moving) != 1 or moving[0].op not in ("exp", "sin", "cos", "pow"):
+        return None
+    part = moving[0]
+    if part.op == "pow" and u.name in part.args[0].free:
+        base, power = part.args
+        falling = make("binomial", power, k) * make("factorial", k)
+        if power.value is not None and power.value < 0:
+            falling = (-ONE) ** k * make("gamma", k - power) / make("gamma", -power)
+        speed, new = derivative(base, u), falling * base ** (power - k)
+    elif part.op in ("sin", "cos"):
+        speed, new = derivative(part.args[0], u), make(part.op, part.args[0] + k * PI / 2)
+    else:
+        speed, new = (
+            derivative(part.args[-1] * (log(part.args[0]) if part.args[1:] else 1), u),
+            part,
+        )
+    return (
+        None
+        if u.name in speed.free
+        else replace(term, part, new if speed == ONE else speed**k * new)
+    )
+
+
+@tactic(DIRECT + 1, 4000)
+def hopeless_for_a_function(goal: Goal) -> Proof | None:
+    """Where nothing is said of the functions at every point, simple ones may show a claim false."""
+    parts = subtrees(goal.claim, *goal.facts)
+    calls = [part for part in parts if part.op == "apply"]
+    if not calls or any(part.op == "forall" for part in parts) or any(c.args[2:] for c in calls):
+        return None
+    u, names = symbol("u"), [f.name for f in goal.symbols.values() if f.type == FUNCTION]
+    for shift in (1, -2):
+        bodies = ((u + k) ** (2 + k) / 3 + shift for k in range(len(names)))
+        values = {name: make("lambda", body, u) for name, body in zip(names, bodies, strict=True)}
+        facts = tuple(substitute(fact, values) for fact in goal.facts if fact.op != "integrable")
+        if looks_false(Goal(goal.symbols, facts, substitute(goal.claim, values))):
+            raise Settled(None)
+    return None
+
+
+def _rules(goal: Goal) -> list[tuple[Expr, list[Expr]]]:
+    """The facts with `forall` about unknown functions, each with its variables."""
+    found = []
+    for fact in view(goal).literals:
+        variables, body = [], fact
+        while body.op == "forall" and body.args[1].type == REAL:
+            variables.append(body.args[1])
+            body = body.args[0]
+            while body.op in ("and", "or") and body.args:
+                body = body.args[-1]
+        if variables and any(part.type == FUNCTION for part in subtrees(fact)):
+            found.append((fact, variables))
+    return found
+
+
+def _calls(algebra: Algebra) -> list[Expr]:
+    atoms = algebra.atoms.values()
+    return [a for a in atoms if a.op == "apply" and a.args[0].type == FUNCTION and not a.args[2:]]
+
+
+def _order(call: Expr) -> int:
+    return len(call.args[0].args[1:])
+
+
+def _instances(goal: Goal, points: Sequence[Expr]) -> list[list[Expr]]:
+    found = []
+    for fact, variables in _rules(goal):
+        for terms in islice(product(points, repeat=len(variables)), _MOST_INSTANCES):
+            if not set(conjuncts(instance(fact, terms))) <= set(goal.facts):
+                found.append([fact, *terms])
+    return found
+
+
+@tactic(DIRECT + 5, nesting=3)
+def at_the_points_of_calls(goal: Goal) -> Proof | None:
+    """Inside a derivative, a call cannot be matched as it is written."""
+    if not any(mentions(tree, ["diff", "derived"]) for tree in (goal.claim, *goal.facts)):
+        return None
+    points = dict.fromkeys(call.args[1] for call in _calls(view(goal)))
+    if found := _instances(goal, [point for point in points if not point.type.random]):
+        raise Settled(by(goal, "use", instances=found))
+    return None
+
+
+def _general(fact: Expr, variables: Sequence[Expr], u: Expr) -> tuple[Expr, Algebra]:
+    """What the fact concludes at one point, with its normal forms."""
+    body = instance(fact, [u] * len(variables))
+    while body.op in ("and", "or") and body.args:
+        body = body.args[-1]
+    return body, Algebra([], [body])
+
+
+@tactic(DIRECT + 4, 250_000, nesting=1)
+def taylor(goal: Goal) -> Proof | None:
+    """Expand about one point, up to a derivative of which something is known everywhere."""
+    if not is_comparison(goal.claim) or not (rules := _rules(goal)):
+        return None
+    u = goal.introducing("u", REAL)[1]
+    known = [call for rule in rules for call in _calls(_general(*rule, u)[1]) if _order(call)]
+    guarded = any(fact.args[0].op == "or" for fact, _ in rules)
+    own = _calls(
+        Algebra([fact for fact in goal.facts if not mentions(fact, ["apply"])], [goal.claim])
+    )
+    stated = [
+        f for f in goal.facts if is_comparison(f) and f.size < 12 and not mentions(f, ["diff"])
+    ]
+    calls = list(dict.fromkeys([*own, *_calls(Algebra([], stated))]))
+    centres = sorted(
+        dict.fromkeys(call.args[1] for call in (*calls, *_calls(view(goal)))),
+        key=lambda p: (-max((_order(c) for c in calls if c.args[1] == p), default=0), -p.size),
+    )
+    orders = sorted({_order(call) for call in known}, reverse=True)
+
+    linked = any(len(_calls(_general(*rule, u)[1])) > 1 for rule in rules)
+
+    def attempt(goal: Goal) -> Proof | None:
+        tries = [
+            *(
+                lambda c=c, n=n: _expanded(goal, own, c, n, guarded)
+                for n in orders
+                for c in centres[:4]
+            ),
+            *(lambda rule=rule: _with_a_factor(goal, own, centres, *rule) for rule in rules),
+        ]
+        for each in tries[:: -1 if linked else 1]:
+            with suppress(ValueError, ArithmeticError):
+                if proof := within(_WORK_FOR_A_CENTRE * effort(), each):
+                    return proof
+        return None
+
+    return in_cases(goal, attempt) if known and own else None
+
+
+def _side(goal: Goal, start: Expr, end: Expr, needed: bool) -> int:
+    if not needed:
+        return 0
+    if side := direction(goal, start, end):
+        return side
+    raise Case(start <= end)
+
+
+def _remainder(
+    script: Script, function: Expr, start: Expr, end: Expr, order: int, side: int
+) -> bool:
+    """The function is written in the first new symbol, and the facts are taken at that point."""
+    u = script.goal.introducing("u", REAL)[1]
+    if not script.step("taylor", function=function, start=start, end=end, order=order, side=side):
+        return False
+    return script.step("use", instances=_instances(script.goal, [u]))
+
+
+def _expanded(
+    goal: Goal, calls: Sequence[Expr], centre: Expr, order: int, guarded: bool
+) -> Proof | None:
+    script, equations = Script(goal), []
+    for call in calls:
+        function, point = call.args
+        if _order(call) < order and tidy(goal, point - centre) != ZERO:
+            f = make("apply", function, script.goal.introducing("u", REAL)[1])
+            side = _side(goal, centre, point, guarded)
+            if not _remainder(script, f, centre, point, order - _order(call), side):
+                return None
+            equations += [e for e in script.goal.facts if e.op == "=" and e.args[0] == call][-1:]
+    return script.close(lambda g: _arithmetic(g, equations)) if equations else None
+
+
+def _arithmetic(goal: Goal, equations: Sequence[Expr] = ()) -> Proof | None:
+    """Put the expansions in. What is left is about the remainders alone."""
+    if equations:
+        return rewritten(goal, *equations[0].args, lambda g: _arithmetic(g, equations[1:]))
+    return as_numbers(goal, "apply", lambda g: within(_WORK_FOR_A_CENTRE / 2, lambda: prove(g)))
+
+
+def _with_a_factor(
+    goal: Goal,
+    calls: Sequence[Expr],
+    centres: Sequence[Expr],
+    fact: Expr,
+    variables: Sequence[Expr],
+) -> Proof | None:
+    """Gronwall's argument: the mean value theorem for the gap, times an integrating factor."""
+    wider, u = goal.introducing("u", REAL)
+    body, algebra = _general(fact, variables, u)
+    if not is_comparison(body):
+        return None
+    top = algebra(gap(body)).top
+    slopes = {
+        _order(algebra.atoms[i]): algebra.tree(coefficients(top, i).get(1, 0 * top))
+        for i in generators(top)
+        if algebra.atoms[i] in _calls(algebra)
+    }
+    rate = slopes.get(0, ZERO) / slopes[1] if 1 in slopes else ZERO
+    found = primitive(goal, wider, u, rate)
+    factor = ONE if rate == ZERO or not found else exp(found.whole)
+    ends = dict.fromkeys(call.args[1] for call in calls if call.args[1].op == "symbol")
+    for x, start in product(ends, centres):
+        if x.name not in start.free:
+            script, f = Script(goal), factor * substitute(gap(goal.claim), {x.name: u})
+            side = _side(goal, start, x, goal.claim.op != "=" or fact.args[0].op == "or")
+            if _remainder(script, f, start, x, 1, side) and (proof := script.close(_arithmetic)):
+                return proof
+    return None

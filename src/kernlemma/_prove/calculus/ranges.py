@@ -1,0 +1,143 @@
+"""The range of an integral: which way it runs, where to cut it, and the signs along a piece."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ..._base.errors import Inconclusive
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal, Proof
+from ..._checker.integrals import Span
+from ..._expr.arithmetic import PI, infinite
+from ..._expr.conditions import defined
+from ..._expr.derivative import derivative
+from ..._expr.evaluator import Evaluator
+from ..._expr.logic import gap, is_comparison
+from ..._expr.tree import Expr, make, number, substitute, subtrees
+from ..._procedures.series import limit
+from ..._search.equations import solutions
+from ..._search.readable import readable
+from ..prover import Prover, evident, having, view
+from .script import Case, condition, holds, settled
+
+_MOST_CUTS = 60
+
+
+def tidy(goal: Goal, tree: Expr) -> Expr:
+    if infinite(tree):
+        return tree
+    algebra = Algebra([*(f for f in goal.facts if is_comparison(f)), *defined(tree)], [tree])
+    return algebra.tree(algebra(tree))
+
+
+def direction(goal: Goal, low: Expr, high: Expr) -> int:
+    """1 if the range runs upwards, -1 if downwards, and 0 if that is not known."""
+    if infinite(low) or infinite(high):
+        return 1 if infinite(low) < infinite(high) else -1
+    return 1 if holds(goal, low <= high) else -1 if holds(goal, high <= low) else 0
+
+
+def end_value(span: Span, tree: Expr, place: int) -> Expr | None:
+    """The limit at an end of the range, which may be infinite."""
+    _, t, end, side = span.near("limit", tree, place).args
+    with suppress(Inconclusive):
+        value = limit(tree, t, end, int(side.value), lambda fact: holds(span.goal, fact))
+        return value if infinite(value) else readable(value)
+    return None
+
+
+def is_proper(span: Span, conditions: Sequence[Expr], place: int) -> bool:
+    end = span.ends[place]
+    try:
+        return not infinite(end) and holds(
+            span.goal,
+            *(substitute(c, {span.t.name: end}) for c in conditions if span.t.name in c.free),
+        )
+    except ValueError:  # It divides by 0.
+        return False
+
+
+def turning(span: Span, conditions: Sequence[Expr]) -> list[Expr]:
+    """The trees at whose zeros these conditions may fail."""
+    inside, found = span.within(), []
+    for each in conditions:
+        if span.t.name in each.free and not view(inside.asking(each)).holds(each):
+            parts = [p for p in subtrees(each, inside=False) if is_comparison(p)]
+            found += [gap(p) if p.args[0].op != "floor" else p.args[0] for p in parts]
+    return [tree for tree in dict.fromkeys(found) if span.t.name in tree.free]
+
+
+def cut(span: Span, trees: Sequence[Expr]) -> Expr | None:
+    """A point strictly inside the range at which one of the trees turns."""
+    goal, (low, high) = span.goal, span.ends
+    points = list(dict.fromkeys(z for tree in trees for z in _zeros(span, tree)))
+    if all(not z.free for z in points):  # From the middle out, so that the pieces nest little.
+        sizes = {z: size for z in points if (size := _size(z)) is not None}
+        first, last = (_size(end) for end in span.ends)
+        first, last = -math.inf if first is None else first, math.inf if last is None else last
+        points = sorted((z for z in sizes if first < sizes[z] < last), key=sizes.__getitem__)
+        points = points[len(points) // 2 :] + points[: len(points) // 2]
+    for z in points:
+        sides = [low < z] * (not infinite(low)) + [z < high] * (not infinite(high))
+        if all(settled(goal, c) for c in defined(z)):
+            if not any(holds(goal, make(">=", *side.args)) for side in sides):
+                if open_sides := [side for side in sides if not holds(goal, side)]:
+                    raise Case(open_sides[0])
+                return z
+    return None
+
+
+def _size(tree: Expr, **point: float) -> float | None:
+    with suppress(ValueError, ArithmeticError):
+        return float(Evaluator(point, "float")(tree))
+    return None
+
+
+def _zeros(span: Span, tree: Expr) -> Iterator[Expr]:
+    t, goal = span.t, span.goal
+    if tree.op == "floor":
+        ends = [_size(substitute(tree.args[0], {t.name: end})) for end in span.ends]
+        steps = range(0) if None in ends else range(math.floor(min(ends)), math.ceil(max(ends)))
+        for k in steps if not steps[_MOST_CUTS:] else ():
+            yield from solutions(tree.args[0] - k, t)
+        return
+    found = solutions(tree, t)
+    yield from found
+    waves = [
+        p.args[0] for p in subtrees(tree) if p.op in ("sin", "cos", "tan") and t.name in p.free
+    ]
+    first, last = map(_size, span.ends)
+    for angle in waves if first is not None and last is not None else ():
+        if (speed := _size(derivative(angle, t))) and abs(speed) * (last - first) < 3 * _MOST_CUTS:
+            step = PI / derivative(angle, t) * (1 if speed > 0 else -1)
+            for start, share in (number(0), 12), *((z, 1) for z in found if _size(z) is not None):
+                length, origin = math.pi / abs(speed) / share, _size(start)
+                for k in range(
+                    int((first - origin) / length) - 1, int((last - origin) / length) + 2
+                ):
+                    value = _size(tree, **{t.name: origin + k * length})
+                    if value is not None and abs(value) < 1e-9:
+                        yield tidy(goal, start + k * step / share)
+
+
+def signs(span: Span, trees: Sequence[Expr]) -> list[Expr]:
+    """What can be shown of the signs of these trees inside the range."""
+    inside, found = span.within(), []
+    for tree in trees:
+        if tree.op != "floor":
+            cases = (make(op, tree, 0) for op in (">", "<", ">=", "<="))
+            found += [next((c for c in cases if holds(inside.knowing(*found), c)), None)]
+            found = list(filter(None, found))
+    return found
+
+
+def with_signs(lemmas: Sequence[Expr], t: Expr) -> Prover:
+    """For the conditions of a rule, some of which are about the inside of the range."""
+
+    def attempt(goal: Goal) -> Proof | None:
+        is_open = all(fact.op in "<>" for fact in goal.facts if t in fact.args)
+        if not (lemmas and t.name in goal.symbols and is_open):
+            return condition(goal)
+        return evident(goal) or having(goal, lemmas, condition, condition)
+
+    return attempt
