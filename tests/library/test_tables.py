@@ -131,3 +131,11 @@ def test_a_problem_file_reads_its_neighbour_exactly(tmp_path):
         path.write_text(f'kernel = "linear()"\n{keys}\n')
         with pytest.raises(kl.InputError, match=r"name the column to|either x and y, or data"):
             kl.Problem.read(path)
+
+
+def test_a_problem_refuses_a_long_table_before_it_reads_the_numbers(tmp_path):
+    (tmp_path / "points.csv").write_text("x,y\n1,one\n" + "1,2\n" * 20_000)
+    path = tmp_path / "problem.toml"
+    path.write_text('kernel = "linear()"\ndata = "points.csv"\ntarget = "y"\n')
+    with pytest.raises(kl.InputError, match="more rows than the limit"):
+        kl.Problem.read(path)

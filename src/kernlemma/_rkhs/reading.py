@@ -27,6 +27,8 @@ from .variables import (
     swapped,
 )
 
+_TOTAL = (sp.exp, sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf, sp.Abs, sp.Heaviside)
+
 
 class Formula(NamedTuple):
     tree: sp.Expr
@@ -93,7 +95,40 @@ def tangent_kernel(model: sp.Expr, values: Mapping[sp.Symbol, Any]) -> sp.Expr:
     slopes = [model.diff(name).xreplace(numbers) for name in numbers]
     if any(slope.has(sp.nan, sp.zoo, sp.Derivative) for slope in slopes):
         raise InputError("the model is not differentiable at these values of its parameters")
-    return sp.Add(*(slope * swapped(slope) for slope in slopes))
+    return sp.Add(*(slope * swapped(slope) for slope in map(_with_steps, slopes)))
+
+
+def _with_steps(tree: sp.Expr) -> sp.Expr:
+    """Each `Piecewise` as a sum of steps, if no piece would then narrow the domain."""
+
+    def summed(cases: sp.Piecewise) -> sp.Expr:
+        total, left = sp.S.Zero, sp.S.One
+        for piece, condition in cases.args:
+            if (step := _indicator(condition)) is None or not all(map(_is_entire, (piece, step))):
+                return cases
+            total, left = total + left * step * piece, left * (1 - step)
+        return total if left == 0 else cases
+
+    return tree.replace(lambda part: isinstance(part, sp.Piecewise), summed)
+
+
+def _indicator(condition: Any) -> sp.Expr | None:
+    if condition is sp.true:
+        return sp.S.One
+    if isinstance(condition, sp.Gt | sp.Ge | sp.Lt | sp.Le):
+        return sp.Heaviside(condition.gts - condition.lts, int("=" in condition.rel_op))
+    if not isinstance(condition, sp.And | sp.Or):
+        return None
+    steps = [step for step in map(_indicator, condition.args) if step is not None]
+    if len(steps) < len(condition.args):
+        return None
+    return sp.Mul(*steps) if isinstance(condition, sp.And) else 1 - sp.Mul(*(1 - s for s in steps))
+
+
+def _is_entire(tree: sp.Expr) -> bool:
+    """Whether it evidently has a real value everywhere."""
+    whole = all(p.is_number or (p.exp.is_Integer and p.exp > 0) for p in tree.atoms(sp.Pow))
+    return whole and all(isinstance(call, _TOTAL) for call in tree.atoms(sp.Function))
 
 
 class _Reader:
@@ -123,6 +158,7 @@ class _Reader:
             tree = sp.nan
         if tree.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise InputError("the formula has no real value")
+        tree = _with_steps(tree)
         parts = {name: self._known[name] for name in names.values() if name in self._known}
         trees = {name: part.tree for name, part in parts.items()}
         if any(on_diagonal(g.xreplace(trees)) == 0 != g for g in _jumps(tree)):

@@ -26,6 +26,7 @@ ESTIMATORS = (
     "svm",
 )
 MAX_DIGITS = 1000
+MAX_ROWS = 20_000  # of a table: more than any solver takes, since repeated points merge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,7 +155,7 @@ def from_table(given: Mapping[str, Any], folder: Path) -> Problem:
         is_named = isinstance(data, str) and type(target) in (str, int, type(None))
         if not is_named or keys.keys() & {"x", "y"}:
             raise InputError('give either x and y, or data = "FILE.csv" and target = "COLUMN"')
-        _, keys["x"], keys["y"] = read_data(folder / data, target)
+        _, keys["x"], keys["y"] = read_data(folder / data, target, MAX_ROWS)
     if keys.pop("format", 1) != 1:
         raise InputError("this release reads problem files of format 1 only")
     for key in ("kernel", "x", "y"):

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import mpmath
 import pytest
+import sympy as sp
 
 import kernlemma as kl
 
@@ -91,3 +92,16 @@ def test_a_mean_squared_error_is_taken_across_kinks():
 def test_the_steepest_slope_is_read_beside_a_kink():
     relu = {"kernel": "max(0, x)*max(0, z)", "x": [1], "y": [3], "estimator": "ridge", "lam": 0}
     assert kl.fit(relu).lipschitz(segment=(-1, 1)) == 3
+
+
+def test_a_piecewise_formula_keeps_its_values_and_its_domain():
+    x, z, w = sp.symbols("x1 z1 w", real=True)
+    model = sp.Piecewise((w * x, (w * x >= 1) & (x < 2)), (w**2, (x <= -1) | (x > 3)), (0, True))
+    ridge = {"x": [-1, 0.5, 2], "y": [1, 2, 3], "lam": 1, "estimator": "ridge", "at": [-1, 0, 1, 2]}
+    found = kl.solve({"kernel": kl.Kernel.tangent(model, {"w": 2}), **ridge}).predictions
+    weight = (4 * 1 + 0.5 * 2) / (4**2 + 0.5**2 + 3)
+    assert list(map(float, found)) == pytest.approx([4 * weight, 0, weight, 0])
+    assert kl.kernel(sp.Piecewise((1, x * z >= 0), (-2, True))).verdict == "refuted"
+    # As a sum of steps this would have a value only where x·z >= 0, and be a kernel there.
+    with pytest.raises(kl.InputError, match="Piecewise"):
+        kl.kernel(sp.Piecewise((sp.sqrt(x * z), x * z >= 0), (-2, True)))

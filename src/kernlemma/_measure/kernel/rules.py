@@ -59,7 +59,7 @@ from .signs import follows_from
 
 _POWER_SERIES = (sp.sinh, sp.cosh, sp.asin, sp.atanh)
 _MAX_DEPTH = 14
-_WORK, _WORK_PER_GOAL = 600_000, 2000
+_WORK, _WORK_PER_NODE = 300_000, 50
 _HIGHER, _MAX_COORDINATES = 3, 3
 # What SymPy raises at the edge of its powers; the rule at hand then proves nothing.
 _GIVING_UP = (
@@ -143,7 +143,7 @@ def _follow(goal: Goal, record: Mapping[str, Any]) -> bool:
 def _search(goal: Goal, known: dict[Goal, Proof | None], depth: int) -> Proof | None:
     if goal in known or depth > _MAX_DEPTH:
         return known.get(goal)
-    spend(0 if goal.tree.is_number else _WORK_PER_GOAL)
+    spend(0 if goal.tree.is_number else _WORK_PER_NODE * (_size(goal.tree) + 10))
     known[goal] = None  # so that no proof rests on itself
     for family, rules in _families(goal).items():
         for name, reason, goals in _attempts(rules, goal):
@@ -155,6 +155,10 @@ def _search(goal: Goal, known: dict[Goal, Proof | None], depth: int) -> Proof | 
                 known[goal] = Proof(f"{family}/{name}", sentence, tuple(filter(None, parts)))
                 return known[goal]
     return None
+
+
+def _size(tree: sp.Expr) -> int:
+    return 1 + sum(map(_size, tree.args))
 
 
 def _families(goal: Goal) -> dict[str, Rules]:
