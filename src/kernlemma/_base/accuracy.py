@@ -72,8 +72,9 @@ def decades(value: Exact | None) -> int:
 
 def length(value: Exact) -> int:
     """About how many digits it takes to write a number down."""
-    parts = [value] if isinstance(value, Fraction) else value.atoms(Rational)
-    sizes = (max(abs(part.numerator), part.denominator).bit_length() for part in parts)
+    if isinstance(value, Fraction):
+        return max(value.numerator.bit_length(), value.denominator.bit_length()) * 3 // 10
+    sizes = (max(abs(part.p), part.q).bit_length() for part in value.atoms(Rational))
     return max(sizes, default=0) * 3 // 10
 
 

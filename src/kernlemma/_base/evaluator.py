@@ -46,6 +46,8 @@ class Program:
                     value = arithmetic.number(operand)
                 elif kind == "power":
                     value = arithmetic.power(slots[operand[0]], operand[1])
+                elif kind == "negative":
+                    value = -slots[operand]
                 elif kind in ("add", "mul", "min", "max"):
                     value = reduce(arithmetic.function(kind), [slots[i] for i in operand])
                 else:
@@ -70,6 +72,8 @@ class Program:
             return "exp", [self._slot(sp.S.One)]
         if tree in (sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I):
             raise Undefined(f"{tree} is not a real number")
+        if tree.is_Mul and len(tree.args) == 2 and tree.args[0] == -1:
+            return "negative", self._slot(tree.args[1])
         if tree.is_Pow and tree.exp.is_Rational:
             return "power", (self._slot(tree.base), Fraction(int(tree.exp.p), int(tree.exp.q)))
         if isinstance(tree, sp.Heaviside):

@@ -100,6 +100,11 @@ def expression(value: Any, calls: Calls | None = None) -> sp.Expr:
 
 def exact(value: Any) -> Exact:
     """A real constant, without rounding: a `Fraction` wherever it is rational."""
+    # Tables are made of these two, so they skip the slow tests of type below.
+    if type(value) is Fraction and type(value.numerator) is int:
+        return value
+    if type(value) is float and math.isfinite(value):
+        return Fraction(*Decimal(repr(value)).as_integer_ratio())
     if isinstance(value, str | sp.Expr):
         tree = expression(value)
         if tree.is_Rational:

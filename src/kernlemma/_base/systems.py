@@ -123,10 +123,13 @@ def _refined(
             size = max(map(arb.abs_lower, entries))
             if size <= 4 * max(map(arb.rad, entries)) + round_off:
                 return guess, residual
+            mantissa, exponent = size.man_exp()
+            size = arb(2) ** (exponent + mantissa.bit_length())  # so that scaling adds no bits
             step = solve(from_flint((residual / size).mid()))
             # It is the steps that shrink steadily: rounding one can leave a larger residual.
             length = size * float(abs(step).max())
             if not length * least_gain < previous:
                 return None
-            guess = (guess + to_flint(step) * size).mid()
-            residual, previous = sides - system * guess, length
+            # A step has few bits, so its product is cheaper than the whole guess's.
+            move = (to_flint(step) * size).mid()
+            guess, residual, previous = guess + move, residual - system * move, length

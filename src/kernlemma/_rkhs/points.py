@@ -8,7 +8,6 @@ evaluated once for each value that occurs.
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +25,11 @@ Point = tuple[Exact, ...]
 class HashedPoint(tuple[Exact, ...]):
     """A point that keeps its hash: fractions are slow to hash, and points are keys throughout."""
 
-    @cached_property
-    def _hash(self) -> int:
-        return tuple.__hash__(self)
+    _hash = 0
 
     def __hash__(self) -> int:
+        if not self._hash:
+            self._hash = tuple.__hash__(self)
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,8 +54,15 @@ def as_point(value: Any, dimension: int | None = None) -> Point:
 
 
 def moved(x: Point, eps: Exact, delta: Point) -> Point:
-    steps = (a + eps * d if d else a for a, d in zip(x, delta, strict=True))
-    return HashedPoint(a if isinstance(a, Fraction) else exact(a) for a in steps)
+    return HashedPoint([_moved(a, eps, d) if d else a for a, d in zip(x, delta, strict=True)])
+
+
+def _moved(a: Exact, eps: Exact, d: Exact) -> Exact:
+    if type(a) is type(eps) is type(d) is Fraction:  # with one reduction in place of two
+        below = eps.denominator * d.denominator
+        top = a.numerator * below + eps.numerator * d.numerator * a.denominator
+        return Fraction(top, a.denominator * below)
+    return exact(a + eps * d)
 
 
 def describe(point: Point) -> str:

@@ -247,7 +247,7 @@ def _solve(
     targets = arithmetic.array([term.target for term in terms])
     if keep is not None:
         targets = np.concatenate([keep.values(held), targets])
-    weights = [term.weight / len(problem.x) for term in terms]
+    weights = [term.weight for term in terms]
     span = Span(problem.kernel, arithmetic, family)
-    function = span.least_squares(targets[:, None], weights, lam, len(held))
+    function = span.least_squares(targets[:, None], weights, lam * len(problem.x), len(held))
     return function.with_error(0, keep is None or keep.rigorous)

@@ -1,6 +1,6 @@
 """From a problem to its estimator, with the digits that were asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -11,10 +11,11 @@ from typing import Any
 
 import mpmath
 import sympy as sp
+from flint import fmpq
 from mpmath import mpf
 
 from .._base.accuracy import Difficulty, Estimate, Reading, decades, length, magnitude, settle
-from .._base.arithmetic import Arithmetic, Balls, Float64, Mpmath, arithmetic_named
+from .._base.arithmetic import Arithmetic, Balls, Exact, Float64, Mpmath, arithmetic_named
 from .._base.display import Displayed
 from .._base.errors import Inconclusive, InputError
 from .._base.formulas import exact
@@ -188,12 +189,22 @@ def difficulty(problem: Problem) -> Difficulty:
     # Coordinates that agree in their leading digits cost those digits.
     rough = Mpmath(lost + 30)
     for values in zip(*problem.x, *problem.at, strict=True):
-        ordered = sorted(v if isinstance(v, Fraction) else exact(rough.number(v)) for v in values)
-        span = max(Fraction(1), abs(ordered[0]), abs(ordered[-1]))
+        ordered = _sorted(values, rough)
+        span = max(fmpq(1), abs(ordered[0]), abs(ordered[-1]))
         least = min(filter(None, (b - a for a, b in pairwise(ordered))), default=span)
-        lost = max(lost, rough.digits - 30 + int(mpmath.log10(magnitude(span / least))))
-    inputs = chain(problem.y, *problem.x, *problem.at)
-    return Difficulty(lost, max(map(magnitude, problem.y)), max(map(length, inputs)))
+        lost = max(lost, rough.digits - 30 + int(mpmath.log10(_size(span / least))))
+    labels, inputs = _sorted(problem.y, rough), chain(problem.y, *problem.x, *problem.at)
+    return Difficulty(lost, _size(max(-labels[0], labels[-1])), max(map(length, inputs)))
+
+
+def _sorted(values: Iterable[Exact], rough: Mpmath) -> list[fmpq]:
+    """As FLINT's rationals, which compare and subtract many times faster."""
+    ratios = (v if isinstance(v, Fraction) else exact(rough.number(v)) for v in values)
+    return sorted(fmpq(*ratio.as_integer_ratio()) for ratio in ratios)
+
+
+def _size(value: fmpq) -> mpf:
+    return magnitude(Fraction(int(value.p), int(value.q)))
 
 
 def _judged(problem: Problem, truths: list[Estimate], digits: int) -> tuple[list[Estimate], int]:

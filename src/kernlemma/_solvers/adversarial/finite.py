@@ -46,7 +46,7 @@ def _optimum(features: Features, attacks: list[Attack], tolerance: arb) -> tuple
             new = features.products(
                 attacks, [attacks[j % count] for j in pool[products.shape[1] :]]
             )
-            require_finite(new[0])
+            require_finite(new[0].sum(axis=0))
             products, side = np.hstack([products, new[0]]), (samples[pool], signs[pool])
             square = signed(products[pool % count], side, side, penalty)
             weights = maximise(
