@@ -1,10 +1,36 @@
-"""What the benchmarks share: problems, timing and the printed line."""
+"""What the benchmarks share: problems, timing and the printed table. Windows lacks `wait4`."""
 
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
+
+RSS_PER_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+RACE = ("work", "seconds", "peer", "its seconds", "times faster")
+
+
+class Cost(NamedTuple):
+    seconds: float  # of the processor, with those of the children
+    megabytes: float
+    output: bytes
+
+
+def process(*arguments: str) -> Cost:
+    """Run Python to its end."""
+    with tempfile.TemporaryFile() as output:
+        command = [sys.executable, *arguments]
+        child = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            sys.exit(f"{' '.join(command)} failed")
+        output.seek(0)
+        seconds = usage.ru_utime + usage.ru_stime
+        return Cost(seconds, usage.ru_maxrss / RSS_PER_MEGABYTE, output.read())
 
 
 def cpu_time(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[float, Any]:
@@ -13,10 +39,19 @@ def cpu_time(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[
     return time.process_time() - start, value
 
 
-def compare(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def header(*names: str) -> None:
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def compare(work: str, ours: float, peer: str, theirs: float) -> None:
+    """A row under the header `RACE`."""
     ratio = theirs / ours
-    aim = "" if target is None else f" (target {target:g}x{', MISSED' * (ratio < target)})"
-    print(f"{work}: {ours:.3g} s; {peer}: {theirs:.3g} s; {ratio:.1f}x{aim}", flush=True)
+    row(work, f"{ours:.3g}", peer, f"{theirs:.3g}", f"{ratio:.{int(ratio < 10)}f}")
 
 
 def augmented(points: int, eps: str, lam: str, seed: int) -> dict[str, Any]:

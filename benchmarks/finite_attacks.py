@@ -4,7 +4,7 @@ from statistics import median
 
 import cvxpy as cp
 import numpy as np
-from _harness import compare, cpu_time
+from _harness import RACE, compare, cpu_time, header
 
 import kernlemma as kl
 
@@ -50,13 +50,14 @@ def race(seed, digits):
     error = abs(predictions - np.array(solution.predictions, dtype=float)).max()
     assert error < 1e-4
     assert abs(objective / float(solution.objective) - 1) < 1e-5
-    return reading + ours, ours, theirs, error
+    return reading + ours, theirs, error
 
 
-race(0, PEERS_DIGITS)  # imports and compilation
-for first, digits, target in ((1, PEERS_DIGITS, 5), (11, 30, None)):
-    whole, ours, theirs, errors = zip(*(race(first + k, digits) for k in range(7)), strict=True)
-    work = f"finite attacks, {SAMPLES} x {ATTACKS}, {digits} certified digits"
-    compare(work, median(whole), "cvxpy with Clarabel", median(theirs), target)
-    compare("  without reading the floats exactly", median(ours), "the same", median(theirs))
-print(f"Clarabel's predictions err by {median(errors):.0e} (median), {max(errors):.0e} (worst)")
+if __name__ == "__main__":
+    race(0, PEERS_DIGITS)  # imports and compilation
+    header(*RACE)
+    for first, digits in ((1, PEERS_DIGITS), (21, 30)):
+        ours, theirs, errors = zip(*(race(first + k, digits) for k in range(15)), strict=True)
+        work = f"{SAMPLES} samples with {ATTACKS} attacks each, {digits} certified digits"
+        compare(work, median(ours), "cvxpy with Clarabel", median(theirs))
+    print(f"\nClarabel's predictions err by {median(errors):.0e}, and {max(errors):.0e} at worst.")

@@ -9,20 +9,19 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from _harness import augmented, cpu_time
+from _harness import RSS_PER_MEGABYTE, augmented, cpu_time, header, row
 
 import kernlemma as kl
 
 CASES = (
     ("arb", "1e-2", "1e-4", (376, 750, 1500)),
     ("arb", "1e-10", "1e-20", (376, 750, 1500)),
-    ("mpmath", "1e-2", "1e-4", (150, 300, 600)),
+    ("mpmath", "1e-2", "1e-4", (100, 200, 400)),
 )
 
 
 def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / RSS_PER_MEGABYTE
 
 
 def measure(points: int, arithmetic: str, eps: str, lam: str) -> tuple[float, float]:
@@ -33,18 +32,23 @@ def measure(points: int, arithmetic: str, eps: str, lam: str) -> tuple[float, fl
 
 
 def main(chosen: list[int]) -> None:
+    header("", "points", "seconds", "MB", "time grows as", "memory grows as")
     for arithmetic, eps, lam, usual in CASES:
         sizes, costs = chosen or usual, []
         for points in sizes:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 costs.append(process.submit(measure, points, arithmetic, eps, lam).result())
-            seconds, megabytes = costs[-1]
-            print(f"{points} points, lam = {lam}, on {arithmetic}: ", end="")
-            print(f"{seconds:.3g} s, {megabytes:.0f} MB", flush=True)
-        if sizes[-1] != sizes[0]:
-            pairs = zip(costs[0], costs[-1], strict=True)
-            time, memory = (math.log(b / a, sizes[-1] / sizes[0]) for a, b in pairs)
-            print(f"  time grows as n^{time:.1f}, memory as n^{memory:.1f}", flush=True)
+        (seconds, megabytes), factor = zip(*costs, strict=True), sizes[-1] / sizes[0]
+        row(
+            f"{arithmetic}, λ = {lam}",
+            ", ".join(map(str, sizes)),
+            ", ".join(f"{value:.2g}" for value in seconds),
+            ", ".join(f"{value:.0f}" for value in megabytes),
+            *(
+                f"$n^{{{math.log(cost[-1] / cost[0], factor):.1f}}}$" if factor != 1 else ""
+                for cost in (seconds, megabytes)
+            ),
+        )
 
 
 if __name__ == "__main__":

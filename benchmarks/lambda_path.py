@@ -1,33 +1,22 @@
 """A path of 20 values of λ against refitting scikit-learn's KernelRidge for each.
 
 Both sides fit the same perturbed samples of the paper's two settings, and predict at 500 points.
-Run it as `python benchmarks/lambda_path.py`.
+Each refit costs the same, so the peer is timed on every fifth λ, and that time is scaled up.
 """
 
-from collections.abc import Callable
-from time import perf_counter
-
 import numpy as np
+from _harness import cpu_time, header, row
 from sklearn.kernel_ridge import KernelRidge
 
 from kernlemma.estimators import AugmentedKernelRidge
 
 EPS, PERTURBATIONS = 0.1, 40
-LAMS = np.logspace(-7, -1, 20)
-# The dimension, the samples, our kernel, the peer's, and the ratio aimed at.
+LAMS, EVERY = np.logspace(-7, -1, 20), 5
+# The dimension, the samples, our kernel, and the peer's.
 SETTINGS = {
-    "setting 1": (3, 50, "gaussian(gamma=10)", {"kernel": "rbf", "gamma": 10}, 3),
-    "setting 2": (20, 150, "dot(x, z) + 10*dot(x, z)^2", {"kernel": "precomputed"}, 100),
+    "setting 1": (3, 50, "gaussian(gamma=10)", {"kernel": "rbf", "gamma": 10}),
+    "setting 2": (20, 150, "dot(x, z) + 10*dot(x, z)^2", {"kernel": "precomputed"}),
 }
-
-
-def timed(work: Callable[[], list[np.ndarray]], runs: int) -> tuple[float, np.ndarray]:
-    seconds = []
-    for _ in range(runs):
-        start = perf_counter()
-        predictions = work()
-        seconds.append(perf_counter() - start)
-    return min(seconds), np.array(predictions)
 
 
 def quadratic(x: np.ndarray, z: np.ndarray) -> np.ndarray:
@@ -36,7 +25,7 @@ def quadratic(x: np.ndarray, z: np.ndarray) -> np.ndarray:
 
 
 def compare(name: str) -> None:
-    dimension, samples, kernel, options, aim = SETTINGS[name]
+    dimension, samples, kernel, options = SETTINGS[name]
     rng = np.random.default_rng(0)
 
     def unit(*shape: int) -> np.ndarray:
@@ -50,24 +39,25 @@ def compare(name: str) -> None:
         model = AugmentedKernelRidge(kernel, eps=EPS, perturbations=deltas)
         return [fitted.predict(test) for fitted in model.path(x, y, LAMS)]
 
+    train, at = (x[:, None] + EPS * deltas).reshape(-1, dimension), test
+    if options["kernel"] == "precomputed":  # It has no such kernel, and is not charged for it.
+        train, at = quadratic(train, train), quadratic(test, train)
+
     def peer() -> list[np.ndarray]:
-        train, at = (x[:, None] + EPS * deltas).reshape(-1, dimension), test
-        if options["kernel"] == "precomputed":  # It has no such kernel; computed once for all λ.
-            train, at = quadratic(train, train), quadratic(test, train)
         labels = np.repeat(y, PERTURBATIONS)
-        models = (KernelRidge(alpha=len(labels) * lam, **options) for lam in LAMS)
+        models = (KernelRidge(alpha=len(labels) * lam, **options) for lam in LAMS[::EVERY])
         return [model.fit(train, labels).predict(at) for model in models]
 
-    (fast, predictions), (slow, expected) = timed(ours, 2), timed(peer, 2 if aim < 10 else 1)
-    difference = np.abs(predictions - expected).max()
-    print(
-        f"{name}: path {fast:.2f} s, KernelRidge {slow:.1f} s, {slow / fast:.1f} times faster "
-        f"(aim: {aim}); predictions differ by {difference:.0e}"
-    )
+    ours()  # imports and compilation
+    (fast, predictions), (part, expected) = cpu_time(ours), cpu_time(peer)
+    slow, difference = EVERY * part, np.abs(np.array(predictions[::EVERY]) - expected).max()
     if difference > 1e-7:
         raise SystemExit("the predictions are not the same")
+    size = f"{name}: {len(train):,} points in ℝ^{dimension}"
+    row(size, f"{fast:.2g}", f"{slow:.2g}", f"{slow / fast:.3g}", f"{difference:.0e}")
 
 
 if __name__ == "__main__":
+    header("the paper's", "seconds", "`KernelRidge`'s", "times faster", "predictions differ by")
     for setting in SETTINGS:
         compare(setting)

@@ -6,7 +6,7 @@ from typing import Any
 
 import flint
 import mpmath
-from _harness import augmented, compare, cpu_time
+from _harness import RACE, augmented, compare, cpu_time, header
 from flint import arb, arb_mat
 from mpmath import mpf
 
@@ -63,18 +63,20 @@ def ours(problems: list[dict[str, Any]], arithmetic: str, expected: list[mpf]) -
 def main() -> None:
     for arithmetic in ("arb", "mpmath"):
         kl.solve(augmented(40, *MILD, seed=0), arithmetic=arithmetic)  # imports are not timed
+    header(*RACE)
     for eps, lam in (MILD, SEVERE):
-        problems = [augmented(150, eps, lam, seed) for seed in range(5)]
+        problems = [augmented(150, eps, lam, seed) for seed in range(9)]
         seconds, expected = cpu_time(plain_script, problems[0])
-        for arithmetic, target in (("arb", 100), ("mpmath", 8)):
-            work = f"150 points, lam = {lam}, on {arithmetic}"
-            compare(work, ours(problems, arithmetic, expected), "mpmath.lu_solve", seconds, target)
+        peer = "a script on `mpmath.lu_solve`"
+        for name, some in (("Arb", problems), ("mpmath", problems[:3])):
+            work = f"150 points, λ = {lam}, on {name}"
+            compare(work, ours(some, name.lower(), expected), peer, seconds)
     # The peer gets about the least precision at which it certifies 50 digits.
     for (eps, lam), digits in ((MILD, 60), (SEVERE, 95)):
-        problem = augmented(600, eps, lam, seed=0)
-        seconds, expected = rigorous_solve(problem, digits)
-        work = f"600 points, lam = {lam}, on arb"
-        compare(work, ours([problem], "arb", expected), "arb_mat.solve", seconds, 2)
+        problems = [augmented(600, eps, lam, seed) for seed in range(3)]
+        seconds, expected = rigorous_solve(problems[0], digits)
+        work, peer = f"600 points, λ = {lam}, on Arb", "`arb_mat.solve` on the ready matrix"
+        compare(work, ours(problems, "arb", expected), peer, seconds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import os
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from hypothesis import settings
 from kernlemma._base import workers
 from kernlemma._cli.app import main
 
+# On matrices this small, further threads only spin. NumPy has not been imported yet.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

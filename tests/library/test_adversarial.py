@@ -116,6 +116,7 @@ def test_tiny_scales_reach_the_limit_formula():
     assert agree(found, kl.solve(tiny, estimator="adversarial-limit"), digits=25)
 
 
+@pytest.mark.slow
 def test_a_whole_circle_is_worst():
     """By symmetry the fit is the augmented one for noise on the circle, once λ is large enough."""
     one = PLANE.replace(x=[[0, 0]], y=[1], eps=0.01, lam=0.1, digits=12)
@@ -124,6 +125,7 @@ def test_a_whole_circle_is_worst():
     assert agree(found, kl.solve(one, estimator="augmented", noise="sphere"), digits=11)
 
 
+@pytest.mark.slow
 def test_attacks_that_fill_a_region_give_few_digits_or_none():
     one = PLANE.replace(kernel="matern(nu=3/2)", x=[[0, 0]], y=[1], eps=0.001, lam=0.01)
     with pytest.raises(kl.Inconclusive, match="fewer digits"):

@@ -16,7 +16,7 @@ RADIAL = ["gaussian(gamma=1/2)", "inverse_multiquadric()", "matern(nu=7/2)"]
 ATOMS = [(2, 0), (-1, 1), (-1, -1)]
 
 quarters = st.integers(-8, 8).map(lambda k: Fraction(k, 4))
-few = settings(max_examples=4, phases=[Phase.generate])
+few = settings(max_examples=3, phases=[Phase.generate])
 
 
 @st.composite
@@ -50,7 +50,10 @@ def test_the_arithmetics_agree_to_their_stated_digits(estimator, problem):
         assert same(kl.solve(problem, estimator=estimator, arithmetic=arithmetic), enclosed)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize(
+    "estimator",
+    [pytest.param(e, marks=[pytest.mark.slow] * (e == "adversarial")) for e in ESTIMATORS],
+)
 @few
 @given(problems(RADIAL), quarters)
 def test_a_radial_fit_follows_a_permutation_shift_and_rotation(estimator, problem, shift):

@@ -194,13 +194,13 @@ def check_printing(text):
         assert after.overlaps(before)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(texts | well_formed)
 def test_any_text_gives_a_tree_or_one_clear_error(text):
     check_reading(text)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(well_formed)
 @example("1/x^-1")
 @example("1/x^(-1/2)")

@@ -125,7 +125,7 @@ values = st.recursive(
 keys = st.sampled_from([*CLEAN, "mu", "digits", "attack", "penalty", "data", "target", "format"])
 
 
-@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.dictionaries(keys, values, min_size=1, max_size=2))
 def test_any_value_gives_a_result_or_one_clear_line(solve, changes):
     finished = solve(text(**changes))

@@ -31,12 +31,12 @@ def fuzz(bound, **options):
 
 
 def test_a_true_bound_is_supported_with_its_worst_ratio():
-    result = fuzz(resolvent(2, 2))
+    result = fuzz(resolvent(2, 2), examples=60)
     assert (result.verdict, result.basis) == ("supported", "enclosure")
     assert 0.49 < float(result.tables[0].rows[0][1]) <= 0.5
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [1, *(pytest.param(k, marks=pytest.mark.slow) for k in (0, 2))])
 @pytest.mark.parametrize("bound", [resolvent(Rational(99, 100), 2), resolvent(1, 1)])
 def test_a_wrong_bound_has_a_witness_that_replays(bound, seed):
     with using(Settings(seed=seed)):

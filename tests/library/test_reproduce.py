@@ -156,6 +156,7 @@ def test_table_1_has_no_stand_in_for_mnist(monkeypatch):
         kl.reproduce("table-1")
 
 
+@pytest.mark.slow
 def test_table_1_names_the_sample(in_process):
     pytest.importorskip("mlxtend")
     run = kl.reproduce("table-1", eps=0, lams=[1e-14, 1], repeats=3)

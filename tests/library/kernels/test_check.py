@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._measure.kernel import fourier
+from kernlemma._measure.kernel import api, fourier
 from kernlemma._measure.kernel.domain import Domain
 from kernlemma._measure.kernel.replay import replay
 from kernlemma._measure.kernel.rules import prove
@@ -15,6 +15,11 @@ from kernlemma._measure.kernel.signs import nonnegative
 R, S = "dist(x, z)", "dist2(x, z)"
 SPHERICAL = f"1 - 3/2*min({R}, 1) + min({R}, 1)^3/2"
 UNPROVED = "exp(-abs(tanh(x) - tanh(z))) - 1/3"
+
+
+def slow(*case):
+    return pytest.param(*case, marks=pytest.mark.slow)
+
 
 KERNELS = [
     (3, "matern(nu=1.5) + 2*gaussian*linear"),
@@ -72,7 +77,7 @@ WITH_POINTS = [
     (1, "exp(abs(cos(x - z))) - 1"),
     (1, f"exp(-{S}) + max(0, {R} - 50)*exp(-{R})"),
     (2, "exp(-(x1 - z1)^2 - 2.001*(x1 - z1)*(x2 - z2) - (x2 - z2)^2)"),
-    (5, "exp(-2*acos(dot(x, z)/(norm(x)*norm(z)))^2)"),
+    slow(5, "exp(-2*acos(dot(x, z)/(norm(x)*norm(z)))^2)"),
 ]
 WITH_A_FREQUENCY = [
     (11, f"(1 - {S}/5)*exp(-{S})"),
@@ -81,7 +86,7 @@ WITH_A_FREQUENCY = [
     (4, SPHERICAL),
     (9, f"max(0, 1 - {R})^4"),
     (15, f"max(0, 1 - {R})^7.99"),
-    (4, f"max(0, 1 - {R})^8*(1 + 8*{R} + 25*{S} + 32*{R}^3)"),
+    slow(4, f"max(0, 1 - {R})^8*(1 + 8*{R} + 25*{S} + 32*{R}^3)"),
     (6, f"max(0, 2 - {R})^3*exp(-{R})"),
 ]
 # No search reaches these, so the rules' side conditions are all that stands in the way of a proof.
@@ -98,6 +103,12 @@ CONFINED = [
     "pullback(min(x, z), sqrt(x)^2)",
     "pullback(pullback(min(x, z), sqrt(x)^2), x - 5)",
 ]
+
+
+@pytest.fixture(autouse=True)
+def no_spectrum(monkeypatch):
+    """It costs more than most verdicts, and `test_calculus.py` measures it."""
+    monkeypatch.setattr(api, "_spectrum", lambda kernel: ())
 
 
 @pytest.mark.parametrize(("dim", "formula"), KERNELS)

@@ -125,6 +125,13 @@ CASES = {
         "factorial(n)",
         "n: natural",
     ),
+    "an integral": (
+        lambda a, b: np.log1p(a * b * b) / (2 * a),
+        lambda a, b: np.log1p(a * b * b) / a,
+        "integral(s/(1 + a*s^2), s, 0, b)",
+        "a: positive",
+    ),
+    "LaTeX": (lambda x: x @ x / 2, lambda x: x @ x, r"\frac12 \|x\|^2", r"x \in \mathbb{R}^n"),
     "compiled code": (by_quadrature, lambda x: by_quadrature(x) * 1.001, "sin(x)", (), "|x| < 9"),
 }
 
@@ -185,7 +192,7 @@ def test_ufuncs_defaults_and_spellings():
     [
         (lambda x: x, "x", "x^2 < 0"),
         (lambda x: x, "log(-1 - x^2)", ()),
-        (lambda x: by_quadrature(x) if x > -0.5 else math.nan, "sin(x)", ()),
+        (lambda x: by_quadrature(x) * (1 if x > -0.5 else math.nan), "sin(x)", ()),
         (lambda x: x + np.random.default_rng().normal(), "x", ()),
     ],
 )
