@@ -123,9 +123,12 @@ class Evidence:
                 self._short.append((rest + c, own, terms(rest + c)))
         self._pass_on(p, signs)
         if len(p) <= _SHORT:
-            for _ in range(3):
-                if not any([self._narrow(own, each) for _, own, each in self._short]):  # noqa: C419
-                    break
+            moved = {index for _, powers in parts for index, _ in powers}
+            for done in range(4):  # First the new note, then those whose atoms have moved.
+                due = self._short[-len(entries) :] if not done else self._short
+                touched = (n for n in due if any(i in moved for _, m in n[2] for i, _ in m))
+                news = [self._narrow(own, each) for _, own, each in touched]
+                moved = set().union(*news, *[moved] * (not done and len(p) == 1))
             self._answers.clear()
 
     def _pass_on(self, p: Polynomial, signs: Signs) -> None:
@@ -144,10 +147,10 @@ class Evidence:
             possible = (s for s in ANY if times(raised(frozenset([s]), m), others) & signs)
             self.note(factor, frozenset(possible), True)
 
-    def _narrow(self, signs: Signs, parts: list[tuple[fmpq, Monomial]]) -> bool:
-        """Bound each atom that has a term to itself by the other terms. True if that was news."""
+    def _narrow(self, signs: Signs, parts: list[tuple[fmpq, Monomial]]) -> set[int]:
+        """Bound each atom that has a term to itself by the other terms. Gives those that moved."""
         total = Interval.of(-INFINITY if -1 in signs else 0, INFINITY if 1 in signs else 0)
-        news = False
+        news = set()
         for place, (c, powers) in enumerate(parts):
             if len(powers) != 1:
                 continue
@@ -163,7 +166,8 @@ class Evidence:
                 self._own[index] = own & times(term, sign_of(c))
             new = self.ranges[index] = old & span
             self.absurd |= not new.signs & self._own.get(index, ANY)
-            news |= new.low > old.low or new.high < old.high or own != self._own.get(index, ANY)
+            if new.low > old.low or new.high < old.high or own != self._own.get(index, ANY):
+                news.add(index)
         return news
 
     def _range(self, parts: list[tuple[fmpq, Monomial]]) -> Interval:

@@ -12,6 +12,7 @@ from .._expr.tree import INTEGER, Expr, alike, exposed, make, subtrees
 from .algebra import Algebra
 from .folds import peeled
 from .goal import Goal, need, rule
+from .polynomials import Monomial, Polynomial, Quotient, monomial, terms
 
 
 def convergence(*folds: Expr) -> list[Expr]:
@@ -151,7 +152,7 @@ def abstract(goal: Goal) -> list[Goal]:
 
     def plain(part: Expr) -> Expr:
         if is_discrete(part) and part.type.is_scalar:
-            form = algebra.tree(algebra(part))
+            form = _spread(algebra, algebra(part))
             return named(form) if is_discrete(form) else visit(form)
         if part.op == "index":
             index = algebra.tree(algebra(part.args[1]))
@@ -173,10 +174,26 @@ def abstract(goal: Goal) -> list[Goal]:
     relations = {signs: name for name, signs in SIGNS.items()}
     for part in [*parts, *algebra.atoms.values()]:
         if part.op in FOLDS and part.type.is_scalar and algebra.signs(part) in relations:
-            facts.append(make(relations[algebra.signs(part)], part, 0))
+            if (
+                part in algebra.atoms.values()
+                or len(algebra.evidence.termwise(terms(algebra(part).top))) > 2
+            ):
+                facts.append(make(relations[algebra.signs(part)], part, 0))
     new = [visit(f) for f in facts if not (is_comparison(f) and _is_trivial(algebra, f))]
     absurd = [make("or")] * algebra.evidence.absurd
     return [wider.knowing(*absurd, *new).asking(claim)]
+
+
+def _spread(algebra: Algebra, form: Quotient) -> Expr:
+    """A tree for it in which the terms with a fold are not over one denominator with the rest."""
+    folds = {i for i, atom in algebra.atoms.items() if atom.op in FOLDS}
+    groups: dict[Monomial, Polynomial] = {}
+    for c, powers in terms(form.top):
+        key = tuple(p for p in powers if p[0] in folds and not form.bottom.degrees()[p[0]])
+        groups[key] = groups.get(key, 0) + c * monomial(form.top, powers)
+    return make(
+        "add", *(algebra.tree(algebra.quotient(top, form.bottom)) for top in groups.values())
+    )
 
 
 def _is_trivial(algebra: Algebra, fact: Expr) -> bool:

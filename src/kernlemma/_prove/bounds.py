@@ -8,9 +8,10 @@ from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.polynomials import coefficients, generators
 from .._checker.signs import AT_LEAST_0
+from .._expr.arithmetic import ONE
 from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make
-from .._search.floats import seems_false
+from .._search.drawing import seems_false
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, by, evident, first, prove, tactic, up_to, view
 
@@ -26,7 +27,7 @@ def _is_false(goal: Goal) -> bool:
 
 
 def by_bounds(goal: Goal) -> Proof | None:
-    return None if _is_false(goal) else evident(goal) or _reduced(goal)
+    return None if _is_false(goal) else _reduced(goal)
 
 
 def _reduced(goal: Goal) -> Proof | None:
@@ -36,16 +37,16 @@ def _reduced(goal: Goal) -> Proof | None:
     small = draft.goal
     if proof := evident(small):
         return draft.close(lambda _: proof)
-    for stronger, terms, scale in islice(_bounded(small), 4):
+    for stronger, terms in islice(_bounded(small), 4):
         if not _is_false(small.asking(stronger)):
-            summed = first(evident, lambda g, t=terms, s=scale: by(g, "sign", terms=t, times=s))
+            summed = lambda g, t=terms: by(g, "sign", terms=t)
             if draft.have(stronger, _reduced):
                 return draft.close(first(summed, capped(10_000, up_to(ALGEBRAIC))))
             return None
     return draft.close(prove)
 
 
-def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]], list[Expr]]]:
+def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]]]]:
     """The claim with a symbol at its worst bound, and the sum by which the claim then follows.
 
     The symbol stands linearly in the claim and in a fact, and the factors have evident signs.
@@ -74,7 +75,7 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]], list[Expr]]]:
                     or len(rest.free) <= len(claim.free)
                 ):
                     side = -1 if claim.op[0] == "<" else 1
-                    yield make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]], []
+                    yield make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]]
 
 
 def _slope(algebra: Algebra, tree: Expr, index: int) -> Expr | None:
@@ -113,7 +114,7 @@ def logarithm_of_a_ratio(goal: Goal) -> Proof | None:
         stronger = make(">" + claim.op[1:], rest + unit * (1 - 1 / ratio), 0)
         draft, side = Draft(goal), -1 if claim.op[0] == "<" else 1
         if not _is_false(goal.asking(stronger)) and draft.have(stronger, prove):
-            draft.step("theorem", instances=[["log below its tangents", 1 / ratio, 1]])
+            draft.step("theorem", instances=[["log below its tangents", 1 / ratio, ONE]])
             terms = [
                 [side * stronger.args[0]],
                 [side * unit, 1 / ratio - 1 - make("log", 1 / ratio)],

@@ -16,12 +16,12 @@ from .._checker.sums import in_range, is_discrete
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import ANY, RELATIONS, conjuncts, is_comparison
 from .._expr.sequences import FOLDS, is_finite, term_at
-from .._expr.tree import INTEGER, Expr, make, substitute, subtrees
+from .._expr.tree import INTEGER, Expr, alike, make, substitute, subtrees
 from .bounds import by_bounds
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, Prover, by, evident, prove, view
 
-_MOST_INSTANCES, _ROUNDS, _FOR_NUMBERS = 80, 3, 45_000
+_MOST_INSTANCES, _ROUNDS, _FOR_NUMBERS = 80, 3, 60_000
 Index = tuple[Expr, int]  # a tree plus a constant
 Place = tuple[Expr, Expr, int]  # a sequence, and an index
 
@@ -61,14 +61,20 @@ def place(algebra: Algebra, entry: Expr) -> Place:
     return entry.args[0], *offset(algebra, entry.args[1])
 
 
+def outline(goal: Goal) -> Algebra:
+    """The claim's normal form under the short facts on plain numbers, which is quick to get."""
+    facts = (f for f in goal.facts if is_comparison(f) and f.size < 12 and not discrete_parts(f))
+    return view(Goal(goal.symbols, tuple(facts), goal.claim))
+
+
 def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
     """At the entries that occur, and at those that these instances bring.
 
     A fact that links entries of one sequence is used only between those that occur, or up to the
     margin beyond them. From a given number it is followed down to the start.
     """
-    algebra = view(goal)
-    facts = [_Quantified(algebra, fact) for fact in algebra.literals if is_quantified(fact)]
+    algebra = outline(goal)
+    facts = [_Quantified(algebra, fact) for fact in goal.facts if is_quantified(fact)]
     trees = [goal.claim, *goal.facts, *algebra.atoms.values()] if facts else []
     start = list(dict.fromkeys(place(algebra, entry) for entry in entries_in(*trees)))
     wholes = [p for p in subtrees(goal.claim, inside=False) if p.name and p.type == INTEGER]
@@ -158,21 +164,23 @@ def _says_nothing(algebra: Algebra, fact: Expr) -> bool:
 
 def informed(goal: Goal, margin: int = 0) -> Draft:
     """With the instances of the facts, and what is plain of each fold."""
-    draft, algebra = Draft(goal), view(goal)
-    for fold in folds_in(goal.claim, *algebra.atoms.values()):
+    draft, algebra = Draft(goal), outline(goal)
+    signed = {
+        alike(f.args[0])
+        for f in goal.facts
+        if is_comparison(f) and f.args[1] == ZERO and f.op != "!="
+    }
+    for fold in folds_in(*algebra.atoms.values(), goal.claim):
         if fold.op in ("maximum", "minimum") and is_finite(fold):
             draft.step("extreme", fold=fold)
-        if fold.type.is_scalar and algebra.signs(fold) == ANY:
-            _signed(
-                draft,
-                fold,
-                algebra.holds(fold.args[2] <= fold.args[3]) if is_finite(fold) else True,
-            )
-    for _ in range(2):
-        if not (found := instances(draft.goal, margin)) or not draft.step("use", instances=found):
-            break
-        if not folds_in(*draft.goal.facts[len(goal.facts) :]):
-            break
+        is_whole = fold in algebra.atoms.values() or any(p.op == "pow" for p in subtrees(fold))
+        if fold.type.is_scalar and alike(fold) not in signed and is_whole:
+            signed.add(alike(fold))
+            if algebra.signs(fold) == ANY:
+                has_terms = not is_finite(fold) or algebra.holds(fold.args[2] <= fold.args[3])
+                _signed(draft, fold, has_terms)
+    if found := instances(draft.goal, margin):
+        draft.step("use", instances=found)
     return draft
 
 
@@ -212,7 +220,5 @@ def plainly(goal: Goal) -> Proof | None:
 
 
 def by_numbers(goal: Goal, margin: int = 0) -> Proof | None:
-    if proof := evident(goal):
-        return proof
     draft = informed(goal, margin)
     return draft.close(capped(_FOR_NUMBERS, by_bounds)) if draft.step("abstract") else None

@@ -17,7 +17,16 @@ from .._expr.tree import INTEGER, Expr, make, number, substitute, subtrees
 from .._numbers.reals import midpoint
 from .bounds import slack
 from .drafts import Draft, capped
-from .entries import by_numbers, entries_in, folds_in, is_quantified, opened_up, plainly
+from .entries import (
+    by_numbers,
+    discrete_parts,
+    entries_in,
+    folds_in,
+    is_quantified,
+    opened_up,
+    outline,
+    plainly,
+)
 from .prover import ANALYTIC, Prover, evident, prove, tactic, view
 
 Family = Callable[[Expr], Expr]  # a formula for each whole number
@@ -90,7 +99,7 @@ def counters(goal: Goal) -> list[Expr]:
 
 def start_of(goal: Goal, n: Expr) -> Expr | None:
     """The best lower bound on n among the facts: another symbol if possible, or else a number."""
-    algebra = view(goal)
+    algebra = outline(goal)
     for fact in algebra.literals:
         if (
             is_comparison(fact)
@@ -134,8 +143,14 @@ def plain_induction(goal: Goal, how: Prover, late: int = 0) -> Proof | None:
         for back in dict.fromkeys([1, _order(goal)]) if start else ():
             draft = Draft(goal)
             if start and induct(draft, _at(goal.claim, n), start, n, how, back + late, back):
-                return draft.close(lambda rest: evident(rest) or prove(rest))
+                return draft.close(_concluded)
     return None
+
+
+def _concluded(goal: Goal) -> Proof | None:
+    """The claim is the last instance of a lemma."""
+    draft = Draft(goal).keep(lambda fact: fact == goal.facts[-1] or not discrete_parts(fact))
+    return draft.close(lambda g: evident(g) or prove(g))
 
 
 def _at(tree: Expr, n: Expr) -> Family:
@@ -177,7 +192,7 @@ def with_a_potential(goal: Goal, how: Prover) -> Proof | None:
 
 
 def _potentials(goal: Goal, n: Expr) -> Iterator[Expr]:
-    algebra, parts = view(goal), addends(slack(goal.claim))
+    algebra, parts = outline(goal), addends(slack(goal.claim))
     gains = []  # what the last term of each sum adds to the slack
     for part in parts:
         factors = part.args if part.op == "mul" else (part,)
@@ -279,7 +294,7 @@ def _kept(draft: Draft, claim_at: Family, start: Expr, back: int) -> bool:
 
 def far_apart(draft: Draft) -> bool:
     """Compare entries at any distance, by a fact about neighbours. True if some were compared."""
-    algebra, found = view(draft.goal), False
+    algebra, found = outline(draft.goal), False
     stepping = {
         sequence
         for _, relation, shifts in step_facts(draft.goal)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from itertools import combinations, islice, product
 
 from .._base.errors import Inconclusive
-from .._checker.algebra import Algebra
 from .._checker.folds import folded
 from .._checker.goal import Goal
 from .._expr.arithmetic import ONE, ZERO
@@ -20,6 +19,7 @@ from .entries import (
     entries_in,
     folds_in,
     has_sequences,
+    outline,
     plainly,
     termwise,
 )
@@ -30,7 +30,7 @@ _FOR_A_TERM = 20_000
 
 
 def sum_atoms(goal: Goal) -> list[Expr]:
-    atoms = view(goal).atoms.values()
+    atoms = outline(goal).atoms.values()
     return [atom for atom in atoms if atom.op == "sum" and is_finite(atom)]
 
 
@@ -48,7 +48,7 @@ def _by_range(sums: list[Expr]) -> list[list[Expr]]:
 def proportional(draft: Draft, how: Prover) -> bool:
     """Two sums whose terms are in a fixed ratio, by laws that hold only within their range."""
     goal, found = draft.goal, False
-    algebra = view(goal)
+    algebra = outline(goal)
     for a, b in islice(combinations(sum_atoms(goal), 2), 15):
         ends = [algebra(x - y).constant for x, y in zip(a.args[2:], b.args[2:], strict=True)]
         if None in ends or _entries(a) != _entries(b) or _is_plain(a) and _is_plain(b):
@@ -187,9 +187,9 @@ def bounded_terms(draft: Draft, how: Prover) -> bool:
 
 def _is_known(goal: Goal, *folds: Expr) -> bool:
     """Whether their normal forms have no sum that the goal lacks."""
-    before = len(sum_atoms(goal))
-    atoms = Algebra(goal.facts, [goal.claim, *folds]).atoms.values()
-    return sum(atom.op == "sum" and is_finite(atom) for atom in atoms) <= before
+    own = written_sums(goal.claim, *goal.facts)
+    before, after = (goal.asking(make("add", *each) > 0) for each in (own, [*own, *folds]))
+    return len(sum_atoms(after)) <= len(sum_atoms(before))
 
 
 def cauchy_schwarz(draft: Draft, how: Prover) -> bool:

@@ -12,16 +12,17 @@ from .._expr.tree import INTEGER, Expr, alike, make, subtrees
 from . import estimates, sum_lemmas
 from .bounds import slack
 from .drafts import Draft, capped
-from .entries import by_numbers, discrete_parts, folds_in, is_quantified, termwise
+from .entries import by_numbers, discrete_parts, folds_in, is_quantified, outline, termwise
 from .induction import (
     addends,
     far_apart,
     invariants,
     plain_induction,
+    step_facts,
     tidied,
     with_a_potential,
 )
-from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, prove, tactic, view
+from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, prove, tactic, view
 
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
 _LEMMAS = (
@@ -77,7 +78,7 @@ def mixed_sums(goal: Goal) -> Proof | None:
 
 def by_lengths(goal: Goal, how: Prover) -> Proof | None:
     """Take cases where a range may be empty, or too short for its ends to be split off."""
-    algebra = view(goal)
+    algebra = outline(goal)
     folds = [fold for fold in folds_in(goal.claim) if is_finite(fold)]
     cases = [fold.args[2] <= fold.args[3] for fold in folds]
     atoms = [a for a in algebra.atoms.values() if a in folds_in(a) and is_finite(a)]
@@ -90,14 +91,12 @@ def by_lengths(goal: Goal, how: Prover) -> Proof | None:
     if case is None:
         return how(goal)
     # The short case is the quicker to fail.
-    return by(
-        goal, "cases", lambda g: evident(g) or by_lengths(g, how), on=case.args[0] > case.args[1]
-    )
+    return by(goal, "cases", lambda g: by_lengths(g, how), on=case.args[0] > case.args[1])
 
 
 def common(goal: Goal, folds: list[Expr]) -> tuple[Expr, Expr] | None:
     """The part that the ranges share, if their ends differ by constants."""
-    lows, highs = ([offset(view(goal), fold.args[i]) for fold in folds] for i in (2, 3))
+    lows, highs = ([offset(outline(goal), fold.args[i]) for fold in folds] for i in (2, 3))
     if len({base for base, _ in lows}) > 1 or len({base for base, _ in highs}) > 1:
         return None
     low, high = lows[0][0] + max(c for _, c in lows), highs[0][0] + min(c for _, c in highs)
@@ -110,11 +109,19 @@ def simply(goal: Goal) -> Proof | None:
         return capped(45_000, prove)(goal)
     if not folds_in(goal.claim):
         return by_numbers(goal)
-    return evident(goal) or by_lengths(goal, _simple_case)
+    return by_lengths(goal, _simple_case)
 
 
 def _simple_case(goal: Goal) -> Proof | None:
     return by_numbers(goal) or compared(goal, simply)
+
+
+def _by_terms(goal: Goal) -> Proof | None:
+    """For a step that has left a sum whose terms depend on the length, or a product of sums."""
+    algebra = outline(goal)
+    left = [fold for fold in folds_in(*algebra.atoms.values()) if fold.op == "sum"]
+    moving = any(fold.args[0].free & fold.args[3].free for fold in folds_in(goal.claim))
+    return compared(goal, simply) if left and moving else None
 
 
 def _step(goal: Goal) -> Proof | None:
@@ -123,7 +130,9 @@ def _step(goal: Goal) -> Proof | None:
         return simply(goal)
     draft = Draft(goal)
     sum_lemmas.proportional(draft, by_numbers)
-    return draft.close(lambda g: by_numbers(g) or by_lengths(g, _simple_case))
+    return draft.close(
+        lambda g: by_numbers(g) or (by_lengths(g, _by_terms) if folds_in(g.claim) else None)
+    )
 
 
 def _thoroughly(goal: Goal) -> Proof | None:
@@ -140,10 +149,10 @@ def _thoroughly(goal: Goal) -> Proof | None:
         lambda g: _with_lemmas(g, _LEMMAS),
         lambda g: by_numbers(g, 1),
         _with_invariants,
-        lambda g: compared(g, prove),
         lambda g: plain_induction(g, _step, 3),
+        lambda g: compared(g, prove) if _has_deep_terms(g) else None,
     ]
-    return next(filter(None, (draft.close(capped(70_000, each)) for each in attempts)), None)
+    return next(filter(None, (draft.close(capped(100_000, each)) for each in attempts)), None)
 
 
 def _with_lemmas(goal: Goal, families: Sequence[Callable[[Draft, Prover], bool]]) -> Proof | None:
@@ -152,6 +161,12 @@ def _with_lemmas(goal: Goal, families: Sequence[Callable[[Draft, Prover], bool]]
         if family(draft, simply) and (proof := draft.close(by_numbers)):
             return proof
     return None
+
+
+def _has_deep_terms(goal: Goal) -> bool:
+    """Whether a claim about one term may itself need an induction."""
+    linked = any(own[1:] for *_, shifts in step_facts(goal) for own in shifts.values())
+    return any(linked or folds_in(fold.args[0]) for fold in folds_in(goal.claim))
 
 
 def _with_invariants(goal: Goal) -> Proof | None:

@@ -23,11 +23,12 @@ from .._expr.statement import Statement
 from .._expr.tree import Expr, make, number, substitute, subtrees
 from .candidates import Candidate, Findings
 from .continuation import Terms, candidate, clipped, following, index_for, meets, tight_rules
-from .points import SIMPLE, Outcome, domains, outcome
+from .points import Outcome, domains, outcome
 from .unrolling import lengths_of, own_facts
 
 # By level: the number of trials, and then how many of them go on to which length.
 _PLANS = {1: (24, [(24, 20), (3, 150), (1, 4000)]), 2: (120, [(120, 30), (10, 300), (2, 2**14)])}
+_STARTS = [fmpq(*each) for each in ((1, 1), (1, 1), (1, 2), (1, 2), (2, 1), (0, 1), (-1, 1))]
 _ROUNDING = 1e-10
 
 
@@ -139,9 +140,9 @@ def long_sequences(statement: Statement, findings: Findings, level: int) -> Iter
     )
     within(400 * count, lambda: trials.extend(islice(found, count)))
     for kept, last in stages:
-        trials = sorted(trials, key=lambda trial: trial.outlook(stages[-1][1]))[:kept]
-        if level == 1 and last > 100:
-            trials = [trial for trial in trials if trial.outlook(stages[-1][1]) < 0]
+        trials = sorted(trials, key=lambda trial: trial.outlook(2**14))[:kept]
+        if level == 1 and last > 1000:
+            trials = [trial for trial in trials if trial.outlook(2**14) < 0]
         for trial in list(trials):
             length = trial.first_failure(last, plain)
             if length is None:
@@ -260,7 +261,7 @@ def _shapes(statement: Statement, name: str) -> list[Shape]:
     t, rule = index_for(statement), statement.recurrences.get(name)
 
     def starts(count: int, scale: Expr, rng: random.Random) -> dict[int, Expr]:
-        return {i: scale * rng.choice(SIMPLE[:5]) for i in range(count)}
+        return {i: scale * rng.choice(_STARTS) for i in range(count)}
 
     def tight(own: Recurrence) -> Shape:
         def shape(scale: Expr, rng: random.Random) -> Terms:
@@ -285,4 +286,4 @@ def _shapes(statement: Statement, name: str) -> list[Shape]:
     units += [
         make("piecewise", ONE, where, low, TRUE) for where in spikes for low in (ZERO, ONE / 100)
     ]
-    return [*map(tight, tight_rules(statement, name) * 8), *map(formula, units)]
+    return [*map(tight, tight_rules(statement, name) * 25), *map(formula, units)]

@@ -14,21 +14,22 @@ from .._expr.sequences import FOLDS
 from .._expr.statement import Statement
 from .._expr.tree import INTEGER, Expr, number, subtrees
 from .._numbers.reals import Unevaluable
-from .candidates import SEARCHES, Candidate, Findings, search
+from .candidates import SEARCHES, Candidate, Findings, at_values, search
 from .continuation import continued
+from .drawing import points
 from .points import SIMPLE, Outcome, outcome
 from .profiles import is_about_sequences, long_sequences
 from .unrolling import Unrolling, lengths_of, own_facts
 
-# By level: how many sets of lengths are tried, and the work for each.
-_EFFORT = (4, 2000), (4, 4000), (9, 15_000)
+# By level: how many sets of lengths are tried, and the work and the draws for each.
+_EFFORT = (4, 2000, 4), (6, 4000, 16), (9, 15_000, 30)
 
 
 @search
 def sequences(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     if not is_about_sequences(statement):
         return
-    count, work = _EFFORT[level]
+    count, work, _ = _EFFORT[level]
     for flat, unrolling in islice(_flat_statements(statement, findings), count):
         own = Findings()
         found = within(work, lambda f=flat, own=own: _first_failure(f, own, level))
@@ -87,10 +88,24 @@ def _small_lengths(statement: Statement, lengths: list[Expr]) -> Iterator[dict[s
 
 
 def _first_failure(flat: Statement, findings: Findings, level: int) -> Candidate | None:
-    """By the searches for numbers and matrices."""
+    """By a few quick draws, and then by the searches for numbers and matrices."""
+    symbols = list(flat.symbols.values())
+    with suppress(Unevaluable):
+        plain = all(x.type.is_scalar for x in symbols)
+        tries = _EFFORT[level][2] if symbols else 1
+        for at in points(symbols, flat.hypotheses, "exact", tries * plain, level):
+            found = outcome([], flat.goal, at)
+            findings.inside += 1
+            findings.held += found in (Outcome.HOLDS, Outcome.CLOSE)
+            if found == Outcome.FAILS:
+                return at_values({name: number(value) for name, value in at.point.items()})
+        if findings.inside and level < 2:
+            return None
     others = (each for each in SEARCHES if each is not sequences)
-    found = (c for each in others for c in each(flat, findings, level))
-    return next((c for c in found if c.sure and c.rule == "witness" and c.values is not None), None)
+    candidates = (c for each in others for c in each(flat, findings, level))
+    return next(
+        (c for c in candidates if c.sure and c.rule == "witness" and c.values is not None), None
+    )
 
 
 def _simplest(flat: Statement, values: Mapping[str, Expr]) -> dict[str, Expr]:

@@ -1,0 +1,111 @@
+"""Points that meet many facts in many symbols, drawn without any algebra."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from flint import fmpq
+
+from .._base.budget import spend
+from .._base.errors import Undecided
+from .._checker.goal import Goal
+from .._expr.evaluator import Evaluator, Kind, Value
+from .._expr.logic import SIGNS, is_comparison
+from .._expr.tree import Expr
+from .._numbers.reals import Unevaluable
+from .points import free_symbols
+
+_FAILURES = (ValueError, OverflowError, ZeroDivisionError, Undecided)
+_SIZES = [fmpq(p, q) for q in (1, 1, 2, 3, 10) for p in (1, 2, 3)]
+_SIZES += [fmpq(0), fmpq(1, 100), fmpq(5), fmpq(10), fmpq(40)]
+
+
+def seems_false(goal: Goal) -> bool:
+    """By floats. It only saves the search for a proof some time: no verdict rests on it."""
+    symbols = free_symbols(goal.claim, *goal.facts)
+    if not all(x.type.is_scalar for x in symbols):
+        return False
+    with suppress(Unevaluable):
+        for at in points(symbols, goal.facts, "float", 24):
+            with suppress(*_FAILURES):
+                if not _holds(goal.claim, at, 1e-7):
+                    return True
+    return False
+
+
+def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False) -> bool:
+    if formula.op in ("and", "or"):
+        each = (_holds(part, at, rounding, is_fact) for part in formula.args)
+        return all(each) if formula.op == "and" else any(each)
+    if not is_comparison(formula):
+        return bool(at(formula))
+    left, right = map(at, formula.args)
+    if not math.isfinite(left - right):
+        raise OverflowError
+    if abs(left - right) <= rounding * (1 + abs(left) + abs(right)):
+        return 0 in SIGNS[formula.op] or not (is_fact or left == right == 0)
+    return (1 if left > right else -1) in SIGNS[formula.op]
+
+
+def points(
+    symbols: Sequence[Expr], facts: Sequence[Expr], kind: Kind, tries: int, seed: int = 0
+) -> Iterator[Evaluator]:
+    """Points that meet the facts. The symbols are drawn in various orders, one after another."""
+    rng, best = random.Random(seed), symbols
+    for _ in range(tries):
+        order = best if rng.random() < 0.4 else rng.sample(symbols, len(symbols))
+        order = sorted(order, key=lambda x: x.type.kind != "integer")
+        if at := _point(Evaluator({}, kind), order, facts, rng):
+            best = order
+            yield at
+
+
+def _point(
+    at: Evaluator, order: Sequence[Expr], facts: Sequence[Expr], rng: random.Random
+) -> Evaluator | None:
+    waiting = list(facts)
+    for x in order:
+        known = {x.name, *at.point}
+        due = [fact for fact in waiting if fact.free <= known]
+        waiting = [fact for fact in waiting if not fact.free <= known]
+        drawn = (at.at(x, value) for value in _values(at, x, due, rng))
+        if (there := next((each for each in drawn if _meets(due, each)), None)) is None:
+            return None
+        at = there
+    return at if _meets(waiting, at) else None
+
+
+def _meets(facts: Sequence[Expr], at: Evaluator) -> bool:
+    spend(2 + len(facts))
+    with suppress(*_FAILURES):
+        return all(at(f) if at.kind == "exact" else _holds(f, at, 1e-12, True) for f in facts)
+    return False
+
+
+def _values(at: Evaluator, x: Expr, due: Sequence[Expr], rng: random.Random) -> Iterator[Value]:
+    """On, near and between the edges, which are right for the facts that are linear in x."""
+    edges, probes = [], [at.at(x, at.number(value)) for value in (1, 2)]
+
+    def typed(value: Value) -> Value:
+        whole = value.round() if at.kind == "exact" else round(value)
+        return at.number(whole) if x.type.kind == "integer" else value
+
+    for fact in (part for each in due for part in (each.args if each.op == "or" else [each])):
+        if is_comparison(fact) and fact.op != "!=":
+            with suppress(*_FAILURES, TypeError):  # An irrational number has no such arithmetic.
+                one, two = (probe(fact.args[0]) - probe(fact.args[1]) for probe in probes)
+                edges.append(typed(1 - one / (two - one)))
+                if fact.op == "=" and fact in due:
+                    yield edges[-1]
+                    return
+    for _ in range(8):
+        value, kind = at.number(rng.choice(_SIZES) * rng.choice((1, 1, -1))), rng.random()
+        if edges and kind < 0.3:
+            value = rng.choice(edges)
+        elif edges[1:] and kind < 0.6:
+            low, high = rng.sample(edges, 2)
+            value = low + (high - low) * at.number(fmpq(rng.randint(1, 9), 10))
+        elif edges and kind < 0.9:
+            value += rng.choice(edges)
+        yield typed(value)
