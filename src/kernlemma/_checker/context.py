@@ -1,13 +1,16 @@
 """The facts at one place inside a formula, and polynomials in what is random there."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from .._expr.arithmetic import ONE, ZERO
-from .._expr.logic import implies
+from .._expr.logic import SIGNS, gap, implies, is_comparison
 from .._expr.tree import Expr, Type, fresh, make, number, symbol
 from .algebra import Algebra
+from .goal import Rejected
 from .polynomials import Monomial, Polynomial, Quotient, factors, generators, monomial, terms
+from .signs import sign_of
 from .variables import Model, variables
 
 Factors = list[tuple[Expr, int]]  # with their exponents
@@ -30,7 +33,7 @@ class Context:
     conditions: list[Expr] = field(default_factory=list)  # which are still to be proved
     outer: "Context | None" = None
     variable: Expr | None = None  # that is bound here
-    _known: dict[object, bool] = field(default_factory=dict)
+    _algebras: dict[tuple[Expr, ...], Algebra] = field(default_factory=dict)
 
     def inside(self, *facts: Expr, variable: Expr | None = None) -> "Context":
         return replace(self, facts=self.facts + facts, outer=self, variable=variable)
@@ -58,19 +61,31 @@ class Context:
         if not self.holds(condition):
             self.conditions.append(self.closure(condition))
 
-    def algebra(self, *trees: Expr) -> Algebra:
+    def _near(self, *trees: Expr) -> tuple[Expr, ...]:
+        """The facts that bear on these trees."""
         support = [fact for x in variables(*trees) for fact in self.model.support(x)]
         free = frozenset().union(*(tree.free for tree in (*trees, *support)))
         for _ in range(2):
             near = [fact for fact in self.facts if fact.free & free]
             free = free.union(*(fact.free for fact in near))
-        return Algebra([*near, *support], trees)
+        return *near, *support
+
+    def algebra(self, *trees: Expr) -> Algebra:
+        """One that has served before, if the trees fit into it."""
+        facts = self._near(*trees)
+        with suppress(KeyError, Rejected):
+            algebra = self._algebras[facts]
+            for tree in trees:
+                algebra(tree) if tree.type.is_scalar else algebra.truth(tree)
+            if not algebra._revised:
+                return algebra
+        self._algebras[facts] = Algebra(facts, trees, room=10)
+        return self._algebras[facts]
 
     def holds(self, formula: Expr) -> bool:
-        key = self.facts, formula
-        if key not in self._known:
-            self._known[key] = self.algebra(formula).holds(formula)
-        return self._known[key]
+        if is_comparison(formula) and (value := gap(formula).value) is not None:
+            return sign_of(value) <= SIGNS[formula.op]
+        return self.algebra(formula).holds(formula)
 
     def simplified(self, expr: Expr) -> Expr:
         algebra = self.algebra(expr)

@@ -13,6 +13,7 @@ from .._expr.shapes import is_matrix, matrix
 from .._expr.statement import Statement
 from .._expr.tree import REAL, Expr, Type, make, number, substitute, symbol
 from .goal import Goal, need, opening
+from .moments import points
 from .openings import valued
 from .variables import Model, owner, variables
 
@@ -92,8 +93,9 @@ class Finite:
         fixed = [part for part in formula.args if not part.type.random]
         if formula.op == "and" or (formula.op == "or" and len(fixed) == len(formula.args) - 1):
             return make(formula.op, *map(self.surely, formula.args))
-        cases = (case for _, case in self._outcomes(formula))
-        return make("and", *(make("=", make("P", c), 1) if c.type.random else c for c in cases))
+        if any(map(self.model.law, variables(formula))):  # whose weights may be 0
+            return make("=", self._mean(indicator(formula)), 1)
+        return make("and", *(case for _, case in self._outcomes(formula)))
 
     def written_out(self, expr: Expr) -> Expr:
         """With each mean as a sum over the rows, and the sums that this needs term by term."""
@@ -109,6 +111,7 @@ class Finite:
         if expr.op == "index" and expr.args[0].name in self.rules:
             return self.written_out(self._recurred(*expr.args))
         if expr.op == "independent":
+            need(expr.free.isdisjoint(self.rules), "a recurrence is not written out")
             draws = [{self._draw(x) for x in variables(arg)} for arg in expr.args]
             shared = [
                 (a, b) for s, t in combinations(draws, 2) for a in s for b in t if a[0] == b[0]
@@ -118,7 +121,9 @@ class Finite:
         if expr.op == "has_mean":
             cases = (case for _, case in self._outcomes(expr.args[0]))
             return make("and", *(make("has_mean", c) for c in cases if c.type.random))
-        if expr.op not in MEANS or (expr.free.isdisjoint(self.blocks) and variables(*expr.args)):
+        if expr.op not in MEANS:
+            return expr
+        if (own := variables(*expr.args)) and not any(map(self._table, own)):
             return expr
         x, y = expr.args[0], expr.args[-1]
         if expr.op in ("E", "P"):
@@ -151,11 +156,21 @@ class Finite:
     def _draw(self, x: Expr) -> tuple[Block | Expr, Expr | None]:
         """What is drawn, and for which index if the terms are drawn separately."""
         termwise = owner(x) in self.model.termwise and x.op == "index"
-        return self.blocks.get(owner(x).name, owner(x)), x.args[1] if termwise else None
+        return self._table(x) or owner(x), x.args[1] if termwise else None
+
+    def _table(self, x: Expr) -> Block | None:
+        """A named law on two points has one too, where it is clear which term is meant."""
+        named = self.model.law(x)
+        plain = x.type.is_scalar and all(index.value is not None for index in x.args[1:])
+        if named and plain and len(rows := points(named) or ()) == 2:
+            return Block((owner(x).name,), tuple(rows))
+        return self.blocks.get(owner(x).name)
 
     def _outcomes(self, expr: Expr) -> Iterator[tuple[Expr, Expr]]:
         """Weights, and the tree with values for the variables that have a table."""
-        own = [x for x in variables(expr) if owner(x).name in self.blocks]
+        every = variables(expr)
+        unclear = {owner(x) for x in every if not self._table(x)}
+        own = [x for x in every if owner(x) not in unclear]
         draws = list(dict.fromkeys(map(self._draw, own)))
         for (a, i), (b, j) in combinations(draws, 2):
             need(a != b or _differ(i, j), "two terms of a sequence may be the same")

@@ -11,7 +11,7 @@ from itertools import combinations
 from .._expr.arithmetic import ONE, ZERO, infinite
 from .._expr.conditions import defined, required
 from .._expr.laws import Named
-from .._expr.logic import TRUE, branches, gap, is_comparison, negation
+from .._expr.logic import SIGNS, TRUE, branches, gap, is_comparison, negation
 from .._expr.probability import MEANS, indicator, mean, outer
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees, symbol
@@ -158,6 +158,14 @@ class Means:
             )
         if not (is_comparison(event) and event.type.random):
             return indicator(event)
+        for place, side in enumerate(event.args):
+            if side.op in ("max", "min") and side.type.random and event.op not in ("=", "!="):
+                cases = [
+                    make(event.op, *[arg, event.args[1 - place]][:: 1 - 2 * place])
+                    for arg in side.args
+                ]
+                some = (side.op == "max") == ((1 if place == 0 else -1) in SIGNS[event.op])
+                return self._indicator(make("or" if some else "and", *cases), at)
         if at.holds(event) or at.holds(negation(event)):
             return ONE if at.holds(event) else ZERO
         parts = at.monomials(gap(event))

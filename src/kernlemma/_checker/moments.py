@@ -75,6 +75,8 @@ class Integration:
         part, cut, slope = kink
         below, above = (replace(body, part, _beside(part, side * slope)) for side in (-1, 1))
         if self.named.law.whole:
+            if self.sums and cut.value is None and not infinite(self.high):
+                raise NotInTable  # One sum is plainer than two.
             return self.mean(above) + self._first_terms(body - above, cut)
         cut = self._clipped(self._clipped(cut, "max", low), "min", high)
         pieces = (below, low, cut), (above, cut, high)

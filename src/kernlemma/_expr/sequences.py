@@ -268,7 +268,7 @@ def recurrences(
                 continue
             if step or variables[1:]:
                 raise InputError(f"{name} needs one rule, such as {name}[t+1] = ..., in one index")
-            equation, t = scope.bound(rule, type(rule)("name", variables[0]), INTEGER)
+            equation, t = scope.bound(rule, rule.__class__("name", variables[0]), INTEGER)
             shift = substitute(equation.args[0].args[1], {t.name: make("add")})
             step = substitute(equation.args[1], {t.name: t - shift})
             indices = [part.args[1] for part in subtrees(step) if part.op == "index"]
@@ -276,4 +276,8 @@ def recurrences(
             first = int(max([shift.value, *(-value for value in back if value is not None)]))
         first = max([first, *(i + 1 for i in initial)])
         found[name] = Recurrence(symbols[name], initial, t, step, first)
+        type = symbols[name].type
+        if not type.random and any(fact.type.random for fact in found[name].facts):
+            symbols[name] = symbol(name, DECLARATIONS["random"]((type, lambda _: []))[0])
+            return recurrences(rules, scope, symbols)
     return found

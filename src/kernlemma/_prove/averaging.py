@@ -4,17 +4,18 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from .._checker.expectations import context_of, means
 from .._checker.expectations import instance as cited
-from .._checker.expectations import means
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
 from .._checker.variables import Model, variables
-from .._expr.logic import conjuncts
+from .._expr.logic import branches, conjuncts, is_comparison, negation
 from .._expr.probability import MEANS, mean
 from .._expr.tree import INTEGER, Expr, make, number, subtrees
 from .._search.climb import seems_false
-from .prover import Prover, by, evident, prove
+from .drafts import Draft
+from .prover import Prover, by, evident, prove, view
 
 
 class Lemma(NamedTuple):
@@ -30,11 +31,12 @@ def averaged(relation: Expr, doubtful: bool = False) -> Lemma:
     return Lemma(make(relation.op, *map(mean, relation.args)), add, doubtful)
 
 
-def theorem(name: str, *terms: Expr, how: Prover = prove) -> Lemma:
+def theorem(name: str, *terms: Expr, last: Prover = prove) -> Lemma:
+    """`last` proves the last of its hypotheses."""
     *hypotheses, conclusion = cited(name, terms)
 
     def add(goal: Goal, then: Prover) -> Proof | None:
-        steps = [prove, *[prove] * (len(hypotheses) - 1), *[how] * bool(hypotheses), then]
+        steps = [*[prove] * len(hypotheses), last if hypotheses else prove, then]
         return by(goal, "moment theorem", steps, name=name, terms=terms)
 
     return Lemma(conclusion, add)
@@ -49,34 +51,36 @@ def bounded(fact: Expr, relation: Expr) -> Lemma:
     return lemma(fact, lambda goal: averaged(relation).add(goal, lambda g: settle(g, evident)))
 
 
+def adding(goal: Goal, lemmas: Sequence[Lemma], then: Prover) -> Proof | None:
+    return lemmas[0].add(goal, lambda g: adding(g, lemmas[1:], then)) if lemmas else then(goal)
+
+
 def with_lemmas(goal: Goal, lemmas: Sequence[Lemma], then: Prover = prove) -> Proof | None:
     """Lemmas are proved only once they are seen to be enough.
 
     A probability that they bound is not computed, even where its law is known.
     """
-    facts = [each.fact for each in lemmas]
-    hidden = [m for m in outer_means(*facts) if m.op == "P"]
-    hidden = (
-        hidden if any(map(Model(goal.facts).law, variables(*(m.args[0] for m in hidden)))) else []
-    )
+    facts, model = [each.fact for each in lemmas], Model(goal.facts)
+    chances = [m for m in outer_means(*facts) if m.op == "P"]
 
-    def likely(plain: Goal) -> Proof | None:
-        return evident(plain) or (None if seems_false(plain) else then(plain))
-
-    def last(known: Goal, left: Sequence[Expr] = hidden) -> Proof | None:
-        def forget(named: Goal) -> Proof | None:
-            kept = list(range(len(named.facts) - 1))
-            return by(named, "only", lambda rest: last(rest, left[1:]), facts=kept)
-
-        return by(known, "name", forget, term=left[0], stem="p") if left else settle(known, likely)
+    def last(known: Goal) -> Proof | None:
+        draft = Draft(known)
+        for chance in chances:
+            if any(map(model.law, variables(*chance.args))):
+                forget(draft, chance)
+        return draft.close(lambda rest: settle(rest, lambda plain: by_numbers(plain, then)))
 
     if lemmas and not any(each.doubtful for each in lemmas) and not last(goal.knowing(*facts)):
         return None
     return adding(goal, lemmas, last)
 
 
-def adding(goal: Goal, lemmas: Sequence[Lemma], then: Prover) -> Proof | None:
-    return lemmas[0].add(goal, lambda g: adding(g, lemmas[1:], then)) if lemmas else then(goal)
+def forget(draft: Draft, term: Expr) -> Draft:
+    """Put a symbol for it, of which nothing is known."""
+    if draft.step("name", term=term, stem="u"):
+        equation = draft.goal.facts[-1]
+        draft.keep(lambda fact: fact != equation)
+    return draft
 
 
 def is_random(goal: Goal) -> bool:
@@ -87,7 +91,66 @@ def is_random(goal: Goal) -> bool:
     return any(part.type.random or part.operator.averages for part in parts)
 
 
-def settle(goal: Goal, then: Prover = prove, densities: bool = False) -> Proof | None:
+def by_numbers(goal: Goal, then: Prover = prove) -> Proof | None:
+    """For a goal in which nothing is random any more."""
+    if proof := evident(goal):
+        return proof
+    draft = _pruned(Draft(goal))
+    if seems_false(draft.goal):
+        return None
+    conditions = [c for part in _branching(goal) for c in subtrees(*part.args[1::2], inside=False)]
+    inner = [c.args[0] for c in conditions if c.op == "abs"]
+    inner += [side for c in conditions if is_comparison(c) for side in c.args if side.op != "abs"]
+    for term in dict.fromkeys(t for t in inner if t.op in ("add", "sum", "index", "norm")):
+        wider = _pruned(forget(Draft(draft.goal), term))
+        if not seems_false(wider.goal):
+            draft.goal, draft.steps = wider.goal, draft.steps + wider.steps
+    return draft.close(lambda plain: _by_branches(plain, then))
+
+
+def _pruned(draft: Draft) -> Draft:
+    """Without the facts that cannot bear on the claim."""
+    claim, facts = draft.goal.claim, list(draft.goal.facts)
+    sequences = {name for name, x in draft.goal.symbols.items() if x.type.entry}
+
+    def matters(fact: Expr) -> bool:
+        if fact.op == "forall":
+            return fact.args[1].type != INTEGER or bool(fact.free & sequences)
+        elsewhere = claim.free.union(*(other.free for other in facts if other != fact))
+        alone = [side for side in fact.args if side.op == "symbol" and side.name not in elsewhere]
+        return not (is_comparison(fact) and alone)
+
+    for _ in range(2):
+        facts = list(filter(matters, facts))
+    near = claim.free
+    for _ in facts:
+        near = near.union(*(fact.free for fact in facts if fact.free & near))
+    return draft.keep(lambda fact: fact in facts and bool(fact.free & near or not near))
+
+
+def _branching(goal: Goal) -> list[Expr]:
+    return [part for part in subtrees(goal.claim, inside=False) if part.op == "piecewise"]
+
+
+def _by_branches(goal: Goal, then: Prover) -> Proof | None:
+    """Take cases until no indicator is left."""
+    parts = _branching(goal)
+    if not parts or evident(goal):
+        return evident(goal) or then(goal)
+    for value, condition in branches(*parts[0].args):
+        truth = view(goal).truth(condition)
+        if truth is None:
+            open_ = (c for c in subtrees(condition) if is_comparison(c))
+            case = next((c for c in open_ if view(goal).truth(c) is None), condition)
+            return by(goal, "cases", lambda g: _by_branches(g, then), on=case)
+        if truth:
+            draft = Draft(goal)
+            if draft.step("rewrite", [evident], old=parts[0], new=value, facts=False):
+                return draft.keep(goal.facts.__contains__).close(lambda g: _by_branches(g, then))
+    return then(goal)
+
+
+def settle(goal: Goal, then: Prover = by_numbers, densities: bool = False) -> Proof | None:
     """Go on with a goal about numbers."""
 
     def ranges(conditions: Goal) -> Proof | None:
@@ -99,11 +162,10 @@ def settle(goal: Goal, then: Prover = prove, densities: bool = False) -> Proof |
     return by(goal, "means", [ranges, plain], **{"densities": True} if densities else {})
 
 
-def plain_facts(goal: Goal, then: Prover) -> Proof | None:
+def without_means(goal: Goal, then: Prover) -> Proof | None:
     """First without the facts on means, which are costly and seldom needed."""
-    kept = [place for place, fact in enumerate(goal.facts) if not has_means(fact)]
-    fewer = len(kept) < len(goal.facts) and by(goal, "only", then, facts=kept)
-    return fewer or then(goal)
+    draft = Draft(goal).keep(lambda fact: not has_means(fact))
+    return (draft.steps and draft.close(then)) or then(goal)
 
 
 def instantiated(goal: Goal, then: Prover) -> Proof | None:
@@ -113,12 +175,30 @@ def instantiated(goal: Goal, then: Prover) -> Proof | None:
     indices = [i for i in dict.fromkeys([number(1), *indices]) if i.type == INTEGER]
     random = {name for name, x in goal.symbols.items() if x.type.random}
     found = [
-        [fact, index]
+        (fact, index)
         for fact, index in product(goal.facts, indices)
         if fact.op == "forall" and fact.args[1].type == INTEGER and fact.free & random
-        if not set(conjuncts(instance(fact, [index]))) <= set(goal.facts)
     ]
-    return by(goal, "use", then, instances=found) if found else then(goal)
+    drawn = [c for fact, i in found for c in _conclusions(goal, instance(fact, [i]))]
+    draft = Draft(goal)
+    if new := [c for c in dict.fromkeys(drawn) if c not in goal.facts]:
+        draft.have(make("and", *new), lambda g: by(g, "use", evident, instances=found))
+    return draft.close(then)
+
+
+def _conclusions(goal: Goal, fact: Expr) -> Sequence[Expr]:
+    """Those of an implication whose premises are evident."""
+    if fact.op != "or":
+        return conjuncts(fact)
+    at = context_of(goal)
+    left = [
+        p
+        for p in fact.args
+        if not (
+            is_comparison(p) and not p.type.random and not has_means(p) and at.holds(negation(p))
+        )
+    ]
+    return conjuncts(left[0]) if len(left) == 1 else ()
 
 
 def outer_means(*trees: Expr) -> list[Expr]:

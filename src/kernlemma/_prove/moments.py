@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, product
+from itertools import combinations, islice, product
 
 from .._base.errors import Inconclusive
 from .._checker.expectations import context_of, outcome
@@ -82,7 +82,6 @@ def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
     tangents = list(_jensen(goal, every))
     yield from [[*tangents, *bounds]] * bool(tangents)
     squares = list(_cauchy_schwarz(written, every))
-    yield from ([each] for each in _norms(written))
     yield from ([each, *_absolute(goal, every)] for each in squares[:4])
     yield [*squares[:8], *tangents, *bounds, *_absolute(goal, every)]
 
@@ -108,7 +107,7 @@ def _bounds(goal: Goal) -> Iterator[Lemma]:
 
 def _markov(goal: Goal, event: Expr, averages: list[Expr]) -> Iterator[list[Lemma]]:
     """Functions that are at least 0, and at least their value at the edge throughout the event."""
-    if event.op in ("=", "!="):
+    if event.op == "!=":
         u, c, side = make("abs", gap(event)), ONE, 1
     else:
         u, c = event.args if event.args[0].type.random else event.args[::-1]
@@ -184,6 +183,11 @@ def _half(body: Expr) -> Expr | None:
 def _cauchy_schwarz(written: list[Expr], every: list[Expr]) -> Iterator[Lemma]:
     centred = [m.args[0] - mean(m.args[0]) for m in written if m.op == "Var"]
     halves = [_half(m.args[0]) for m in written if m.op == "E"]
+    halves += [
+        make("sqrt", m.args[0])
+        for m in written
+        if m.op == "E" and mean(make("sqrt", m.args[0])) in written
+    ]
     halves += [indicator(m.args[0]) for m in written if m.op == "P"]
     rest = [_half(m.args[0]) for m in every if m.op == "E"]
     has_abs = any(part.op == "abs" for part in subtrees(*written))
@@ -202,16 +206,29 @@ def _absolute(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
             yield from (averaged(side * m.args[0].args[0] <= m.args[0]) for side in (1, -1))
 
 
+def norm_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
+    """Where the claim has a root or a power of a mean."""
+    written, parts = outer_means(goal.claim), subtrees(goal.claim, inside=False)
+    if any(
+        part.op in ("sqrt", "pow") and outer_means(part.args[0]) and part.args[-1].value != -1
+        for part in parts
+    ) and not any(m.op == "P" for m in written):
+        written = [m for m in written if m.type.is_scalar]
+        yield from ([each] for each in islice(_cauchy_schwarz(written, []), 2))
+        yield from ([each] for each in _norms(written))
+
+
 def _norms(written: list[Expr]) -> Iterator[Lemma]:
-    """The inequalities between norms of any order."""
     powers = []
     for body in (m.args[0] for m in written if m.op == "E"):
         base, p = body.args if body.op == "pow" else (body, ONE)
+        base, p = (body.args[0], ONE / 2) if body.op == "sqrt" else (base, p)
         if not p.type.random:
             powers.append((base.args[0] if base.op == "abs" else base, p))
     for (u, p), (v, q) in combinations(powers, 2):
         if u == v:
-            yield from (theorem("Lyapunov", u, *pair) for pair in ((p, q), (q, p)))
+            orders = [(a, b) for a, b in ((p, q), (q, p)) if not (a - b).value or (a - b).value < 0]
+            yield from (theorem("Lyapunov", u, *pair) for pair in orders)
         elif p != q and ONE not in (p, q):
             yield theorem("Hölder", u, v, p, q)
         elif p == q and len(powers) > 2 and not variables(u)[1:] and not variables(v)[1:]:

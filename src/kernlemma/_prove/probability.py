@@ -7,9 +7,9 @@ from .._base.budget import within
 from .._checker.goal import Goal, Proof
 from .._checker.means import has_means
 from .._expr.logic import is_comparison
-from .averaging import Lemma, instantiated, is_random, plain_facts, settle, with_lemmas
-from .moments import moment_lemmas, pointwise_lemmas
-from .prover import Settled, ceiling, effort, evident, first, prove, tactic
+from .averaging import Lemma, instantiated, is_random, settle, with_lemmas, without_means
+from .moments import moment_lemmas, norm_lemmas, pointwise_lemmas
+from .prover import Settled, ceiling, effort, first, prove, tactic
 from .tails import by_logarithms, exponential_lemmas, normal_tails
 
 _RANK = 3
@@ -20,7 +20,7 @@ def expectations(goal: Goal) -> Proof | None:
     if not is_random(goal):
         return None
     if goal.claim.op == "has_mean":
-        raise Settled(plain_facts(goal, lambda plain: settle(plain, evident, True)))
+        raise Settled(without_means(goal, lambda plain: settle(plain, densities=True)))
     if all(x.type.random for x in goal.symbols.values()) and not has_means(*goal.facts):
         if proof := within(30_000, lambda: settle(goal, densities=True)):
             return proof
@@ -34,6 +34,7 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
         yield from exponential_lemmas(goal)
     yield []
     if is_comparison(goal.claim):
+        yield from norm_lemmas(goal)
         yield from pointwise_lemmas(goal)
         yield from moment_lemmas(goal)
 
@@ -41,6 +42,9 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
 def _with_some_lemmas(goal: Goal) -> Proof | None:
     then = first(normal_tails, by_logarithms, prove)
     for lemmas in _attempts(goal):
-        if proof := within(80_000 * effort(), partial(with_lemmas, goal, lemmas, then)):
+        if proof := within(
+            (35_000 if any(each.doubtful for each in lemmas) else 90_000) * effort(),
+            partial(with_lemmas, goal, lemmas, then),
+        ):
             return proof
     return settle(goal, densities=True)
