@@ -9,14 +9,14 @@ from unittest.mock import patch
 
 import mpmath
 import sympy as sp
-
-import kernlemma as kl
-from kernlemma._base.formulas import evaluated, expression
-from kernlemma._ledger.claim import Claim
-from kernlemma._ledger.discovery import load
 from kernlemma._measure.identity import reading
 from kernlemma._measure.identity.api import _links
 from kernlemma._measure.identity.statement import Relation
+
+import kernlemma as kl
+from kernlemma._ledger.claim import Claim
+from kernlemma._ledger.discovery import load
+from kernlemma._rkhs.formulas import evaluated, expression
 
 CHECKS = ("identity", "derivation", "rate", "for_all", "probability", "expectation", "kernel")
 ROOT = Path(__file__).parents[1]

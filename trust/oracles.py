@@ -15,7 +15,7 @@ import numpy as np
 import sympy as sp
 from mpmath import mpf
 
-from kernlemma._base.formulas import parse_relations, symbol
+from kernlemma._rkhs.formulas import parse_relations, symbol
 
 from .calls import Call, relations
 

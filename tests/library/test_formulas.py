@@ -8,11 +8,11 @@ import sympy as sp
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from kernlemma._base import formulas
 from kernlemma._base.arithmetic import Balls, Float64, Mpmath
 from kernlemma._base.errors import InputError, Undefined
 from kernlemma._base.evaluator import evaluate
-from kernlemma._base.formulas import exact, parse, parse_relations, symbol, to_text
+from kernlemma._rkhs import formulas
+from kernlemma._rkhs.formulas import exact, parse, parse_relations, symbol, to_text
 
 x, y = symbol("x"), symbol("y")
 
@@ -94,6 +94,9 @@ def test_text_is_never_run(tmp_path):
         ("(1 + x", r"column 7, a '\)' is missing: \(1 \+ x▸"),
         ("2x", r"column 2.*needs a '\*'"),
         ("x + * y", "column 5"),
+        ("x = 1", "'=' has no place"),
+        ("1 + x[2]", "an index has no place"),
+        ("x!", "'!' has no place"),
         ("  ", "empty"),
         ("sqr(x)", "nearest known one is 'sqrt'"),
         ("sqrt(4, 3)", "takes one argument"),

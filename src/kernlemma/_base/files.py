@@ -1,8 +1,9 @@
 """Reading and writing users' files."""
 
 import io
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from os import PathLike
@@ -26,6 +27,16 @@ def read_text(path: str | PathLike[str]) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_json(path: str | PathLike[str], bad: Callable[[str], InputError]) -> Any:
+    """`bad` makes the error, from its cause."""
+    if not (text := read_text(path)).strip():
+        raise bad("it is empty")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise bad(f"it is not JSON ({error})") from None
 
 
 @contextmanager

@@ -15,11 +15,11 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from .._base.errors import Inconclusive, InputError
-from .._base.formulas import expression
 from .._expr.printer import name_text
 from .._expr.statement import Source
 from .._expr.syntax import NAME, spelling
 from .._expr.tree import OPERATORS, fresh
+from .._rkhs.formulas import expression
 
 _ARRAYS = (list, tuple, sp.Tuple, sp.MatrixBase, sp.NDimArray, np.ndarray)
 _MOST_ROWS = 8  # of a matrix of symbols that is written out

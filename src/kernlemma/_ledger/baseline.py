@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import Inconclusive, InputError
-from .._base.files import read_text
+from .._base.files import read_json
 from .._base.result import VERDICTS, Result
 from .._base.settings import Settings, using
 from .discovery import Selection, is_under
@@ -67,12 +67,7 @@ def read(path: Path, problem: str | None) -> tuple[Earlier, ...]:
     def bad(cause: str) -> InputError:
         return InputError(f"{path} is not a baseline, which `verify --json` writes: {cause}")
 
-    if not (text := read_text(path)).strip():
-        raise bad("it is empty")
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise bad(f"it is not JSON ({error})") from None
+    data = read_json(path, bad)
     if not isinstance(data, dict) or not isinstance(data.get("claims"), list):
         raise bad('it has no list of "claims"')
     if data.get("format") != FORMAT:
@@ -214,8 +209,8 @@ def _same_closed_form(before: str, after: str, conditions: Sequence[str]) -> lis
 
 def _same_law(before: str, after: str, conditions: Sequence[str]) -> list[Result]:
     """Each is O of the other, towards the limit that the claim's conditions name."""
-    from .._base.formulas import expression
     from .._decide.rates import rate
+    from .._rkhs.formulas import expression
 
     def names(*trees: Any) -> set[str]:
         return {str(symbol) for tree in trees for symbol in tree.free_symbols}

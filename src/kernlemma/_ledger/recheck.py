@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import _procedures  # noqa: F401
 from .._base.errors import Inconclusive, InputError
-from .._base.files import read_text
+from .._base.files import read_json
 from .._base.result import VERDICTS
 from .._checker.goal import Rejected, need
 from .._checker.replay import replay
@@ -53,12 +53,7 @@ def _records(path: Path) -> list[tuple[str, Mapping[str, Any]]]:
     def bad(cause: str) -> InputError:
         return InputError(f"{path} is not a result, which --json prints: {cause}")
 
-    if not (text := read_text(path)).strip():
-        raise bad("it is empty")
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise bad(f"it is not JSON ({error})") from None
+    data = read_json(path, bad)
     if not isinstance(data, dict) or not (
         "verdict" in data or isinstance(data.get("claims"), list)
     ):

@@ -19,7 +19,7 @@ from .._base.errors import Inconclusive, InputError
 from .._base.result import BASES, Basis, Result, Table, inconclusive
 from .._base.settings import current_settings
 from .climb import BACKEND, Climb, climbing, own_constants
-from .reals import Comparison
+from .comparisons import Comparison
 from .witnesses import written
 
 THOROUGH_FACTOR = 10

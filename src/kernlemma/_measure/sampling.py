@@ -16,9 +16,9 @@ import numpy as np
 from scipy import optimize, special
 
 from .._base.errors import InputError
-from .._base.formulas import exact
 from .._base.result import Result, Verdict, inconclusive
 from .._base.settings import current_settings
+from .._rkhs.formulas import exact
 
 Sampler: TypeAlias = Callable[[np.random.Generator, int], Any]
 

@@ -4,10 +4,10 @@ from numbers import Rational
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat, fmpz_poly
+from flint import fmpq, fmpq_mat, fmpz_poly
 
 from .._base.errors import InputError, Undefined
-from .reals import Comparison, Real, extreme_root, real
+from .comparisons import Comparison, Real, extreme_root, real
 
 
 def norm(matrix: Any) -> Real:
@@ -24,7 +24,7 @@ def norm(matrix: Any) -> Real:
         True
     """
     polynomial = _of_squared_singular_values(matrix)
-    return extreme_root(polynomial, arb.max) ** 0.5 if polynomial.degree() else real(0)
+    return extreme_root(polynomial, max) ** 0.5 if polynomial.degree() else real(0)
 
 
 def least_singular_value(matrix: Any) -> Real:
@@ -41,7 +41,7 @@ def least_singular_value(matrix: Any) -> Real:
     polynomial = _of_squared_singular_values(matrix)
     if not polynomial.degree():
         raise Undefined("the zero matrix has no singular value other than 0")
-    return extreme_root(polynomial, arb.min) ** 0.5
+    return extreme_root(polynomial, min) ** 0.5
 
 
 def loewner(lower: Any, upper: Any) -> Comparison:
@@ -64,8 +64,8 @@ def loewner(lower: Any, upper: Any) -> Comparison:
     gap = above - below
     ratio = None
     if _is_semidefinite(above) and above.det() != 0:
-        ratio = (extreme_root(above.solve(below).charpoly().numer(), arb.max) <= 1).ratio
-    least = extreme_root(gap.charpoly().numer(), arb.min)
+        ratio = (extreme_root(above.solve(below).charpoly().numer(), max) <= 1).ratio
+    least = extreme_root(gap.charpoly().numer(), min)
     detail = f"the difference has least eigenvalue {least}"
     return Comparison(_is_semidefinite(gap), "exact", detail, ratio)
 

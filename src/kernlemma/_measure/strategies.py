@@ -15,7 +15,7 @@ import sympy as sp
 from hypothesis import strategies as st
 
 from .._base.errors import InputError
-from .._base.formulas import exact
+from .._rkhs.formulas import exact
 
 Size: TypeAlias = int | st.SearchStrategy[int]
 

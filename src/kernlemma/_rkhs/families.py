@@ -8,7 +8,7 @@ import sympy as sp
 
 from .._base.arithmetic import sign
 from .._base.errors import InputError, unknown
-from .._base.formulas import exact, to_text
+from .formulas import exact, to_text
 from .variables import DIST2, DOT, Norm2, sum_of_squares
 
 MAX_DEGREE = 100

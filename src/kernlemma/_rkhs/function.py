@@ -10,9 +10,9 @@ from mpmath import mpf
 from .._base.accuracy import Difficulty, Reading, length, magnitude, settle
 from .._base.arithmetic import Arithmetic
 from .._base.errors import InputError
-from .._base.formulas import exact
 from . import regions
 from .expansion import Expansion
+from .formulas import exact
 from .gram import Atom, partials
 from .kernel import Kernel, checked_partial
 from .panels import Panels

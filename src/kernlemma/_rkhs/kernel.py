@@ -10,10 +10,10 @@ import sympy as sp
 
 from .._base.arithmetic import sign
 from .._base.errors import InputError
-from .._base.formulas import evaluated, exact, expression, symbol, to_text
 from .derivatives import Partial, coincidences, derivative
 from .families import MAX_DEGREE, written_out
 from .features import separated, squares
+from .formulas import evaluated, exact, expression, symbol, to_text
 from .kinks import on_a_kink, switches
 from .mercer import spectrum
 from .points import as_point, coordinates_of

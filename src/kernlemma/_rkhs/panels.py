@@ -20,11 +20,11 @@ from flint import acb, arb
 from .._base.arithmetic import Array, Balls, elementwise
 from .._base.errors import Inconclusive
 from .._base.evaluator import Program, evaluate
-from .._base.quadrature import rule
 from .families import written_out
 from .kinks import innermost
 from .points import Point
 from .profiles import NOT_FINITE
+from .quadrature import rule
 from .variables import at, depends_on, on_diagonal, with_distances
 
 # Once a rule has this many digits of every part, comparing two rules tells the rest.

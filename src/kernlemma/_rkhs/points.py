@@ -16,7 +16,7 @@ import sympy as sp
 from .._base.arithmetic import Arithmetic, Array, Exact
 from .._base.errors import InputError
 from .._base.evaluator import Program
-from .._base.formulas import exact, to_text
+from .formulas import exact, to_text
 from .variables import ATOMS, DIST2, DOT, value_of
 
 Point = tuple[Exact, ...]

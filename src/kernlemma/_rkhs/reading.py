@@ -10,8 +10,8 @@ import sympy as sp
 
 from .._base.arithmetic import sign
 from .._base.errors import InputError, unknown
-from .._base.formulas import evaluated, exact, expression, parse_relations, symbol
 from .families import FAMILIES, member
+from .formulas import evaluated, exact, expression, parse_relations, symbol
 from .variables import (
     ATOMS,
     DIST2,

@@ -13,14 +13,14 @@ from .._base.accuracy import Reading
 from .._base.arithmetic import Array, sign
 from .._base.errors import Inconclusive, InputError, unknown
 from .._base.evaluator import evaluate
-from .._base.formulas import evaluated, exact, expression
-from .._base.quadrature import rule
 from .expansion import Expansion
+from .formulas import evaluated, exact, expression
 from .gram import Atom, gram
 from .kernel import in_dimension, polynomial_degree
 from .kinks import switches
 from .panels import Panels, panels, parts
 from .points import Point, as_point
+from .quadrature import rule
 from .variables import at, coordinate, point
 
 MAX_NODES = 20_000

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.formulas import exact
+from .formulas import exact
 
 
 def is_foreign(value: object) -> bool:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from .._base.arithmetic import sign
 from .._base.errors import InputError
-from .._base.formulas import symbol
+from .formulas import symbol
 
 X, Z = symbol("x"), symbol("z")
 DIST2 = sp.Symbol("dist2(x, z)", nonnegative=True)

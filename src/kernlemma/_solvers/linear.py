@@ -12,14 +12,14 @@ import numpy as np
 
 from .._base.arithmetic import Arithmetic, Exact, sign
 from .._base.errors import Inconclusive, InputError
-from .._base.formulas import exact
-from .._base.quadrature import rule, rule_size
 from .._rkhs.derivatives import Partial
 from .._rkhs.expansion import Expansion
+from .._rkhs.formulas import exact
 from .._rkhs.gram import Atom, partials
 from .._rkhs.kernel import polynomial_degree
 from .._rkhs.panels import Panels, panels, parts
 from .._rkhs.points import Point, describe, moved
+from .._rkhs.quadrature import rule, rule_size
 from .._rkhs.span import (
     MAX_FUNCTIONALS,
     Functional,

@@ -8,9 +8,9 @@ from typing import Any
 
 from .._base.arithmetic import Exact, sign
 from .._base.errors import InputError, unknown
-from .._base.formulas import exact
-from .._base.quadrature import SHAPES, moment
+from .._rkhs.formulas import exact
 from .._rkhs.points import Point
+from .._rkhs.quadrature import SHAPES, moment
 from .reading import listed, points, table
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from .._base.arithmetic import Exact, sign
 from .._base.errors import InputError, unknown
 from .._base.files import read_text
-from .._base.formulas import exact
+from .._rkhs.formulas import exact
 from .._rkhs.kernel import Kernel, in_dimension
 from .adversarial.attack import read_attack
 from .noise import Noise, axes, read_noise

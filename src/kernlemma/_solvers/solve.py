@@ -18,7 +18,7 @@ from .._base.accuracy import Difficulty, Estimate, Reading, decades, length, mag
 from .._base.arithmetic import Arithmetic, Balls, Exact, Float64, Mpmath, arithmetic_named
 from .._base.display import Displayed
 from .._base.errors import Inconclusive, InputError
-from .._base.formulas import exact
+from .._rkhs.formulas import exact
 from .._rkhs.function import Function
 from .._rkhs.gram import Atom
 from . import linear

@@ -202,3 +202,8 @@ def test_spectrum_has_only_right_digits():
 def test_bad_input(attempt, message):
     with pytest.raises(kl.InputError, match=message):
         attempt()
+
+
+def test_a_verdict_on_the_line_comes_with_the_spectrum():
+    (table,) = kl.kernel("3*x*z").tables
+    assert table.rows == (("1", "2.0"),)

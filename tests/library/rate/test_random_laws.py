@@ -9,7 +9,7 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
-from kernlemma._base.formulas import evaluated, parse, symbol
+from kernlemma._rkhs.formulas import evaluated, parse, symbol
 
 EXPONENTS = [Fraction(k, 2) for k in range(-4, 11)] + [Fraction(k, 3) for k in (-1, 1, 2, 4, 5)]
 

@@ -11,8 +11,8 @@ import sympy as sp
 from ..._base.arithmetic import Array, Balls, Exact, sign
 from ..._base.errors import InputError, Undecided
 from ..._base.evaluator import Program
-from ..._base.formulas import exact
 from ..._rkhs.families import written_out
+from ..._rkhs.formulas import exact
 from ..._rkhs.points import Coordinates
 from ..._rkhs.reading import Fact, read_facts
 from ..._rkhs.variables import ATOMS, DOT_XX, at, coordinate, index_of, point, with_distances

@@ -13,9 +13,9 @@ from flint import arb
 from ..._base.arithmetic import Balls, Exact, Float64, sign
 from ..._base.errors import Inconclusive, Undecided
 from ..._base.evaluator import Program
-from ..._base.formulas import exact, to_text
 from ..._numbers.refine import MOST_DIGITS, refine
 from ..._rkhs.families import written_out
+from ..._rkhs.formulas import exact, to_text
 from ..._rkhs.kernel import Kernel
 from ..._rkhs.variables import DIST2, distances, point, with_distances
 from .compact import cut_off

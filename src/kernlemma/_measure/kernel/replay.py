@@ -21,9 +21,9 @@ import sympy as sp
 
 from ..._base.arithmetic import Balls
 from ..._base.errors import Inconclusive, InputError, Undecided
-from ..._base.formulas import exact
 from ..._numbers.refine import MOST_DIGITS, refine
 from ..._rkhs.families import written_out
+from ..._rkhs.formulas import exact
 from ..._rkhs.kernel import Kernel, checked_dimension
 from ..._rkhs.points import Coordinates
 from ..._rkhs.variables import ATOMS, distances, index_of, on_diagonal, with_distances

@@ -13,8 +13,8 @@ from flint import arb
 from ..._base.arithmetic import Arithmetic, Array, Balls, Float64
 from ..._base.budget import spend, within
 from ..._base.errors import Undecided
-from ..._base.formulas import to_text
 from ..._base.result import Result
+from ..._rkhs.formulas import to_text
 from ..._rkhs.gram import Atom, Rationals, gram
 from ..._rkhs.kernel import Kernel
 from ..._rkhs.points import Coordinates

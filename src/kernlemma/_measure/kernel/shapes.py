@@ -6,9 +6,9 @@ import sympy as sp
 
 from ..._base.arithmetic import sign
 from ..._base.errors import Inconclusive
-from ..._base.formulas import to_text
 from ..._rkhs.families import Matern, written_out
 from ..._rkhs.features import Products, separated, squares
+from ..._rkhs.formulas import to_text
 from ..._rkhs.reading import Fact
 from ..._rkhs.variables import (
     DIST2,

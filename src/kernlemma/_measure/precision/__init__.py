@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 
 from ..._base.errors import InputError
-from ..._base.formulas import to_text
 from ..._expr.statement import pieces
+from ..._rkhs.formulas import to_text
 from ..._solvers.problem import MAX_DIGITS, Problem
 from ..._solvers.solve import as_problem
 from .box import ranges_in, read_box

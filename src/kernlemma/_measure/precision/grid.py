@@ -13,7 +13,7 @@ import sympy as sp
 
 from ..._base.arithmetic import Exact, sign
 from ..._base.errors import InputError
-from ..._base.formulas import exact, expression, parse, to_text
+from ..._rkhs.formulas import exact, expression, parse, to_text
 
 MAX_POINTS = 1000
 

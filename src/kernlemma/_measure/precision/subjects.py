@@ -15,7 +15,7 @@ from ..._base.accuracy import Difficulty, Estimate, decades, length, settle
 from ..._base.arithmetic import Arithmetic, Balls, Float64, Mpmath
 from ..._base.errors import Inconclusive, InputError, Undecided, Undefined
 from ..._base.evaluator import evaluate
-from ..._base.formulas import evaluated, exact, expression, parse, to_text
+from ..._rkhs.formulas import evaluated, exact, expression, parse, to_text
 from ..tracing import function_name, passing
 from .grid import Point
 

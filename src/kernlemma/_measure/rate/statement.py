@@ -311,7 +311,7 @@ def _limits(texts: Sequence[str]) -> dict[str, bool]:
 
 
 def _rational(value: Any, option: str) -> Fraction:
-    from ..._base.formulas import exact  # It loads SymPy, which text alone does not need.
+    from ..._rkhs.formulas import exact  # It loads SymPy, which text alone does not need.
 
     number = exact(value)
     if not isinstance(number, Fraction):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..._base.errors import InputError
-from ..._base.formulas import exact
+from ..._rkhs.formulas import exact
 from ..._rkhs.points import Point
 from ..reading import points, table
 

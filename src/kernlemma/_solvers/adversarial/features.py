@@ -13,9 +13,9 @@ from flint import arb
 from ..._base.arithmetic import Arithmetic, Array, Balls
 from ..._base.errors import InputError
 from ..._base.evaluator import Program
-from ..._base.formulas import exact
 from ..._rkhs.derivatives import Partial, derivative
 from ..._rkhs.expansion import Expansion
+from ..._rkhs.formulas import exact
 from ..._rkhs.gram import Atom, gram, partials
 from ..._rkhs.kernel import Kernel, in_dimension
 from ..._rkhs.points import Point, moved

@@ -1,33 +1,30 @@
-"""Typed mathematics: the one grammar, read into SymPy trees without `eval`.
+"""Scalar formulas as SymPy trees, for the kernels, solvers and studies that compute with those.
 
-Trees come back unevaluated, since SymPy would turn `x/x` into 1 and decide some comparisons
-wrongly as it builds them. Only arithmetic on rationals is carried out.
+Text is parsed by the grammar of statements. Trees come back unevaluated, since SymPy would turn
+`x/x` into 1 and decide some comparisons wrongly as it builds them. Only arithmetic on rationals is
+carried out.
 """
 
 import math
-import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from numbers import Rational, Real
 from typing import Any
 
-import lark
 import mpmath
 import sympy as sp
 from mpmath.libmp import to_rational
 from sympy.core.relational import Relational
 from sympy.printing.precedence import PRECEDENCE
 
-from .arithmetic import Balls, Exact
-from .errors import InputError, Undefined, unknown
-from .evaluator import evaluate
-
-MAX_LENGTH = 2000
-MAX_NESTING = 40
-MAX_DIGITS = 4000
+from .._base.arithmetic import Balls, Exact
+from .._base.errors import InputError, Undefined, unknown
+from .._base.evaluator import evaluate
+from .._expr import syntax
+from .._expr.arithmetic import MAX_DIGITS, too_large
+from .._expr.syntax import Node
 
 FUNCTIONS: dict[str, Any] = {
     name: getattr(sp, name)
@@ -37,54 +34,27 @@ FUNCTIONS: dict[str, Any] = {
     )
 } | {"ln": sp.log, "abs": sp.Abs, "min": sp.Min, "max": sp.Max}
 _LARGEST_ARGUMENT = {"exp": 10**6, "sinh": 10**6, "cosh": 10**6, "gamma": 1400}
-
-_GRAMMAR = r"""
-relations: chain (("," | "and") chain)*
-chain: sum (RELATION sum)+
-?sum: product (SIGN product)*
-?product: signed ((TIMES | OVER) signed)*
-?signed: SIGN signed | power
-?power: atom | atom ("^" | "**") signed | atom SUPERSCRIPT
-?atom: NUMBER -> number
-    | NAME -> name
-    | NAME "(" (argument ("," argument)*)? ")" -> call
-    | "(" sum ")"
-    | "|" sum "|" -> bars
-    | "√" atom -> root
-?argument: sum | NAME "=" sum -> keyword
-SIGN: /[-+−–]/
-TIMES: /\*(?!\*)|[×·⋅∗]/
-OVER: /[\/÷]/
-RELATION: /[<>=!]=|[<>=≤≥⩽⩾≠]/
-SUPERSCRIPT: /[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+/
-NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?/
-NAME: /[A-Za-z][A-Za-z0-9_₀-₉]*|[Α-Ωα-ωϵϕµ][0-9₀-₉]*(_[A-Za-z0-9]+)?|∞/
-%ignore /[\s\u200b]+/
-"""
-_RELATIONS = {"=": "==", "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!="}
-_SPELLINGS = {"epsilon": "eps", "lambda": "lam", "lamda": "lam", "∞": "oo"}
+_OUT_OF_PLACE = {"index": "an index", "list": "a list", "tuple": "a list", "and": "a relation"}
 
 Calls = Mapping[str, Callable[..., sp.Expr]]
 
 
 def parse(text: str, calls: Calls | None = None) -> sp.Expr:
     """Read a formula. `calls` adds functions that only the caller's kind of formula has."""
-    return _read(text, "sum", calls or {})
+    return _tree(syntax.parse(text), calls or {})
 
 
 def parse_relations(text: str, calls: Calls | None = None) -> list[Relational]:
     """Read `a = b`, or several relations: `0 < x <= 1, y > 0` gives three."""
-    return _read(text, "relations", calls or {})
+    return _relations(syntax.parse(text, relation=True), calls or {})
 
 
 def symbol(name: str) -> sp.Expr:
     """What a name stands for, under any of its spellings."""
-    name = unicodedata.normalize("NFKC", name)
-    first, rest = name[0], name[1:]
-    if unicodedata.name(first).startswith("GREEK"):
-        letter = unicodedata.name(first).split()[-1].replace("LAMDA", "LAMBDA")
-        first = letter.lower() if first.islower() else letter.title()
-    name = _SPELLINGS.get(first + rest, first + rest)
+    return _named(syntax.spelling(name))
+
+
+def _named(name: str) -> sp.Expr:
     return {"pi": sp.pi, "oo": sp.oo}.get(name) or sp.Symbol(name, real=True)
 
 
@@ -168,58 +138,57 @@ class _Printer(sp.StrPrinter):
     _print_Min = _print_Max = _print_Function
 
 
-@cache
-def _parser() -> lark.Lark:
-    return lark.Lark(_GRAMMAR, parser="lalr", start=["sum", "relations"])
+def _relations(node: Node, calls: Calls) -> list[Relational]:
+    if node.kind == "and":
+        return [relation for part in node.parts for relation in _relations(part, calls)]
+    if node.kind != "relation":
+        raise InputError("expected relations such as 'x <= 1', joined by commas or 'and'")
+    left, right = (_tree(side, calls) for side in node.parts)
+    return [Relational(left, right, "==" if node.text == "=" else node.text, evaluate=False)]
 
 
-def _read(text: str, start: str, calls: Calls) -> Any:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
-    if not text.strip():
-        raise InputError("the formula is empty")
-    try:
-        tree = _parser().parse(text, start=start)
-    except lark.UnexpectedInput as error:
-        raise _syntax_error(text, error) from None
-    level = [tree]
-    for _ in range(MAX_NESTING):
-        level = [child for node in level for child in node.children if isinstance(child, lark.Tree)]
-    if level:
-        raise InputError(f"the formula is nested deeper than the limit of {MAX_NESTING}")
-    try:
-        return _Builder(calls).transform(tree)
-    except lark.exceptions.VisitError as error:
-        raise error.orig_exc from None
+def _tree(node: Node, calls: Calls) -> sp.Expr:
+    if node.kind == "call" and node.parts[0].kind == "name":
+        return _call(node.parts[0].text, node.parts[1:], calls)
+    match node.kind, [_tree(part, calls) for part in node.parts]:
+        case "number", _:
+            return sp.Rational(_decimal(node.text))
+        case "name", _:
+            return _named(node.text)
+        case "sum", terms:
+            return _build(sp.Add, *terms)
+        case "product", factors:
+            return _build(sp.Mul, *factors)
+        case "^", [base, exponent]:
+            return _build(sp.Pow, base, exponent)
+        case "divisor", [value]:
+            return _build(sp.Pow, value, sp.S.NegativeOne)
+        case "negative", [value]:
+            return -value if value is sp.oo else _build(sp.Mul, sp.S.NegativeOne, value)
+        case "bars", [value]:
+            return _apply("abs", value)
+    what = _OUT_OF_PLACE.get(node.kind) or repr(node.text or node.kind)
+    raise InputError(f"syntax error, {what} has no place in a scalar formula")
 
 
-def _syntax_error(text: str, error: lark.UnexpectedInput) -> InputError:
-    token = getattr(error, "token", None)
-    if token is not None and token.type == "$END":
-        position, problem = len(text), "it ends too soon"
-        if text.count("(") > text.count(")"):
-            problem = "a ')' is missing"
-        elif re.search(r"[\w)|]\s*$", text) and "RELATION" in getattr(error, "expected", ()):
-            problem = "a relation such as '=' or '<=' is missing"
-    else:
-        position = error.pos_in_stream or 0
-        problem = f"unexpected {str(token or text[position])!r}"
-        if re.match(r"[^\W_]|\(", text[position:]) and re.search(r"[\w)]\s*$", text[:position]):
-            problem += " (a product needs a '*')"
-    before, after = text[max(0, position - 30) : position], text[position : position + 20]
-    place = " ".join(f"{before}▸{after}".split())
-    return InputError(f"syntax error at column {position + 1}, {problem}: {place}")
+def _call(name: str, arguments: tuple[Node, ...], calls: Calls) -> sp.Expr:
+    known = {function: partial(_apply, function) for function in FUNCTIONS} | dict(calls)
+    if name.lower() not in known:
+        raise unknown("function", name, known)
+    positional, keywords = [], {}
+    for argument in arguments:
+        if argument[:2] != ("relation", "=") or argument.parts[0].kind != "name":
+            positional.append(_tree(argument, calls))
+        elif (key := argument.parts[0].text) in keywords:
+            raise InputError(f"{name} is given the same parameter twice")
+        else:
+            keywords[key] = _tree(argument.parts[1], calls)
+    return known[name.lower()](*positional, **keywords)
 
 
 def _decimal(text: str) -> Fraction:
-    digits, _, exponent = text.lower().replace("−", "-").partition("e")
-    if len(exponent) > 9 or len(digits) + abs(int(exponent or 0)) > MAX_DIGITS:
-        raise _too_large()
-    return Fraction(digits) * Fraction(10) ** int(exponent or 0)
-
-
-def _too_large() -> InputError:
-    return InputError(f"a number or power is too large: the limit is {MAX_DIGITS} digits")
+    value = syntax.decimal(text)
+    return Fraction(int(value.p), int(value.q))
 
 
 def _digits(tree: sp.Expr) -> float:
@@ -243,73 +212,13 @@ def _size(tree: sp.Expr) -> float:
 def _build(operation: Any, *parts: sp.Expr) -> sp.Expr:
     tree = operation(*parts, evaluate=False)
     if _digits(tree) > MAX_DIGITS:
-        raise _too_large()
+        raise too_large()
     if all(part.is_Rational for part in parts):
         if operation is sp.Pow and parts[0] == 0 and parts[1] < 0:
             raise InputError("the formula divides by zero")
         if operation is not sp.Pow or parts[1].is_Integer:
             return operation(*parts)
     return tree
-
-
-@lark.v_args(inline=True)
-class _Builder(lark.Transformer):
-    def __init__(self, calls: Calls) -> None:
-        super().__init__()
-        self._calls = {name: partial(_apply, name) for name in FUNCTIONS} | dict(calls)
-
-    def relations(self, *chains: list[Relational]) -> list[Relational]:
-        return [relation for chain in chains for relation in chain]
-
-    def chain(self, *parts: Any) -> list[Relational]:
-        return [
-            Relational(left, right, _RELATIONS.get(sign, str(sign)), evaluate=False)
-            for left, sign, right in zip(parts[:-1:2], parts[1::2], parts[2::2], strict=True)
-        ]
-
-    def sum(self, first: sp.Expr, *rest: Any) -> sp.Expr:
-        return _build(sp.Add, first, *map(self.signed, rest[::2], rest[1::2]))
-
-    def product(self, first: sp.Expr, *rest: Any) -> sp.Expr:
-        factors = [
-            self.power(factor, sp.S.NegativeOne) if sign.type == "OVER" else factor
-            for sign, factor in zip(rest[::2], rest[1::2], strict=True)
-        ]
-        return _build(sp.Mul, first, *factors)
-
-    def signed(self, sign: str, value: sp.Expr) -> sp.Expr:
-        if sign == "+":
-            return value
-        return -value if value is sp.oo else _build(sp.Mul, sp.S.NegativeOne, value)
-
-    def power(self, base: sp.Expr, exponent: Any) -> sp.Expr:
-        if isinstance(exponent, lark.Token):
-            exponent = self.number(unicodedata.normalize("NFKC", exponent))
-        return _build(sp.Pow, base, exponent)
-
-    def number(self, text: str) -> sp.Expr:
-        return sp.Rational(_decimal(text))
-
-    def name(self, text: str) -> sp.Expr:
-        return symbol(text)
-
-    def bars(self, value: sp.Expr) -> sp.Expr:
-        return _apply("abs", value)
-
-    def root(self, value: sp.Expr) -> sp.Expr:
-        return _apply("sqrt", value)
-
-    def keyword(self, name: str, value: sp.Expr) -> tuple[str, sp.Expr]:
-        return str(symbol(name)), value
-
-    def call(self, name: str, *arguments: Any) -> sp.Expr:
-        if name.lower() not in self._calls:
-            raise unknown("function", str(name), self._calls)
-        pairs = [argument for argument in arguments if isinstance(argument, tuple)]
-        if len(dict(pairs)) < len(pairs):
-            raise InputError(f"{name} is given the same parameter twice")
-        positional = [argument for argument in arguments if not isinstance(argument, tuple)]
-        return self._calls[name.lower()](*positional, **dict(pairs))
 
 
 def _apply(name: str, /, *arguments: sp.Expr, **keywords: sp.Expr) -> sp.Expr:
