@@ -100,7 +100,7 @@ def _witness(search: Search, path: Path) -> dict[str, str]:
         label = next(_limits(search.statement))
     witness = {"path": label}
     for name, x in search.statement.symbols.items():
-        if name not in order.moving and name not in ("path", "ratio"):
+        if name not in order.moving and name not in ("path", "ratio") and name in path.values:
             witness[name] = _value_text(x, path.values[name])
     error, bound = (substitute(side, path.values) for side in (order.error, order.bound))
     growth = within(_WORK_FOR_WORDS, lambda: _growth(error, bound, t, names))

@@ -1,32 +1,36 @@
 """The search for the certificate of an order: a proof, or a path on which it fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError
-from .._checker.goal import OPENINGS, Proof
+from .._checker.goal import OPENINGS, Goal, Proof
+from .._checker.orders import near
 from .._checker.replay import FAILURES
-from .._expr.logic import FALSE
+from .._expr.arithmetic import ONE
+from .._expr.logic import FALSE, TRUE, conjuncts
 from .._expr.statement import Statement
-from .._expr.tree import make, subtrees
+from .._expr.tree import Expr, make, subtrees
 from .._procedures.series.expansion import explore
-from .._procedures.series.orders import Finding
+from .._procedures.series.orders import Finding, Order
 from .._procedures.series.regimes import Holds, Regime
 from .._procedures.series.rules import order_of
 from .._search.candidates import written_value
-from .._search.paths import Path, along_edges, simpler, through
+from .._search.paths import Path, along_edges, simpler, solutions, through
 from .limits import follows, given
+from .majorants import equals, majorant
 from .posynomials import by_means
-from .prover import opened, searching
+from .prover import Prover, by, evident, first, having, opened, prove, searching
 
 _MOST_SUSPECTS = 12  # regimes in which the order may fail
 _MOST_PATHS, _MOST_SIMPLER = 200, 24
 _WORK_FOR_MEANS = 60_000
-_WORK_FOR_REGIMES, _WORK_FOR_A_PATH, _WORK_FOR_A_MAJORANT = 1_500_000, 60_000, 300_000
+_WORK_FOR_REGIMES, _WORK_FOR_A_PATH, _WORK_FOR_ANOTHER_WAY = 500_000, 60_000, 150_000
+_WITHIN = 3  # where a logarithm has passed 1
 
 
 @dataclass(frozen=True)
@@ -45,23 +49,35 @@ class Search:
 
     def outcome(self) -> Outcome:
         self.require_points()
+        outcome, hopeful = self._by_expansion()
+        for attempt in self._other_ways() if hopeful else ():
+            if (found := within(_WORK_FOR_ANOTHER_WAY, attempt)) and found.proof:
+                return found
+        return outcome
+
+    def _by_expansion(self, form: Expr | None = None) -> tuple[Outcome, bool]:
+        """Of the error, or of a formula that equals it; and whether another way may yet succeed."""
+        order = self.order if form is None else self.order.of(form)
         found: list[tuple[Regime, Finding | Inconclusive]] = []
-        ended = within(_WORK_FOR_REGIMES, lambda: self._survey(found))
+        ended = within(_WORK_FOR_REGIMES, lambda: self._survey(order, found))
         suspects = [pair for pair in found if pair[1] not in ("bounded", "outside")]
         regimes = sum(finding != "outside" for _, finding in found)
-        if ended and not suspects and (proof := self.explicitly() or self.proof()):
-            return Outcome(proof, regimes=regimes)
+        if ended and not suspects:
+            proof = (self.explicitly() or self.proof()) if form is None else self._below(form)
+            if proof:
+                return Outcome(proof, regimes=regimes), False
         suspects.sort(key=lambda pair: pair[1] != "unbounded")
-        if refuted := self.refutation([regime for regime, _ in suspects] or self.order.regimes()):
-            return refuted
-        if not suspects or suspects[0][1] != "unbounded":
-            for attempt in self._other_ways():
-                if proof := within(_WORK_FOR_A_MAJORANT, lambda: self.proof(**attempt)):  # noqa: B023
-                    return Outcome(proof)
+        fails = bool(suspects) and suspects[0][1] == "unbounded"
+        where = [regime for regime, _ in suspects] or order.regimes()
+        work = _WORK_FOR_REGIMES if fails else _WORK_FOR_ANOTHER_WAY
+        if refuted := within(work, lambda: self.refutation(where, form)):
+            return refuted, False
+        if fails:
+            return Outcome(
+                reason="the bound seems to fail, but no path was found to show it"
+            ), False
         reason = str(suspects[0][1]) if suspects else "the expansions take too much work"
-        if reason == "unbounded":
-            reason = "the bound seems to fail, but no path was found that shows it"
-        return Outcome(reason=reason)
+        return Outcome(reason="a part has no expansion here" if "`" in reason else reason), True
 
     def require_points(self) -> None:
         facts = make("and", *self.order.facts)
@@ -72,9 +88,9 @@ class Search:
                 "no point near the limit meets the facts and gives each side a real value"
             )
 
-    def _survey(self, found: list[tuple[Regime, Finding | Inconclusive]]) -> bool:
+    def _survey(self, order: Order, found: list[tuple[Regime, Finding | Inconclusive]]) -> bool:
         suspects, patience = 0, None
-        for regime, finding in self.order.findings(self.holds):
+        for regime, finding in order.findings(self.holds):
             found.append((regime, finding))
             suspects += finding not in ("bounded", "outside")
             if finding == "unbounded" and patience is None:
@@ -83,16 +99,39 @@ class Search:
                 break
         return True
 
-    def _other_ways(self) -> Iterator[dict[str, object]]:
-        """Keep one symbol inside the coefficients; or guess a constant, and prove an inequality."""
-        if len(self.order.moving) > 1:
-            yield from ({"held": [name]} for name in self.order.limits)
-        parts = subtrees(self.order.error, *self.fixed.facts, *self.order.facts)
+    def _other_ways(self) -> Iterator[Callable[[], Outcome]]:
+        """Change or bound the error; keep a symbol inside the coefficients; guess the constant."""
+        error, goal = self.order.error, near(self.statement, _WITHIN, TRUE)
+        for form in within(_WORK_FOR_A_PATH, lambda: [*equals(error, self.statement, goal)]) or ():
+            yield lambda form=form: self._by_expansion(form)[0]
+        if any(part.op in ("sum", "integral", "index") for part in subtrees(error)):
+            yield lambda: Outcome(self._below(majorant(error, goal.facts), equal=False))
+        for name in self.order.limits if len(self.order.moving) > 1 else ():
+            yield lambda name=name: Outcome(self.proof(held=[name]))
         free = self.fixed.symbols.keys() - self.order.moving.keys()
+        parts = subtrees(error, *goal.facts)
         numbers = [x for x in parts if x.name in free and x.type.is_scalar and not x.type.random]
-        generous = make("mul", 100, *(1 + x**2 for x in numbers))
-        for constant in (1, generous):
-            yield {"majorant": str(constant * self.order.bound), "within": 3}
+        for c in (ONE, make("mul", 100, *(1 + x**2 for x in numbers))):
+            yield lambda c=c: Outcome(
+                opened(self.statement, "proved", "constant", constant=c, within=_WITHIN)
+            )
+
+    def _below(self, larger: Expr, equal: bool = True) -> Proof | None:
+        error = self.order.error
+        lemmas = [make("=", error, larger)] if equal else [error <= larger, -larger <= error]
+
+        def compared(goal: Goal) -> Proof | None:
+            def rest(goal: Goal) -> Proof | None:
+                return by(goal, "cases", on=error >= 0) if not equal else prove(goal)
+
+            parts = conjuncts(goal.claim)
+            if parts[1:]:
+                return by(goal, "split", [*[prove] * len(parts[1:]), compared])
+            return having(goal, lemmas, first(evident, rest))
+
+        return self._opened(
+            "proved", "order", {"majorant": str(larger), "within": _WITHIN}, compared
+        )
 
     def explicitly(self) -> Proof | None:
         with searching(procedures=False), suppress(*FAILURES):
@@ -102,17 +141,21 @@ class Search:
     def proof(self, **parameters: object) -> Proof | None:
         return self._opened("proved", "order", parameters)
 
-    def _opened(self, verdict: str, name: str, parameters: dict[str, object]) -> Proof | None:
+    def _opened(
+        self, verdict: str, name: str, parameters: dict[str, object], start: Prover = prove
+    ) -> Proof | None:
+        """The first goal that is left may have a prover of its own."""
         granted = given(OPENINGS[verdict, name], self.statement, **parameters)
         if granted is None:
             return None
-        return opened(
-            self.statement, verdict, name, **parameters, **{"given": granted} if granted else {}
-        )
+        provers = chain([start], repeat(prove))
+        parameters = parameters | ({"given": granted} if granted else {})
+        return opened(self.statement, verdict, name, lambda g: next(provers)(g), **parameters)
 
-    def refutation(self, regimes: Sequence[Regime]) -> Outcome | None:
+    def refutation(self, regimes: Sequence[Regime], form: Expr | None = None) -> Outcome | None:
         """Each regime's first paths are tried before any regime's later ones."""
-        streams = [through(regime, self.order, self.fixed) for regime in regimes]
+        known = solutions(self.statement)
+        streams = [through(regime, self.order, self.fixed, known) for regime in regimes]
         streams.append(along_edges(self.order, self.fixed))
         tried: list[Path] = []
         while len(tried) < _MOST_PATHS:
@@ -122,24 +165,25 @@ class Search:
             for path in sorted(batch, key=lambda path: path.complexity):
                 if path not in tried:
                     tried.append(path)
-                    if proof := self._along(path):
-                        return self._simplest(proof, path, tried)
+                    if proof := self._along(path, form):
+                        return self._simplest(proof, path, form, tried)
         return None
 
-    def _simplest(self, proof: Proof, path: Path, tried: list[Path]) -> Outcome:
+    def _simplest(self, proof: Proof, path: Path, form: Expr | None, tried: list[Path]) -> Outcome:
         others = simpler(path, self.order)
         for _ in range(_MOST_SIMPLER):
             if (other := next((each for each in others if each not in tried), None)) is None:
                 break
             tried.append(other)
-            if found := self._along(other):
+            if found := self._along(other, form):
                 proof, path, others = found, other, simpler(other, self.order)
         return Outcome(proof, path)
 
-    def _along(self, path: Path) -> Proof | None:
+    def _along(self, path: Path, form: Expr | None) -> Proof | None:
         parameters: dict[str, object] = {
             "parameter": path.parameter.name,
             "whole": path.parameter.type.kind == "integer",
             "values": {name: written_value(value) for name, value in path.values.items()},
         }
+        parameters |= {} if form is None else {"error": str(form), "within": _WITHIN}
         return within(_WORK_FOR_A_PATH, lambda: self._opened("refuted", "path", parameters))

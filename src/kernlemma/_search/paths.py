@@ -14,9 +14,22 @@ from .._base.errors import Inconclusive
 from .._checker.goal import Goal
 from .._expr.arithmetic import ONE, PI, ZERO, infinite
 from .._expr.calculus import FUNCTION
+from .._expr.derivative import derivative
 from .._expr.functions import exp
 from .._expr.logic import TRUE
-from .._expr.tree import INTEGER, REAL, Expr, fresh, make, number, substitute, subtrees, symbol
+from .._expr.statement import Statement
+from .._expr.tree import (
+    INTEGER,
+    REAL,
+    Expr,
+    fresh,
+    make,
+    number,
+    replace,
+    substitute,
+    subtrees,
+    symbol,
+)
 from .._procedures.series.monomials import Log
 from .._procedures.series.orders import Order
 from .._procedures.series.regimes import Regime, Split, variables
@@ -41,7 +54,30 @@ class Path:
         return sum(1 if part.value is None else part.value.height_bits() for part in parts)
 
 
-def through(regime: Regime, order: Order, fixed: Goal) -> Iterator[Path]:
+def solutions(statement: Statement) -> Values:
+    """Those of the recurrences x[t] = a*x[t-1] + b, in which a is constant or b is 0."""
+    found: Values = {}
+    for name, rule in statement.recurrences.items():
+        t, start = symbol(fresh("j", statement.symbols), INTEGER), rule.first - 1
+        if rule.step is None or start not in rule.initial or not rule.step.type.is_scalar:
+            continue
+        u, k = symbol("`previous"), symbol(fresh("k", {*statement.symbols, t.name}), INTEGER)
+        step = substitute(rule.step, {**found, rule.variable.name: k})
+        for entry in subtrees(step):
+            if entry.op == "index" and entry.args[0] == rule.sequence:
+                step = replace(step, entry, u) if readable(k - entry.args[1]) == ONE else step
+        with suppress(Inconclusive):
+            a, b = readable(derivative(step, u)), readable(substitute(step, {u.name: ZERO}))
+            if name in step.free or u.name in a.free or (k.name in a.free and b != ZERO):
+                continue
+            growth = make("prod", a, k, start + 1, t) if k.name in a.free else a ** (t - start)
+            growth = ONE if a == ONE else growth
+            added = ZERO if b == ZERO else make("sum", readable(a ** (t - k) * b), k, start + 1, t)
+            found[name] = make("lambda", rule.initial[start] * growth + added, t)
+    return found
+
+
+def through(regime: Regime, order: Order, fixed: Goal, known: Values) -> Iterator[Path]:
     """The simplest first. Not all of them meet the facts."""
     t = symbol(fresh("t", fixed.symbols), REAL)
     general = {name: _resolved(x, regime) for name, x in order.moving.items()}
@@ -61,7 +97,8 @@ def through(regime: Regime, order: Order, fixed: Goal) -> Iterator[Path]:
         chosen = {x.name: value for each in others for x, value in each.items()} | point
         values = {name: substitute(value, chosen) for name, value in general.items()}
         with suppress(Inconclusive, Split):
-            yield from _variants(order, t, point | values | unknowns)
+            given = {name: substitute(value, point | unknowns) for name, value in known.items()}
+            yield from _variants(order, t, point | values | unknowns | given)
 
 
 def _by_rank(*options: Sequence[Item]) -> list[tuple[Item, ...]]:
@@ -80,9 +117,13 @@ def _resolved(expr: Expr, regime: Regime) -> Expr:
     return expr
 
 
+def _certain(fixed: Goal) -> list[Expr]:
+    return [x for x in fixed.symbols.values() if not x.type.random]
+
+
 def _points(regime: Regime, order: Order, fixed: Goal) -> Iterator[Values]:
     """Values of the fixed numbers that meet the facts and the regime's cases."""
-    numbers = [x for x in fixed.symbols.values() if x.type.is_scalar and x.name not in order.moving]
+    numbers = [x for x in _certain(fixed) if x.type.is_scalar and x.name not in order.moving]
     names = {x.name for x in numbers}
     facts = [f for f in (*fixed.facts, *regime.conditions) if f.free <= names and f.op != "forall"]
     seen = []
@@ -100,7 +141,7 @@ def _unknowns(fixed: Goal) -> list[Values]:
     found: list[Values] = [{} for _ in range(8)]
     calls = [part for part in subtrees(fixed.claim, *fixed.facts) if part.op == "apply"]
     taken = {*fixed.symbols, fresh("t", fixed.symbols)}
-    for rank, f in enumerate(x for x in fixed.symbols.values() if not x.type.is_scalar):
+    for rank, f in enumerate(x for x in _certain(fixed) if not x.type.is_scalar):
         if f.type == FUNCTION:
             count = max((len(c.args) - 1 for c in calls if f.name in c.args[0].free), default=1)
             xs = [symbol(fresh(stem, taken)) for stem in ("u", "v", "w", "z", "y")[:count]]

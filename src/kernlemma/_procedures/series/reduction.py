@@ -5,6 +5,7 @@ Where one is cut into parts, each part is expanded, which shows that it exists. 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -12,11 +13,12 @@ from flint import fmpq
 from ..._base.errors import Undecided
 from ..._expr.arithmetic import INFINITY, ONE, ZERO, infinite
 from ..._expr.conditions import defined, required, smooth
+from ..._expr.logic import implies
 from ..._expr.sequences import throughout
 from ..._expr.tree import Expr, fresh, make, replace, substitute, subtrees, symbol
 from .accumulation import accumulated
-from .constants import Constant, normal, product
-from .regimes import quietly, variables
+from .constants import Atom, Constant, alone, normal, product
+from .regimes import quietly, variable, variables
 from .series import Series, single
 
 if TYPE_CHECKING:
@@ -62,11 +64,58 @@ def _with_a_moving_term(
         return riemann
     if op == "sum" and low == ZERO:
         return at(substitute(term, {k.name: low}) + make(op, term, k, ONE, high))
-    positive = all(e == INFINITY or (not infinite(e) and at.truth(e > 0)) for e in (low, high))
+    # An integral does not depend on the value at an end.
+    positive = all(_is_positive(at, e) or (op == "integral" and e == ZERO) for e in (low, high))
     parts = _separated(at, term, k, positive)
-    if parts is None:
-        raise Undecided(f"the term of the {op} of {term} moves too")
-    return at(make("add", *(factor * make(op, part, k, low, high) for factor, part in parts)))
+    if parts is not None:
+        return at(make("add", *(factor * make(op, part, k, low, high) for factor, part in parts)))
+    x = _unused(at, symbol("x"), term, low, high)
+    for scale in _scales(at, term, k):
+        parts = _separated(at, substitute(term, {k.name: x / scale}), x, positive)
+        ends = [end if end == ZERO or infinite(end) else scale * end for end in (low, high)]
+        if parts is not None and op == "integral":
+            return at(make("add", *(c / scale * make(op, g, x, *ends) for c, g in parts)))
+        if parts is not None and op == "sum" and positive and not at.scale.moves(low):
+            each = (at.multiply(at(c), _spread(at, g, x, scale, ends[1])) for c, g in parts)
+            return at.add(*each)
+    raise Undecided(f"the {op} of {term} has no expansion here")
+
+
+def _is_positive(at: Expansion, end: Expr) -> bool:
+    return end == INFINITY or (not infinite(end) and at.truth(end > 0))
+
+
+def _scales(at: Expansion, term: Expr, k: Expr) -> Iterator[Expr]:
+    """Guesses at a positive s such that the term is a multiple of a function of s*k."""
+    parts = [part for part in subtrees(term, inside=False) if k.name in part.free]
+    powers = [p.args[1] for p in parts if p.op == "pow" and p.args[0] == k != p.args[1]]
+    for part in parts:
+        others = [arg for arg in part.args if k.name not in arg.free and at.scale.moves(arg)]
+        if others and part.op in ("add", "mul") and at.sign(at(c := make(part.op, *others))):
+            for power in dict.fromkeys([*powers, ONE]):
+                if k.name not in power.free and at.sign(at(power)):
+                    yield (at.sign(at(c)) * c) ** ((1 if part.op == "mul" else -1) / power)
+
+
+def _spread(at: Expansion, g: Expr, x: Expr, spacing: Expr, last: Expr) -> Series:
+    """The sum of g over ever closer nodes on the half-line, if g has a bounded variation there.
+
+    It has one if it is smooth, and monotone and bounded near each end.
+    """
+    far, conditions = variable("large", "far"), [*defined(g), *smooth(g, x)]
+    if required(g) or _place(at, spacing) != ZERO or _place(at, last) != INFINITY:
+        raise Undecided(f"the sum of {g} has no expansion here")
+    is_smooth = make("forall", implies([x > 0], make("and", *conditions)), x)
+    if not at.scale.holds(is_smooth):
+        raise Undecided(f"{g} is not known to be smooth")
+    for end in (far, 1 / far):
+        at.sign(at(substitute(at.coefficient(g, x, 1), {x.name: end})))
+        if at.direction(substitute(g, {x.name: end})):
+            raise Undecided(f"{g} is not bounded")
+    tail = at(make("integral", g, x, far if last == INFINITY else last, INFINITY))  # It converges.
+    whole = single(at.normal(make("integral", g, x, ZERO, INFINITY)))
+    area = whole if last == INFINITY else at.subtract(whole, tail)
+    return at.add(at.multiply(area, at(1 / spacing)), at.bound(single(1)))
 
 
 def _separated(
@@ -75,9 +124,15 @@ def _separated(
     """The term as a sum of products: a factor without k, and one in which nothing moves."""
 
     def sign(value: Constant) -> int | None:
-        if k.name in value.tree.free:
-            return 1 if positive and value.tree == k else None
-        return quietly(lambda tree: at.sign(at(tree)), value.tree)
+        if k.name not in value.tree.free:
+            return quietly(lambda tree: at.sign(at(tree)), value.tree)
+        each = (q > 0 and all(is_positive(atom) for atom, _ in ps) for q, ps in value.parts)
+        return 1 if all(each) else None
+
+    def is_positive(atom: Atom) -> bool:
+        if isinstance(atom, Constant) or k.name not in atom.free:
+            return sign(alone(atom)) == 1
+        return atom.op == "exp" or (positive and atom == k)
 
     found = []
     for q, powers in normal(term, sign).parts:

@@ -15,6 +15,7 @@ from ..._checker.orders import near
 from ..._expr.arithmetic import INFINITY, infinite
 from ..._expr.conditions import defined, required
 from ..._expr.logic import negation
+from ..._expr.probability import LAW_FACTS
 from ..._expr.statement import Statement
 from ..._expr.tree import INTEGER, REAL, Expr, make, substitute, symbol
 from .limits import ends, ends_along, tends_to
@@ -117,6 +118,12 @@ def order(
     return [*goals, *holds.goals]
 
 
+def _is_a_law(fact: Expr) -> bool:
+    if fact.op in LAW_FACTS:
+        return not any(parameter.type.random for parameter in fact.args[1:])
+    return fact.op in ("is_iid", "is_independent", "is_apart")
+
+
 @opening("refuted", "path", "series")
 def path(
     statement: Statement,
@@ -134,8 +141,9 @@ def path(
     t = symbol(parameter, INTEGER if whole is True else REAL)
     need(parameter not in statement.symbols, f"{parameter} is in use")
     known = valued(statement, values, {parameter: t})
-    need(known.keys() > statement.symbols.keys(), "a symbol has no value")
-    still = statement.symbols.keys() - claim.moving.keys()
+    symbols = {name: x for name, x in statement.symbols.items() if not x.type.random}
+    need(known.keys() > symbols.keys(), "a symbol has no value")
+    still = symbols.keys() - claim.moving.keys()
     need(not any(known[name].free for name in still), "a fixed symbol moves")
     empty, goals = Goal({}, (), fixed.claim), []
     if error:
@@ -143,10 +151,14 @@ def path(
         same = make("and", *defined(other), make("=", claim.error, other))
         goals, claim = [near(statement, within, same)], claim.of(other)
     holds, facts = _Given(empty, given), []
-    for name, x in statement.symbols.items():
+    for name, x in symbols.items():
         facts += [*defined(known[name]), *regular_function(known[name], x.type)]
-    facts += [substitute(fact, known) for fact in (*fixed.facts, *claim.facts)]
-    facts += [substitute(c, known) for c in required(*fixed.facts)]
+    # Random variables of the declared laws exist, so they need no values if nothing else has them.
+    laws = [f for f in statement.declared if _is_a_law(f)]
+    asked = [f for f in (*fixed.facts, *claim.facts, *required(*fixed.facts)) if f not in laws]
+    used = make("and", *asked, claim.error <= claim.bound).free
+    need(used <= symbols.keys(), "a random variable has no value")
+    facts += [substitute(fact, known) for fact in asked]
     for name, end in statement.limits.items():
         tends_to(substitute(end, known), known[name], t, INFINITY, 0, holds)
         facts += [] if infinite(end) else [make("!=", known[name], substitute(end, known))]
