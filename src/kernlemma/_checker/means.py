@@ -6,7 +6,7 @@ this way stays whole.
 """
 
 from collections.abc import Collection, Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 
 from .._expr.arithmetic import ONE, ZERO, infinite
 from .._expr.conditions import defined, required
@@ -40,6 +40,19 @@ def _tidied(expr: Expr, at: Context) -> Expr:
 def _event(expr: Expr) -> Expr | None:
     """The event of which it is the indicator."""
     return expr.args[1] if expr.op == "piecewise" and expr == indicator(expr.args[1]) else None
+
+
+def _without_implied(factors: Factors, at: Context) -> Factors:
+    """Each indicator once, and none of u >= c beside one of u with a higher bound."""
+    kept = [(base, 1 if times > 0 and _event(base) else times) for base, times in factors]
+    bounds = {
+        (base, 1): e for base, n in kept if n == 1 and (e := _event(base)) and e.op in (">", ">=")
+    }
+    for (strong, e), (weak, f) in permutations(bounds.items(), 2):
+        if e.args[0] == f.args[0] and strong in kept and weak in kept:
+            if at.holds(make(">" if (e.op, f.op) == (">=", ">") else ">=", e.args[1], f.args[1])):
+                kept.remove(weak)
+    return kept
 
 
 class Means:
@@ -159,12 +172,16 @@ class Means:
         if not (is_comparison(event) and event.type.random):
             return indicator(event)
         for place, side in enumerate(event.args):
-            if side.op in ("max", "min") and side.type.random and event.op not in ("=", "!="):
+            if (
+                side.op in ("max", "min", "abs")
+                and side.type.random
+                and event.op not in ("=", "!=")
+            ):
+                each = (*side.args, -side.args[0]) if side.op == "abs" else side.args
                 cases = [
-                    make(event.op, *[arg, event.args[1 - place]][:: 1 - 2 * place])
-                    for arg in side.args
+                    make(event.op, *[arg, event.args[1 - place]][:: 1 - 2 * place]) for arg in each
                 ]
-                some = (side.op == "max") == ((1 if place == 0 else -1) in SIGNS[event.op])
+                some = (side.op != "min") == ((1 if place == 0 else -1) in SIGNS[event.op])
                 return self._indicator(make("or" if some else "and", *cases), at)
         if at.holds(event) or at.holds(negation(event)):
             return ONE if at.holds(event) else ZERO
@@ -286,15 +303,7 @@ class Means:
         return None
 
     def _monomial(self, factors: Factors, at: Context) -> Expr:
-        events = {event for base, times in factors if times > 0 and (event := _event(base))}
-        factors = [
-            (base, 1 if _event(base) in events else times)
-            for base, times in factors
-            # u > c implies u >= c.
-            if not (
-                times > 0 and (e := _event(base)) and e.op == ">=" and make(">", *e.args) in events
-            )
-        ]
+        factors = _without_implied(factors, at)
         if spreads(multiplied(factors)):
             return self.mean(multiplied(factors), at)
         if undecided := self._by_cases(multiplied(factors), at):

@@ -1,20 +1,22 @@
 """The steps that the tactics for random variables share."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
+from .._checker.algebra import Algebra
 from .._checker.expectations import context_of, means
 from .._checker.expectations import instance as cited
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
 from .._checker.variables import Model, variables
-from .._expr.logic import branches, conjuncts, is_comparison, negation
+from .._expr.logic import branches, conjuncts, gap, is_comparison, negation
 from .._expr.probability import MEANS, mean
 from .._expr.tree import INTEGER, Expr, make, number, subtrees
 from .._search.climb import seems_false
 from .drafts import Draft
+from .products import linear_facts
 from .prover import Prover, by, evident, prove, view
 
 
@@ -48,7 +50,11 @@ def lemma(fact: Expr, how: Prover) -> Lemma:
 
 def bounded(fact: Expr, relation: Expr) -> Lemma:
     """What the mean of the relation says, in other words."""
-    return lemma(fact, lambda goal: averaged(relation).add(goal, lambda g: settle(g, evident)))
+
+    def directly(goal: Goal) -> Proof | None:
+        return settle(goal, evident)
+
+    return lemma(fact, lambda goal: directly(goal) or averaged(relation).add(goal, directly))
 
 
 def adding(goal: Goal, lemmas: Sequence[Lemma], then: Prover) -> Proof | None:
@@ -101,9 +107,21 @@ def by_numbers(goal: Goal, then: Prover = prove) -> Proof | None:
     conditions = [c for part in _branching(goal) for c in subtrees(*part.args[1::2], inside=False)]
     inner = [c.args[0] for c in conditions if c.op == "abs"]
     inner += [side for c in conditions if is_comparison(c) for side in c.args if side.op != "abs"]
-    for term in dict.fromkeys(t for t in inner if t.op in ("add", "sum", "index", "norm")):
-        wider = _pruned(forget(Draft(draft.goal), term))
-        if not seems_false(wider.goal):
+    sizes = [c for c in conditions if c.op in ("abs", "norm")]
+    for term in dict.fromkeys(
+        [
+            *sizes,
+            *(t for t in inner if t.op == "add"),
+            *(c for c in conditions if c.op in ("sum", "index")),
+        ]
+    ):
+        if term not in subtrees(draft.goal.claim):
+            continue
+        wider = Draft(draft.goal)
+        if term in sizes:
+            wider.have(term >= 0, evident)
+        wider = _pruned(forget(wider, term))
+        if not term.free <= wider.goal.claim.free and not seems_false(wider.goal):
             draft.goal, draft.steps = wider.goal, draft.steps + wider.steps
     return draft.close(lambda plain: _by_branches(plain, then))
 
@@ -116,6 +134,9 @@ def _pruned(draft: Draft) -> Draft:
     def matters(fact: Expr) -> bool:
         if fact.op == "forall":
             return fact.args[1].type != INTEGER or bool(fact.free & sequences)
+        if fact.op == "or":
+            plain = [other for other in facts if is_comparison(other)]
+            return not Algebra(plain, [fact]).holds(fact)
         elsewhere = claim.free.union(*(other.free for other in facts if other != fact))
         alone = [side for side in fact.args if side.op == "symbol" and side.name not in elsewhere]
         return not (is_comparison(fact) and alone)
@@ -125,7 +146,9 @@ def _pruned(draft: Draft) -> Draft:
     near = claim.free
     for _ in facts:
         near = near.union(*(fact.free for fact in facts if fact.free & near))
-    return draft.keep(lambda fact: fact in facts and bool(fact.free & near or not near))
+    return draft.keep(
+        lambda fact: fact in facts and bool(fact.free & near or (fact.free and not near))
+    )
 
 
 def _branching(goal: Goal) -> list[Expr]:
@@ -136,7 +159,7 @@ def _by_branches(goal: Goal, then: Prover) -> Proof | None:
     """Take cases until no indicator is left."""
     parts = _branching(goal)
     if not parts or evident(goal):
-        return evident(goal) or then(goal)
+        return evident(goal) or linearly(goal) or _by_powers(goal) or then(goal)
     for value, condition in branches(*parts[0].args):
         truth = view(goal).truth(condition)
         if truth is None:
@@ -148,6 +171,27 @@ def _by_branches(goal: Goal, then: Prover) -> Proof | None:
             if draft.step("rewrite", [evident], old=parts[0], new=value, facts=False):
                 return draft.keep(goal.facts.__contains__).close(lambda g: _by_branches(g, then))
     return then(goal)
+
+
+def _by_powers(goal: Goal) -> Proof | None:
+    powers = [
+        p.args for p in subtrees(goal.claim, inside=False) if p.op == "pow" and p.args[1].free
+    ]
+    found = [["powers increase", u, v, p] for (u, p), (v, q) in permutations(powers, 2) if p == q]
+    return by(goal, "theorem", linearly, instances=found) if found else None
+
+
+def linearly(goal: Goal) -> Proof | None:
+    """By a combination of the facts, with cases at absolute values if all is linear in them."""
+    if proof := evident(goal) or linear_facts(goal):
+        return proof
+    algebra = view(goal)
+    sizes = [atom for atom in algebra.atoms.values() if atom.op == "abs"]
+    relations = filter(is_comparison, [goal.claim, *algebra.literals])
+    if not 0 < len(sizes) < 6 or any(algebra(gap(r)).top.total_degree() > 1 for r in relations):
+        return None
+    case = sizes[0].args[0] >= 0
+    return by(goal, "cases", linearly, on=case) if algebra.truth(case) is None else None
 
 
 def settle(goal: Goal, then: Prover = by_numbers, densities: bool = False) -> Proof | None:

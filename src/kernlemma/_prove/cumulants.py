@@ -40,6 +40,7 @@ class Part(NamedTuple):
 class Bound(NamedTuple):
     value: Expr  # in S
     how: How | None = None
+    coin: Expr | None = None  # the p of a law whose generating function has 1 - p + p*exp(s)
 
 
 class Cumulants(NamedTuple):
@@ -47,7 +48,13 @@ class Cumulants(NamedTuple):
     parts: Sequence[tuple[Part, Bound]]
 
     def lemmas(self, s: Expr) -> list[Lemma]:
-        return [_lemma(part, bound.value, bound.how, s) for part, bound in self.parts if bound.how]
+        found = []
+        for part, (value, how, coin) in self.parts:
+            if coin:
+                found.append(_lemma(part, 1 - coin + coin * exp(S) > 0, _positive(coin), s))
+            if how:
+                found.append(_lemma(part, log(mean(exp(S * part.variable))) <= value, how, s))
+        return found
 
 
 def cumulants(goal: Goal, w: Expr) -> Iterator[tuple[str, Cumulants]]:
@@ -130,14 +137,14 @@ def _bounds(goal: Goal, at: Context, x: Expr, sign: int) -> dict[str, Bound]:
     named, ends = at.model.law(x) if variables(x) == [x] else None, _ends(goal, at, x)
     if named and named.name == "binomial":
         n, p = named.parameters
-        coin = _from_a_coin(p, lambda s: ["Hoeffding's lemma for a coin", p, s])
+        coin = _from_a_coin(lambda s: ["Hoeffding's lemma for a coin", p, s])
         found["Hoeffding"] = Bound(n * (p * S + S**2 / 8), coin)
     elif len(ends) == 2:
         value = S * mean(x) + S**2 * (ends[1] - ends[-1]) ** 2 / 8
         found["Hoeffding"] = Bound(value, _cited("Hoeffding's lemma", x, 1, ends[-1], ends[1]))
     if named and named.name in ("bernoulli", "binomial"):
         p = named.parameters[-1]
-        tangent = _from_a_coin(p, lambda s: ["log below its tangents", 1 - p + p * exp(s), ONE])
+        tangent = _from_a_coin(lambda s: ["log below its tangents", 1 - p + p * exp(s), ONE])
         found["Poisson"] = Bound(mean(x) * (exp(S) - 1), tangent)
     if all(map(at.model.law, variables(x))) and not has_means(law := Means()(mean(exp(S * x)), at)):
         found["exact"] = Bound(log(law))
@@ -148,7 +155,8 @@ def _bounds(goal: Goal, at: Context, x: Expr, sign: int) -> dict[str, Bound]:
         b = sign * (ends[sign] - mean(x))
         value = S * mean(x) + S**2 * make("Var", x) / (2 - 2 * b * sign * S / 3)
         found["Bernstein"] = Bound(value, _cited("Bernstein's lemma", x, sign, b))
-    return found
+    coin = named.parameters[-1] if named and "Poisson" in found else None
+    return {kind: bound._replace(coin=coin) for kind, bound in found.items()}
 
 
 def _from_facts(goal: Goal, at: Context, x: Expr) -> Iterator[tuple[str, Bound]]:
@@ -199,22 +207,18 @@ def _cited(name: str, x: Expr, sign: int, *ends: Expr) -> How:
     return how
 
 
-def _from_a_coin(p: Expr, instance: Callable[[Expr], list[object]]) -> How:
-    def how(goal: Goal, _: Expr, s: Expr) -> Proof | None:
-        draft = Draft(goal)
-        draft.have(
-            1 - p + p * exp(s) > 0,
-            lambda g: settle(g, lambda own: evident(own) or by(own, "cases", on=p > 0)),
-        )
-        draft.step("theorem", instances=[instance(s)])
-        return draft.close(settle)
-
-    return how
+def _from_a_coin(instance: Callable[[Expr], list[object]]) -> How:
+    return lambda goal, _, s: by(goal, "theorem", settle, instances=[instance(s)])
 
 
-def _lemma(part: Part, value: Expr, how: How, s: Expr) -> Lemma:
+def _positive(p: Expr) -> How:
+    """That 1 - p + p*exp(s) > 0."""
+    return lambda goal, *_: settle(goal, lambda g: evident(g) or by(g, "cases", on=p > 0))
+
+
+def _lemma(part: Part, said: Expr, how: How, s: Expr) -> Lemma:
     x, t = part.variable, s * part.weight
-    fact = log(mean(exp(t * x))) <= substitute(value, {S.name: t})
+    fact = substitute(said, {S.name: t})
     if not part.over:
         return lemma(fact, lambda goal: instantiated(goal, lambda g: how(g, x, t)))
     k, low, high = part.over

@@ -57,7 +57,8 @@ def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
         marks = {m: symbol(f"`{i}") for i, m in enumerate(averages)}
         plain, back = _swapped(difference, marks), {x.name: m for m, x in marks.items()}
         changes = [derivative(plain, x) * (integrand(m) - x) for m, x in marks.items()]
-        found.append(substitute(make("add", plain, *changes), back))
+        if any(not derivative(plain, x).free.isdisjoint(back) for x in marks.values()):
+            found = [substitute(make("add", plain, *changes), back)]
     for each in found if op != "!=" else ():
         if each.type.random and plausible(goal, relation := make(op, each, 0)):
             yield [averaged(relation, True)]
@@ -190,8 +191,9 @@ def _cauchy_schwarz(written: list[Expr], every: list[Expr]) -> Iterator[Lemma]:
     ]
     halves += [indicator(m.args[0]) for m in written if m.op == "P"]
     rest = [_half(m.args[0]) for m in every if m.op == "E"]
+    sizes = [m.args[0] for m in written if m.op == "E" and m.args[0].op in ("abs", "norm", "fro")]
     has_abs = any(part.op == "abs" for part in subtrees(*written))
-    pairs = []
+    pairs = [(size, ONE) for size in sizes if not any(halves)]
     for family in centred, [*halves, ONE], [*rest, ONE]:
         pairs += combinations(dict.fromkeys(filter(None, family)), 2)
     for u, v in dict.fromkeys(pairs):

@@ -8,9 +8,10 @@ from .._checker.goal import Goal, Proof
 from .._checker.means import has_means
 from .._expr.logic import is_comparison
 from .averaging import Lemma, instantiated, is_random, settle, with_lemmas, without_means
+from .drafts import capped
 from .moments import moment_lemmas, norm_lemmas, pointwise_lemmas
 from .prover import Settled, ceiling, effort, first, prove, tactic
-from .tails import by_logarithms, exponential_lemmas, normal_tails
+from .tails import by_logarithms, chernoff, exponential_lemmas, normal_tails
 
 _RANK = 3
 
@@ -41,9 +42,11 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
 
 def _with_some_lemmas(goal: Goal) -> Proof | None:
     then = first(normal_tails, by_logarithms, prove)
+    if proof := capped(170_000, chernoff)(goal):
+        return proof
     for lemmas in _attempts(goal):
         if proof := within(
-            (35_000 if any(each.doubtful for each in lemmas) else 90_000) * effort(),
+            (50_000 if any(each.doubtful for each in lemmas) else 90_000) * effort(),
             partial(with_lemmas, goal, lemmas, then),
         ):
             return proof

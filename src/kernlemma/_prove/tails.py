@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from .._base.errors import Inconclusive
 from .._checker.algebra import Algebra
@@ -15,10 +16,11 @@ from .._expr.logic import is_comparison, negation
 from .._expr.probability import indicator
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
 from .._search.equations import solutions
-from .averaging import Lemma, adding, bounded, outer_means, settle, theorem
-from .cumulants import Cumulants, S, both_signs, cumulants, excess
-from .drafts import Draft
-from .prover import ALGEBRAIC, by, evident, having, prove, up_to, view
+from .averaging import Lemma, adding, bounded, linearly, outer_means, settle, theorem, with_lemmas
+from .cumulants import S, both_signs, cumulants, excess
+from .drafts import Draft, capped
+from .moments import plausible
+from .prover import ALGEBRAIC, by, evident, first, having, prove, up_to, view
 
 
 def by_logarithms(goal: Goal) -> Proof | None:
@@ -27,7 +29,11 @@ def by_logarithms(goal: Goal) -> Proof | None:
     if not is_comparison(claim) or claim.op not in ("<=", ">="):
         return None
     small, large = claim.args if claim.op == "<=" else claim.args[::-1]
-    if large.op != "exp" and not any(part.op == "prod" for part in subtrees(small)):
+    parts = subtrees(small)
+    if not any(p.op in ("prod", "exp") or (p.op == "pow" and p.args[1].free) for p in parts):
+        if large.op != "exp" or not any(p.op == "log" for p in subtrees(*goal.facts)):
+            return None
+    if large.op == "add" or any(p.op in ("erf", "piecewise") for p in parts):
         return None
 
     def cite(known: Goal) -> Proof | None:
@@ -47,62 +53,81 @@ def normal_tails(goal: Goal) -> Proof | None:
 
 
 def exponential_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
-    """For a claim on a generating function, or an exponential bound on a probability."""
-    parts = subtrees(goal.claim, *goal.facts)
-    is_exponential = any(
-        p.op in ("exp", "log") or (p.op == "pow" and p.args[1].free) for p in parts
-    )
+    """For a claim on a generating function."""
     with suppress(Inconclusive):
-        for average in (
-            outer_means(goal.claim)[:3] if goal.claim.op in ("<=", ">=", "<", ">") else ()
-        ):
-            body = average.args[0]
-            if average.op == "E" and body.op == "exp":
+        for average in outer_means(goal.claim)[:3]:
+            if average.op == "E" and (body := average.args[0]).op == "exp":
                 yield from filter(None, (k.lemmas(ONE) for _, k in cumulants(goal, body.args[0])))
-            elif average.op == "P" and is_exponential:
-                yield from _chernoff(goal, average)
 
 
-def _chernoff(goal: Goal, chance: Expr) -> Iterator[list[Lemma]]:
-    """An event that is claimed to be likely has an unlikely complement."""
-    at, mark, event = context_of(goal), symbol("`"), chance.args[0]
+def chernoff(goal: Goal) -> Proof | None:
+    """An exponential bound on the probability of an event, or of its complement."""
+    chances = [m for m in outer_means(goal.claim) if m.op == "P"]
+    parts = subtrees(goal.claim, *goal.facts)
+    if len(chances) != 1 or goal.claim.op not in ("<=", ">=") or not any(map(_grows, parts)):
+        return None
+    at, mark, chance, event = context_of(goal), symbol("`"), chances[0], chances[0].args[0]
     line = at.line(replace(excess(goal.claim), chance, mark), mark, lambda e: mark.name in e.free)
     if not line or not at.sign(line[0]):
-        return
+        return None
     room, own = -line[1] / line[0], indicator(event)
     if at.sign(line[0]) > 0:
         event, room, own, chance = negation(event), 1 - room, 1 - own, 1 - chance
     sides = _sides(event)
+    level = at.simplified(log(at.simplified(room) / max(len(sides), 1)))
+    draft, tails = Draft(goal), []
+    for w in sides:
+        if not (tail := _tail(draft, w, level)):
+            return None
+        tails.append(tail)
     union = bounded(
         chance <= make("add", *(make("P", w >= 0) for w in sides)),
         own <= make("add", *(indicator(w >= 0) for w in sides)),
     )
-    level = at.simplified(log(at.simplified(room) / len(sides)))
-    each = [dict(cumulants(goal, w)) for w in sides]
-    for kind in (kind for kind in each[0] if all(kind in found for found in each)):
-        chosen = [_exponent(goal, found[kind], level) for found in each]
-        if all(chosen):
-            tails = zip(sides, each, chosen, strict=True)
-            yield [union, *(_tail(w, found[kind], level, *s) for w, found, s in tails)]
+    lemmas = [union._replace(doubtful=True), *tails]
+    return (
+        draft.close(lambda known: with_lemmas(known, lemmas, first(linearly, prove)))
+        if tails
+        else None
+    )
+
+
+def _grows(part: Expr) -> bool:
+    return part.op in ("exp", "log") or (part.op == "pow" and bool(part.args[1].free))
 
 
 def _sides(event: Expr) -> list[Expr]:
     """The event implies that one of these is at least 0."""
     if event.op == "or":
-        return [w for part in event.args for w in _sides(part)]
+        each = list(map(_sides, event.args))
+        return [w for sides in each for w in sides] * all(each)
     if not is_comparison(event) or event.op in ("=", "!="):
-        raise Inconclusive("the event is no tail")
+        return []
     return both_signs(excess(event))
 
 
-def _exponent(goal: Goal, bound: Cumulants, level: Expr) -> tuple[Expr, Expr] | None:
-    """An s at which the bound is low enough, and the inequality that says so."""
-    for s in dict.fromkeys(_minimisers(goal, bound.value, level)):
-        value = substitute(bound.value, {S.name: s})
-        low_enough = _simplified(goal, value - level) <= 0
-        if prove(goal.asking(s >= 0)) and settle(goal.asking(low_enough)):
-            return s, low_enough
+def _tail(draft: Draft, w: Expr, level: Expr) -> Lemma | None:
+    """That P(w >= 0) <= exp(level). The draft learns that some s >= 0 is good enough."""
+    goal = draft.goal
+
+    def has(fact: Expr) -> bool:
+        return fact in draft.goal.facts or draft.have(fact, capped(70_000, settle))
+
+    with suppress(Inconclusive):
+        for _, bound in cumulants(goal, w):
+            for s in dict.fromkeys(_minimisers(goal, bound.value, level)):
+                value = substitute(bound.value, {S.name: s})
+                needed = [_simplified(goal, value - level) <= 0, s >= 0]
+                if all(plausible(goal, fact) for fact in needed) and all(map(has, needed)):
+                    return theorem(
+                        "Chernoff", w, level, s, last=partial(_below, value, bound.lemmas(s))
+                    )
     return None
+
+
+def _below(value: Expr, lemmas: list[Lemma], goal: Goal) -> Proof | None:
+    bound = goal.claim.args[0] <= value
+    return having(goal, [bound], settle, lambda own: adding(own, lemmas, settle))
 
 
 def _simplified(goal: Goal, expr: Expr) -> Expr:
@@ -139,14 +164,3 @@ def _minimisers(goal: Goal, value: Expr, level: Expr) -> Iterator[Expr]:
     for s in found:
         with suppress(ValueError):
             yield _simplified(goal, s)
-
-
-def _tail(w: Expr, bound: Cumulants, level: Expr, s: Expr, low_enough: Expr) -> Lemma:
-    def last(goal: Goal) -> Proof | None:
-        small = goal.claim.args[0] <= substitute(bound.value, {S.name: s})
-        draft = Draft(goal)
-        draft.have(low_enough, settle)
-        draft.have(small, lambda g: adding(g, bound.lemmas(s), settle))
-        return draft.close(settle) if small in draft.goal.facts else None
-
-    return theorem("Chernoff", w, level, s, last=last)
