@@ -11,6 +11,7 @@ from .._base.errors import Inconclusive, InputError
 from .._base.result import Result, inconclusive
 from .._base.settings import current_settings
 from .._expr.statement import Source
+from .._expr.syntax import parse
 from .._expr.tree import Expr
 from .._latex import plain_option
 from .._measure.rate.statement import Statement, listed, positive_numbers, read
@@ -52,7 +53,9 @@ def rate(
             limit unless one is given.
     """
     writer = _Writer()
-    bound = None if bound is None else re.sub(r"^\s*O(?=\()", "", writer.text(bound))
+    bound = None if bound is None else writer.text(bound)
+    if bound and (node := parse(bound, typed=False)).kind == "call" and node.parts[0].text == "O":
+        bound = bound.strip()[1:].strip()[1:-1]
     where, fixed, limit = writer.relations(where), writer.relations(fixed), _limits(limit)
     if is_table(error):
         paths = {"along": along, "alphas": alphas, "decades": decades, "cap": cap}
