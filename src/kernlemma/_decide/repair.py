@@ -79,7 +79,7 @@ def _variants(expr: Expr) -> Iterator[Expr]:
             others = _variants(arg)
         elif expr.op in ("add", "mul", *SIGNS) and arg.value:
             c = arg.value
-            near = (-c, 2 * c, c / 2, c + 1, c - 1, 4 * c, *[0 * c] * (expr.op == "add"))
+            near = (2 * c, c / 2, -c, c + 1, c - 1, 4 * c, *[0 * c] * (expr.op == "add"))
             others = (number(v) for v in dict.fromkeys(near) if v or expr.op != "mul")
         else:
             continue

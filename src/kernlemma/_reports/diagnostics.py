@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .._latex.lint import Report
 
 _MOST_SOURCE = 300  # characters; some authors write a paragraph on one line
+_SHORT = 24
 _SIDES = ("left side", "right side")
 
 
@@ -67,12 +68,11 @@ def _diagnostic(headline: str, source: str, details: Mapping[str, Any]) -> str:
 
 
 def _witness(values: Mapping[str, str] | None) -> list[str]:
-    """The point on one line and the sides on another, where they are short."""
-    given = values or {}
-    point = {name: value for name, value in given.items() if name not in (*_SIDES, "difference")}
-    parts = map(wording.witness_lines, (point, {n: given[n] for n in _SIDES if n in given}))
-    return [
-        line
-        for lines in parts
-        for line in ([", ".join(lines)] if 0 < sum(map(len, lines)) < 70 else lines)
-    ]
+    """Short values share a line, and so do the two sides."""
+    given = {name: value for name, value in (values or {}).items() if name != "difference"}
+    sides = wording.witness_lines({name: given.pop(name) for name in _SIDES if name in given})
+    point = wording.witness_lines(given)
+    lines = [", ".join(line for line in point if len(line) <= _SHORT)]
+    lines += [line for line in point if len(line) > _SHORT]
+    lines += sides if any(len(line) > 2 * _SHORT for line in sides) else [", ".join(sides)]
+    return [line for line in lines if line]
