@@ -96,8 +96,9 @@ def solve_enclosed(matrix: np.ndarray, right: np.ndarray, floor: arb | None = No
         # FLINT's own bounds are tighter, and on a small system they cost next to nothing.
         if floor is None or not floor > 0 or len(matrix) < 24:
             return from_flint(system.solve(sides))
-        guess, residual = _refined(matrix, system, sides, floor) or (None, None)
-        if guess is None:
+        if refined := _refined(matrix, system, sides, floor):
+            guess, residual = refined
+        else:
             guess = system.solve(sides, algorithm="approx").mid()
             residual = sides - system * guess
     except ZeroDivisionError:

@@ -21,7 +21,7 @@ def failures(outcomes: Iterable[Outcome], strict: bool = False) -> Unwrapped:
 
     A cause that several steps of a display share is given once.
     """
-    found = {}
+    found: dict[tuple[str, str], str] = {}
     for outcome in outcomes:
         id = outcome.entry.id
         for step in outcome.checked_steps:

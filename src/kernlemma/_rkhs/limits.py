@@ -49,10 +49,10 @@ def from_above(tree: sp.Expr, r: sp.Symbol) -> sp.Expr | None:
 def _by_continuity(tree: sp.Expr, r: sp.Symbol) -> sp.Expr | None:
     if not isinstance(tree, (*_CONTINUOUS, *_JUMPS)):
         return None
-    parts = [from_above(part, r) for part in tree.args]
-    if None in parts:
+    limits = [from_above(part, r) for part in tree.args]
+    if None in limits:
         return None
-    parts = [sp.S.Zero if _is_zero(part) else part for part in parts]
+    parts: list[sp.Expr] = [sp.S.Zero if _is_zero(limit) else limit for limit in limits]
     if isinstance(tree, _JUMPS) and not parts[0].is_extended_nonzero:
         return None
     if tree.is_Pow and parts[1] == 0 and (parts[0] == 0 or parts[0].is_infinite):

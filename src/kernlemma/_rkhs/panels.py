@@ -164,11 +164,12 @@ class _Complex(Balls):
     def function(name: str) -> Callable[..., Any]:
         if name in ("add", "mul", "pi"):
             return Balls.function(name)
-        method: Callable[..., acb] = {
+        special: dict[str, Callable[..., acb]] = {
             "whole_power": pow,
             "besselk": lambda order, x: x.bessel_k(order) if x.real > 0 else acb("nan"),
             "polygamma": lambda order, x: x.polygamma(order),
-        }.get(name) or getattr(acb, name)
+        }
+        method = special.get(name) or getattr(acb, name)
         if name in ("sqrt", "log", "pow"):
             method = partial(method, analytic=True)
         return elementwise(lambda *operands: method(*map(acb, operands)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from .._base.arithmetic import sign
+from .._base.arithmetic import Array, sign
 from .._base.errors import InputError
 from .formulas import symbol
 
@@ -52,7 +52,7 @@ def point(letter: str, dimension: int) -> list[sp.Symbol]:
     return [coordinate(letter, j) for j in range(dimension)]
 
 
-def value_of(name: sp.Symbol, x: Sequence[Any], z: Sequence[Any]) -> Any:
+def value_of(name: sp.Symbol, x: Sequence[Any] | Array, z: Sequence[Any] | Array) -> Any:
     """What a symbol of a kernel's formula stands for, given the coordinates of two points."""
     if name in ATOMS:
         if name == DIST2:

@@ -44,7 +44,7 @@ class Domain:
             if about is not None and g.free_symbols != {about}:
                 continue
             values = np.broadcast_to(points.run(Program([g]), balls, every, every)[0], len(every))
-            for k in np.flatnonzero(inside):
+            for k in np.flatnonzero(inside).tolist():
                 side = (values[k] > 0) - (values[k] < 0)
                 if not side and values[k].is_finite():
                     side = _exact_sign(g, points.exact(k))

@@ -28,7 +28,7 @@ class Matrices:
     def __call__(self, points: Coordinates, arithmetic: Arithmetic) -> Array:
         """K on distinct points. An entry is not finite where the formula is undefined."""
         every = np.arange(points.table.shape[1])
-        matrix = np.empty((len(every), len(every)), dtype=arithmetic.dtype)
+        matrix: Array = np.empty((len(every), len(every)), dtype=arithmetic.dtype)
         with arithmetic.active():
             matrix[:] = _guarded(points.run(self._apart, arithmetic, every[:, None], every[None]))
             matrix[every, every] = _guarded(points.run(self._together, arithmetic, every, every))

@@ -152,7 +152,7 @@ def _frequencies(profile: sp.Expr, digits: int) -> list[Fraction]:
         # The transform oscillates with the period 2π/radius: all of the first ones, then a few.
         far = (round(100 * 1.5**k) + phase for k in range(8) for phase in range(7))
         unit = Fraction(f"{float(1 / pieces[1]):.1g}")
-        return [unit * w for w in (*(Fraction(k, 4) for k in range(1, 400)), *far)]
+        return [unit * Fraction(k, 4) for k in range(1, 400)] + [unit * w for w in far]
     return [
         tenths * Fraction(10) ** (decade - 1)
         for decade in sorted(range(-digits // 4, digits // 4), key=abs)

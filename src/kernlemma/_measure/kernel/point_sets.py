@@ -34,7 +34,7 @@ class PointSet(NamedTuple):
         if isinstance(self.centre, tuple):
             width = max(len(centre), rows.shape[1])
             rows = np.hstack([rows, np.zeros((len(rows), width - rows.shape[1]), dtype=object)])
-            centre = [*centre, *[0] * (width - len(centre))]
+            centre = np.array([*centre, *[0] * (width - len(centre))], dtype=object)
         found = Coordinates.whole(rows + [int(c * below) for c in centre], below)
         return domain.inside(found)
 
@@ -52,7 +52,7 @@ class PointSets:
         self._named = max(self._named, domain.width)
         self._inside = domain.examples(max(self._named, 1))
         if spread := max((max(c) - min(c) for c in zip(*self._inside, strict=True)), default=0):
-            self._length = min(length, spread / 4)
+            self._length = min(length, Fraction(spread, 4))
         # The formula's own constants say where else its behaviour may change.
         constants = [q for q in formula.atoms(sp.Rational) if q]
         sizes = sorted({round(float(sp.log(abs(q), 10))) for q in constants if decades(q)})

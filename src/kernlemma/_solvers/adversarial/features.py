@@ -197,7 +197,7 @@ class Tangents(Features):
             return planes[samples, partial[0] + 1] * self.eps
         found = np.full((len(attacks), by_atom.shape[1]), arb(0), dtype=object)
         for i in () if partial else set(samples.tolist()):
-            own = np.flatnonzero(samples == i)
+            own = np.flatnonzero(samples == i).tolist()
             steps = np.array([[arb(1), *(attacks[j].offset * self.eps)] for j in own])
             found[own] = self.arithmetic.matmul(steps, planes[i])
         return found
