@@ -1,10 +1,12 @@
 """The rule that leaves matrices behind: each number that comes of them gets a symbol."""
 
+from .._expr.arithmetic import ONE
 from .._expr.logic import RELATIONS, is_comparison
-from .._expr.shapes import is_matrix
+from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, exposed, make, subtrees
 from .algebra import Algebra
 from .goal import Goal, need, rule
+from .polynomials import product
 
 
 def has_matrices(*trees: Expr) -> bool:
@@ -25,27 +27,36 @@ def numbers(goal: Goal, lengths: bool = True) -> list[Goal]:
     """
     need(_is_on_numbers(goal.claim), "the claim is about matrices")
     algebra, wider, known = Algebra(goal.facts, [goal.claim]), goal, []
-    names: dict[int, Expr] = {}
+    names: dict[Expr, Expr] = {}
 
-    def plain(expr: Expr, is_length: bool = False) -> Expr:
+    def named(expr: Expr) -> Expr:
         nonlocal wider
+        if expr not in names:
+            wider, names[expr] = wider.introducing("t", expr.type)
+        return names[expr]
+
+    def length(expr: Expr) -> Expr:
+        """A multiple of one that has a name, if it is one."""
+        own = algebra(expr)
+        for other, q in ((other, algebra(other)) for other in list(names) if _is_length(other)):
+            ratio = algebra.quotient(product(own.top, q.bottom), product(own.bottom, q.top))
+            if 0 not in algebra.evidence.of(ratio.bottom) and not has_matrices(algebra.tree(ratio)):
+                return algebra.tree(ratio) * names[other]
+        square = make("dot", *expr.args * 2)
+        known.extend([make("=", named(expr) ** 2, plain(square))] if lengths else [])
+        return named(expr)
+
+    def plain(expr: Expr) -> Expr:
         if not has_matrices(expr):
             return expr
-        is_length = expr.op in ("norm", "fro") or (is_length and expr.op in ("mul", "pow", "sqrt"))
-        is_whole = exposed(expr) == expr.args and not any(map(is_matrix, expr.args))
-        if is_whole and not (is_length and expr.op == "sqrt"):
-            return make(expr.op, *(plain(arg, is_length) for arg in expr.args))
+        if exposed(expr) == expr.args and not any(map(is_matrix, expr.args)):
+            return make(expr.op, *map(plain, expr.args))
         need(expr.type.is_scalar, "a condition is about matrices")
-        index = next((i for i, atom in algebra.atoms.items() if atom == expr), None)
-        if index is None:
-            found = plain(algebra.tree(algebra(expr)), is_length)
-        elif index in names:
-            return names[index]
+        if expr in algebra.atoms.values():
+            found = named(expr)
         else:
-            wider, found = wider.introducing("t", expr.type)
-            names[index] = found
-            if lengths and expr.op == "sqrt":
-                known.append(make("=", found**2, plain(expr.args[0])))
+            normal = algebra.tree(algebra(expr))
+            found = length(expr) if _is_length(expr) and has_matrices(normal) else plain(normal)
         if (signs := algebra.signs(expr)) in RELATIONS and found.free:
             known.append(make(RELATIONS[signs], found, 0))
         return found
@@ -53,3 +64,8 @@ def numbers(goal: Goal, lengths: bool = True) -> list[Goal]:
     claim = plain(goal.claim)
     facts = [plain(fact) for fact in (*algebra.literals, *algebra.clauses) if _is_on_numbers(fact)]
     return [Goal(wider.symbols, (), claim).knowing(*facts, *known)]
+
+
+def _is_length(expr: Expr) -> bool:
+    is_plain = expr.op == "norm" and len(expr.args) == 1
+    return expr.op == "fro" or (is_plain and ONE in shape(expr.args[0]))

@@ -33,8 +33,8 @@ LISTENERS: dict[str, Callable[["Algebra", Expr], bool]] = {}
 JUDGES: dict[str, Callable[["Algebra", Expr], bool]] = {}
 
 
-class _Full(Rejected):
-    pass
+class Full(Rejected):
+    """The algebra has no room for another atom."""
 
 
 class Algebra:
@@ -54,7 +54,7 @@ class Algebra:
                 self._start(size, facts)
                 for tree in trees:
                     self(tree) if tree.type.is_scalar else self.truth(tree)
-            except _Full:
+            except Full:
                 size *= 2
                 continue
             if not self._revised or attempt > 3:
@@ -252,7 +252,7 @@ class Algebra:
             same_sign = product(*self(expr.operator.sign_of(*expr.args)))
         index = self.ring.nvars() - 1 - len(self.atoms)
         if index < 0:
-            raise _Full("there are too many atoms")
+            raise Full("there are too many atoms")
         family.append((numbers, index))
         self.atoms[index], self.evidence.ranges[index] = expr, span
         if same_sign is not None:

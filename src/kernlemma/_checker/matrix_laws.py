@@ -104,6 +104,13 @@ def similar(w: Words, a: Expr) -> tuple[Quotient, Expr, bool]:
 
 @matrix_law("inv", "pinv")
 def _inverse(w: Words, expr: Expr) -> Form:
+    parts = factors(expr.args[0])
+    if all(shape(part)[0] == shape(part)[1] for part in parts) and (
+        parts[1:] or parts[0].op == "inv"
+    ):
+        if w.algebra.holds(*(invertible(p.args[0] if p.op == "inv" else p) for p in parts)):
+            undone = (p.args[0] if p.op == "inv" else make("inv", p) for p in reversed(parts))
+            return w.product(*map(w.expanded, undone))
     c, a, flipped = similar(w, expr.args[0])
     m, is_square = w.expanded(a), shape(a)[0] == shape(a)[1]
     regular = is_square and w.algebra.holds(invertible(a))
@@ -278,7 +285,7 @@ def _determinant(algebra: Algebra, expr: Expr) -> Quotient:
         square = algebra.sum(algebra.product(value, value), algebra.constant(-1))
         algebra.note(value, NONZERO)
         algebra.note(square, ZERO)
-        if algebra.index(value.top) is not None and value.bottom.is_one():
+        if algebra.index(value.top) is not None and value.bottom.is_one() and square.top != 0:
             algebra.relate(square.top)
     return value
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from .._expr.arithmetic import ONE
+from .._expr.logic import conjuncts
 from .._expr.reader import Definition, Scope
 from .._expr.shapes import shape
 from .._expr.syntax import Node, parse
@@ -28,12 +29,16 @@ THEOREMS = {
     "roots increase": ("A nn, B nn", "0 <= A and A <= B -> sqrtm(A) <= sqrtm(B)"),
     "logdet below its tangents": ("A nn, B nn", "A > 0 and B > 0 -> logdet(A) <= logdet(B) + tr(inv(B)*A - eye(n))"),
     "Schur product": ("A nn, B nn", "A >= 0 and B >= 0 -> hadamard(A, B) >= 0"),
-    "Cauchy-Schwarz": ("A mn, B mn", "dot(A, B)^2 <= dot(A, A)*dot(B, B) and within(dot(A, B), fro(A)*fro(B))"),
-    "weighted Cauchy-Schwarz": ("P mm, A mn, B mn", "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B) and within(dot(A, P*B), sqrt(dot(A, P*A))*sqrt(dot(B, P*B)))"),
+    "inner product": ("A mn, B mn, a 11, b 11", "fro(A) <= a and fro(B) <= b -> within(dot(A, B), a*b)"),
+    "weighted Cauchy-Schwarz": ("P mm, A mn, B mn", "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B)"),
     "norm of a sum": ("A mn, B mn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A + B) <= a + b"),
     "norm of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A*B) <= a*b"),
     "fro of a sum": ("A mn, B mn, a 11, b 11", "fro(A) <= a and fro(B) <= b -> fro(A + B) <= a + b"),
     "fro of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and fro(B) <= b -> fro(A*B) <= a*b"),
+    "norm of a multiple": ("c 11, A mn, a 11", "norm(A) <= a -> norm(c*A) <= abs(c)*a"),
+    "fro of a multiple": ("c 11, A mn, a 11", "fro(A) <= a -> fro(c*A) <= abs(c)*a"),
+    "norm of a projection": ("A nn", "A'*A = A -> norm(A) <= 1"),
+    "trace bounds the norms": ("A nn", "A >= 0 -> norm(A) <= tr(A) and fro(A) <= tr(A)"),
     "norm of an inverse": ("A nn, c 11", "c > 0 and A >= c*eye(n) -> norm(inv(A)) <= 1/c"),
     "norm and fro": ("A mn", "norm(A) <= fro(A) and fro(A)^2 <= tr(eye(m))*norm(A)^2 and fro(A)^2 <= tr(eye(n))*norm(A)^2"),
     "norm of a Gram matrix": ("A mn", "norm(A'*A) = norm(A)^2 and norm(A*A') = norm(A)^2"),
@@ -95,10 +100,18 @@ def cited(name: str, terms: Sequence[Expr]) -> Expr:
 
 
 @rule("matrix theorem")
-def matrix_theorem(goal: Goal, instances: Sequence[Sequence[str]]) -> list[Goal]:
-    """Each instance is a theorem's name, and then a term for each of its variables."""
-    found = (cited(name, list(map(goal.read, terms))) for name, *terms in instances)
-    return [goal.knowing(*found)]
+def matrix_theorem(goal: Goal, instances: Sequence[Sequence[str | int]]) -> list[Goal]:
+    """Each instance is a theorem's name, and then a term for each of its variables.
+
+    A whole number at the end is the place of the one conclusion that is wanted.
+    """
+    for name, *rest in instances:
+        found = cited(str(name), [goal.read(text) for text in rest if isinstance(text, str)])
+        if isinstance(rest[-1], int):
+            *premises, conclusion = found.args if found.op == "or" else [found]
+            found = make("or", *premises, conjuncts(conclusion)[rest[-1]])
+        goal = goal.knowing(found)
+    return [goal]
 
 
 def _widen(algebra: Algebra, fact: Expr) -> bool:

@@ -51,6 +51,7 @@ class Words:
         self.seen: list[Expr] = []  # the matrices that stand for all that equal them
         self._numbers: dict[Hashable, int] = {}
         self._expanded: dict[Expr, Form] = {}
+        self._earlier: dict[Expr, Form] = {}
         self._forms: dict[Expr, Form] = {}
         self._reduced: dict[Word, Form] = {}
         self._traces: dict[Word, Quotient] = {}
@@ -66,6 +67,8 @@ class Words:
             return self.sum([((), self.algebra(expr))])
         if expr not in self._expanded:
             spend(4)
+            if expr in self._earlier:  # Its laws compare it with other trees, which may hold it.
+                self._expanded[expr] = self._earlier[expr]
             found = MATRIX_LAWS[expr.op](self, expr) if expr.op in MATRIX_LAWS else None
             self._expanded[expr] = {(self.letter(expr),): self.one} if found is None else found
         return self._expanded[expr]
@@ -182,6 +185,7 @@ class Words:
 
     def forget(self) -> None:
         """The numbers and letters that were made before a fact came have not gained by it."""
+        self._earlier |= self._expanded
         for cache in self._expanded, self._forms, self._traces:
             cache.clear()
 

@@ -5,17 +5,19 @@ A class of functions adds its inequalities between every two points.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import permutations, product
+from contextlib import suppress
+from functools import partial
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra
+from .._checker.algebra import Algebra, Full
 from .._checker.goal import Goal, Proof
 from .._checker.interpolation import curvatures
 from .._checker.matrix_laws import factors, identity, transpose
+from .._checker.polynomials import Quotient, generators, monomial, terms
 from .._checker.polynomials import factors as divisors
-from .._checker.polynomials import generators, monomial, terms
-from .._checker.signs import AT_LEAST_0, AT_MOST_0
+from .._checker.signs import AT_LEAST_0, AT_MOST_0, NONZERO
 from .._checker.words import Form, Word, words
 from .._expr.arithmetic import ONE
 from .._expr.logic import conjuncts, gap, is_comparison
@@ -29,9 +31,10 @@ from .matrices import (
     is_about_matrices,
     parts_of,
     statement_of,
+    with_premises,
 )
 from .parametric import Formulas, Program, Square
-from .prover import DIRECT, by, evident, having, prove, tactic, view
+from .prover import ALGEBRAIC, DIRECT, by, evident, having, prove, tactic, up_to, view
 
 INEQUALITIES = ("<", "<=", ">", ">=")
 _LINEAR = ("tr", "matmul", "apply", "sum", "E")  # the atoms that are unknowns, and no parameters
@@ -46,6 +49,20 @@ def excess(relation: Expr) -> Expr:
 def conclusions(instance: Instance) -> Sequence[Expr]:
     statement = statement_of(instance)
     return conjuncts(statement.args[-1] if statement.op == "or" else statement)
+
+
+def has_lengths(algebra: Algebra, expr: Expr) -> bool:
+    """Whether a root of inner products is left in its normal form."""
+    used = (i for p in algebra(expr) for i in generators(p))
+    return any(i in algebra.roots and has_matrices(algebra.atoms[i]) for i in used)
+
+
+def lengths(terms: Sequence[Expr]) -> list[Expr]:
+    """The matrices of those norms that are roots of inner products."""
+    each = (
+        t.args[0] for t in terms if not t.args[1:] and (t.op == "fro" or ONE in shape(t.args[0]))
+    )
+    return list(dict.fromkeys(each))
 
 
 def class_instances(goal: Goal) -> list[Instance]:
@@ -84,19 +101,25 @@ class Part(NamedTuple):
 
 
 class Gram:
-    def __init__(self, goal: Goal) -> None:
+    def __init__(self, goal: Goal, room: int) -> None:
         self.goal, self.is_scalar = goal, is_comparison(goal.claim)
-        self.algebra = Algebra(goal.facts, [goal.claim], 260)
+        self.algebra = Algebra(goal.facts, [goal.claim], room)
         self.words = words(self.algebra)
         self.target = self.words(excess(goal.claim))
         cited = [*_bounds_on_matrices(goal), *(class_instances(goal) if self.is_scalar else ())]
-        said = [(c, i) for i in cited for c in conclusions(i) if c.op in INEQUALITIES]
+        said = [(c, (*i, k)) for i in cited for k, c in enumerate(conclusions(i))]
+        said = [(c, i) for c, i in said if c.op in INEQUALITIES]
         self.facts = [
             (excess(c), i) for c, i in said if is_comparison(c) and not self._has_roots(c)
         ]
         self.facts += [(h, None) for h in self._noted()]
         self.positive = [(p, None) for p in self._positive()]
         self.positive += [(excess(c), i) for c, i in said if not is_comparison(c)]
+        if self.is_scalar and has_lengths(self.algebra, gap(goal.claim)):
+            for u, v in combinations(lengths(parts_of(goal, "norm", "fro"))[:4], 2):
+                if shape(u) == shape(v):
+                    instance = ("inner product", u, v, make("fro", u), make("fro", v))
+                    self.facts += [(excess(c), instance) for c in conclusions(instance)]
 
     def _has_roots(self, relation: Expr) -> bool:
         return any(part.op == "norm" for part in subtrees(relation))
@@ -231,23 +254,26 @@ class Gram:
                     seen.add(key)
                     parts.append(part)
                     blocks.append(block)
-            partial = None
-            for squares, negative in Program(self.algebra, blocks, target).solutions():
-                if negative is None and (proof := self._by(self.goal, parts, squares)):
+            turning = None
+            program = Program(self.algebra, blocks, target)
+            for squares, negative in program.solutions():
+                if negative is None and (proof := self._by(program, parts, squares)):
                     return proof
-                partial = partial or negative
-            if partial and splits:
-                case = self.algebra.tree(partial.top * partial.bottom) >= 0
-                again = lambda rest: evident(rest) or Gram(rest).proof(splits - 1)  # noqa: E731
+                turning = turning or negative
+            if turning and splits:
+                case = self.algebra.tree(turning.top * turning.bottom) >= 0
+                again = lambda rest: evident(rest) or _by_gram(rest, splits - 1)  # noqa: E731
                 return by(self.goal, "cases", again, on=case)
         return None
 
-    def _by(self, goal: Goal, parts: Sequence[Part], squares: Sequence[Square]) -> Proof | None:
+    def _by(
+        self, program: Program, parts: Sequence[Part], squares: Sequence[Square]
+    ) -> Proof | None:
         algebra, written = self.algebra, []
         for b, weight, vector in squares:
             tree = make("add", *(algebra.tree(c) * parts[b].basis[i] for i, c in vector.items()))
             written.append([algebra.tree(weight), tree, *parts[b].weights])
-        if goal.claim.op in ("<", ">"):
+        if self.goal.claim.op in ("<", ">"):
             written.sort(
                 key=lambda t: (
                     not algebra.holds(make("mul", t[0], transpose(t[1]), *t[2:3], t[1]) > 0)
@@ -256,26 +282,37 @@ class Gram:
         numbers = [q for _, weight, vector in squares for q in (weight, *vector.values())]
         below = {str(p): p for q in numbers for p, _ in divisors(q.bottom)[1]}
         poles = [algebra.tree(p) for p in below.values() if 0 in algebra.evidence.of(p)]
+        lemmas = dict.fromkeys(c for _, weight, _ in squares for c in self._signs(program, weight))
         sources = [source for b, *_ in squares if (source := parts[b].source)]
 
         def summed(rest: Goal) -> Proof | None:
-            return by(rest, "squares", [_signs, by_cofactors], terms=written)
+            return by(rest, "squares", [evident, by_cofactors], terms=written)
 
         def regular(rest: Goal, left: Sequence[Expr] = poles) -> Proof | None:
             if not left:
-                return citing(rest, sources, summed)
-            on_ = make("!=", left[0], 0)
-            return by(rest, "cases", [lambda g: regular(g, left[1:]), prove], on=on_)
+                return having(rest, list(lemmas), lambda g: citing(g, sources, summed), _plainly)
+            elsewhere = partial(regular, left=left[1:])
+            return by(rest, "cases", [elsewhere, prove], on=make("!=", left[0], 0))
 
-        return regular(goal)
+        return regular(self.goal)
+
+    def _signs(self, program: Program, weight: Quotient) -> list[Expr]:
+        """From which it is evident that a weight is at least 0: one for each factor, if it has one."""
+        algebra, parameters, found = self.algebra, program.parameters, []
+        for p, power in (each for side in weight for each in divisors(side)[1]):
+            if power % 2 and algebra.evidence.of(p) >= NONZERO:
+                signs = {parameters.value(algebra.quotient(p), s) > 0 for s in parameters.samples}
+                if len(signs) > 1:
+                    return [algebra.tree(weight) >= 0]
+                found.append(algebra.tree(p if signs.pop() else -p) >= 0)
+        return found
 
 
-def _signs(goal: Goal) -> Proof | None:
-    if proof := evident(goal):
-        return proof
-    algebra = view(goal)
-    open_ = [part for part in conjuncts(goal.claim) if not algebra.holds(part)]
-    return having(goal, open_, evident, as_scalars) if all(map(is_comparison, open_)) else None
+def _plainly(goal: Goal) -> Proof | None:
+    kept = [
+        i for i, fact in enumerate(goal.facts) if is_comparison(fact) and not has_matrices(fact)
+    ]
+    return as_scalars(goal) if has_matrices(goal.claim) else by(goal, "only", facts=kept)
 
 
 @tactic(DIRECT + 8, 120_000, nesting=3)
@@ -287,7 +324,52 @@ def gram_matrices(goal: Goal) -> Proof | None:
         atoms = [algebra.atoms[i] for i in generators(algebra(gap(goal.claim)).top)]
         if not any(atom.op in _LINEAR or atom.op == "log" for atom in atoms):
             return None
-        if any(atom.op in ("sqrt", "abs") and has_matrices(atom) for atom in atoms):
+        kinds = {atom.op for atom in atoms if has_matrices(atom)}
+        if "abs" in kinds or ("sqrt" in kinds and not kinds & {"apply", "sum"}):
             return None
-    gram = Gram(goal)
-    return gram.proof(2) if gram.target else None
+    return _by_gram(goal, 2)
+
+
+def _by_gram(goal: Goal, splits: int) -> Proof | None:
+    for room in 30, 100, 400:
+        with suppress(Full):
+            gram = Gram(goal, room)
+            return gram.proof(splits) if gram.target else None
+    return None
+
+
+@tactic(DIRECT + 4, nesting=1)
+def least_values(goal: Goal) -> Proof | None:
+    """The gradient is 0 at a minimum. A lower bound on a smooth function is best after a step."""
+    algebra, instances = view(goal) if any(map(curvatures, goal.facts)) else None, []
+    for fact in algebra.literals if algebra else ():
+        if fact.op != "forall" or fact.args[0].op not in ("<=", ">="):
+            continue
+        (body, y), calls = fact.args, subtrees(goal.claim, *goal.facts, inside=False)
+        low, high = body.args[:: 1 if body.op == "<=" else -1]
+        if high.op != "apply" or high.args[1] != y or y.name in low.free:
+            continue
+        f = high.args[0]
+        if low.op == "apply" and low.args[0] == f:
+            return with_premises(goal, ("Fermat", *low.args))
+        points = dict.fromkeys(c.args[1] for c in calls if c.op == "gradient" and c.args[0] == f)
+        for own in algebra.literals if algebra else ():
+            if own.op == "is_smooth" and own.args[0] == f:
+                instances += [[fact, x - make("gradient", f, x) / own.args[1]] for x in points]
+    return by(goal, "use", instances=instances[:2]) if instances else None
+
+
+@tactic(DIRECT + 6, 100_000, nesting=1)
+def classes_on_the_line(goal: Goal) -> Proof | None:
+    if (
+        any(map(curvatures, goal.facts))
+        and not has_matrices(goal.claim)
+        and is_comparison(goal.claim)
+    ):
+        found = (
+            class_instances(goal)
+            if any(p.op in ("apply", "gradient") for p in subtrees(goal.claim))
+            else []
+        )
+        return citing(goal, found, up_to(ALGEBRAIC)) if found else None
+    return None

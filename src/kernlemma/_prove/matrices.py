@@ -324,4 +324,7 @@ def determinants(goal: Goal) -> Proof | None:
     ]
     logs = any(part.op in ("log", "logdet") for part in subtrees(goal.claim))
     names = ["determinant lemma", *["logdet lemma"] * logs]
-    return citing(goal, [(name, *way[1:]) for way in useful for name in names]) if useful else None
+    instances = [(name, *way[1:]) for way in useful for name in names]
+    return (
+        citing(goal, instances, as_scalars if goal.claim.op == "=" else prove) if useful else None
+    )

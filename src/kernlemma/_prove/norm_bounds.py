@@ -79,21 +79,23 @@ class Bounds:
         for cut in range(1, len(parts)) if len(parts) < 6 else [1]:
             left, right = make("mul", *parts[:cut]), make("mul", *parts[cut:])
             for u, v in [(left, right), (transpose(right), transpose(left))][: 1 + (kind == "fro")]:
-                ways.append(joined(f"{kind} of a product", u, v, self.of(u, "norm"), self.of(v, kind)))
+                ways.append(
+                    joined(f"{kind} of a product", u, v, self.of(u, "norm"), self.of(v, kind))
+                )
         return min(ways, key=lambda way: (way.strange, len(way.instances)))
 
-    def of_terms(self, parts: Sequence[Expr], kind: str) -> Bound:
+    def of_terms(self, parts: Sequence[Expr], kind: str, own: Expr | None = None) -> Bound:
         def more(so_far: tuple[Expr, Bound], part: Expr) -> tuple[Expr, Bound]:
             total, bound = so_far
             return total + part, joined(f"{kind} of a sum", total, part, bound, self.of(part, kind))
 
-        return reduce(more, parts[1:], (parts[0], self.of(parts[0], kind)))[1]
+        return reduce(more, parts[1:], (parts[0], self.of(parts[0], kind, own)))[1]
 
     def _special(self, a: Expr, kind: str, is_own: bool) -> Bound | None:
         w, algebra, parts = self.words, self.algebra, factors(a)
         if kind == "norm" and self.is_given(a, "fro") and ONE not in shape(a):
             return Bound(make("fro", a), (("norm and fro", a),))
-        if make("tr", a) in self.others if shape(a)[0] == shape(a)[1] else False:
+        if any(other.op == "tr" and w.equal(other.args[0], a) for other in self.others):
             if definiteness(w, a) <= AT_LEAST_0:
                 return Bound(make("tr", a), (("trace bounds the norms", a),))
         if kind != "norm" or ONE in shape(a):
@@ -107,13 +109,21 @@ class Bounds:
         m, zero = parts[0].args[0], algebra.constant(0)
         shift, one = algebra.tree(w(m).get((), zero)), identity(shape(m)[0])
         if len(parts) == 2 and not is_own and algebra.signs(shift) == POSITIVE:
-            if w.equal(m, parts[1] * transpose(parts[1]) + shift * one):  # the map of ridge regression
+            if w.equal(
+                m, parts[1] * transpose(parts[1]) + shift * one
+            ):  # the map of ridge regression
                 bound = 1 / (2 * make("sqrt", shift))
                 return Bound(bound, lemmas=(make("norm", a) <= bound,))
         # What is left of the matrix without its multiple of I may be bounded below.
         floors = [(e, w(e.args[0]), 1) for e in self.others if e.op == "lambda_min"]
-        floors += [(make("add"), w(b), 1 if s <= AT_LEAST_0 else -1) for b, s in w.ordered if () in w(b)]
-        each = [shift + c - side * algebra.tree(form.get((), zero)) for c, form, side in floors if form.keys() - {()} <= w(m).keys()]
+        floors += [
+            (make("add"), w(b), 1 if s <= AT_LEAST_0 else -1) for b, s in w.ordered if () in w(b)
+        ]
+        each = [
+            shift + c - side * algebra.tree(form.get((), zero))
+            for c, form, side in floors
+            if form.keys() - {()} <= w(m).keys()
+        ]
         for c in [*each, *[shift] * algebra.holds(m >= shift * one)] if not parts[1:] else ():
             if algebra.holds(c > 0):
                 return Bound(1 / c, (("norm of an inverse", m, c),), (m >= c * one,))
@@ -122,14 +132,20 @@ class Bounds:
     def rewritten(self, a: Expr, kind: str) -> Bound | None:
         """From a sum of products, each of matrices that have bounds, and of one sum at most."""
         w, algebra = self.words, self.algebra
-        given = [p.args[0] for p in self.given if len(w(p.args[0])) == 1 or self.line(p.args[0]) != self.line(a)]
+        given = [
+            p.args[0]
+            for p in self.given
+            if len(w(p.args[0])) == 1 or self.line(p.args[0]) != self.line(a)
+        ]
         letters = sorted({k for word in (*w(a), *w.expanded(a)) for k in word})
         has_inverse = any(w.letters[k].op == "inv" for k in letters)
         if len(w(a)) == 1 and not has_inverse and all(len(w(x)) == 1 for x in given):
             return None
         around = [*given, *(w.letters[k] for k in letters), *map(transpose, given)]
         bounds = {x: self.of(x, kind if self.is_given(x, kind) else "norm") for x in around}
-        around = list({w.standard(x): x for x in reversed(around) if not bounds[x].strange}.values())
+        around = list(
+            {w.standard(x): x for x in reversed(around) if not bounds[x].strange}.values()
+        )
         longest = max(map(len, w(a))) + 1 + has_inverse
         chains = [((x,), w.expanded(x)) for x in around if shape(x)[0] == shape(a)[0]]
         for chain, form in chains:
@@ -141,7 +157,17 @@ class Bounds:
         chains += [((identity(shape(a)[0]),), w.product())] * (shape(a)[0] == shape(a)[1])
         columns = {c: w.reduced(form) for c, form in chains if shape(c[-1])[1] == shape(a)[1]}
         near = {word for form in columns.values() if form.keys() & w(a).keys() for word in form}
-        columns = {c: f for c, f in columns.items() if f.keys() & near and (f.keys() != w(a).keys() or f and (c[1:] or self.line(c[0]) != self.line(a)) and any(len(w(x)) > 1 for x in c))}
+        columns = {
+            c: f
+            for c, f in columns.items()
+            if f.keys() & near
+            and (
+                f.keys() != w(a).keys()
+                or f
+                and (c[1:] or self.line(c[0]) != self.line(a))
+                and any(len(w(x)) > 1 for x in c)
+            )
+        }
 
         def is_likely(chain: Sequence[Expr]) -> bool:
             """The norms of its factors stand together somewhere in the goal."""
@@ -149,12 +175,17 @@ class Bounds:
             return set(self._products(size)) <= self.products
 
         likely = list(filter(is_likely, columns))
-        for some in likely, list(columns):
+        for some in [c for c in likely if any(len(w(x)) > 1 for x in c)], likely, list(columns):
             signed = [(side, chain) for chain in some for side in (1, -1)]
-            blocks = [[[w.scaled(columns[chain], algebra.constant(side))]] for side, chain in signed]
+            blocks = [
+                [[w.scaled(columns[chain], algebra.constant(side))]] for side, chain in signed
+            ]
             program = Program(algebra, blocks, w(a), samples=1)
             for sample in program.parameters.samples if some else ():
                 if found := program.by_diagonals(sample):
-                    parts = [make("mul", algebra.tree(c), signed[b][0], *signed[b][1]) for b, c, _ in found]
-                    return self.of_terms(parts, kind)
+                    parts = [
+                        make("mul", algebra.tree(c), signed[b][0], *signed[b][1])
+                        for b, c, _ in found
+                    ]
+                    return self.of_terms(parts, kind, a)
         return None

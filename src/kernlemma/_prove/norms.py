@@ -7,14 +7,14 @@ from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.matrix_laws import definiteness, factors, identity, similar, transpose
-from .._checker.polynomials import generators, terms
-from .._checker.signs import AT_LEAST_0, POSITIVE, ZERO
+from .._checker.polynomials import generators
+from .._checker.signs import AT_LEAST_0, ZERO
 from .._checker.words import words
 from .._expr.arithmetic import ONE
 from .._expr.logic import gap, is_comparison
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
-from .gram import INEQUALITIES, class_instances
+from .gram import INEQUALITIES, class_instances, conclusions, has_lengths, lengths
 from .matrices import (
     Instance,
     as_scalars,
@@ -23,24 +23,18 @@ from .matrices import (
     parts_of,
     with_premises,
 )
-from .parametric import Program
-from .prover import DIRECT, having, prove, tactic, up_to, view
+from .norm_bounds import Bound, Bounds, joined
+from .prover import DIRECT, by, evident, having, prove, tactic, up_to, view
 
 
 def is_scalar_inequality(goal: Goal) -> bool:
     return is_about_matrices(goal) and goal.claim.op in INEQUALITIES and is_comparison(goal.claim)
 
 
-def _has_lengths(algebra: Algebra, expr: Expr) -> bool:
-    """Whether a root of inner products is left in its normal form."""
-    used = (i for p in algebra(expr) for i in generators(p))
-    return any(i in algebra.roots and has_matrices(algebra.atoms[i]) for i in used)
-
-
 def _squared(algebra: Algebra, relation: Expr) -> Expr | None:
     if relation.op in (*INEQUALITIES, "=") and is_comparison(relation):
         low, high = relation.args[:: -1 if relation.op[0] == ">" else 1]
-        if _has_lengths(algebra, gap(relation)) and not _has_lengths(algebra, high**2 - low**2):
+        if has_lengths(algebra, gap(relation)) and not has_lengths(algebra, high**2 - low**2):
             return make(relation.op.replace(">", "<"), low**2, high**2)
     return None
 
@@ -71,7 +65,7 @@ def squared_claim(goal: Goal) -> Proof | None:
     top, bottom = algebra(gap(claim))
     low, high = claim.args[:: -1 if claim.op[0] == ">" else 1]
     below = algebra.evidence.of(bottom) - ZERO
-    if low.op == "abs" and claim.op in INEQUALITIES and not _has_lengths(algebra, high):
+    if low.op == "abs" and claim.op in INEQUALITIES and not has_lengths(algebra, high):
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
     elif claim.op in INEQUALITIES and (high.op == "min" or low.op == "max"):
         pairs = [(low, h) for h in high.args] if high.op == "min" else [(x, high) for x in low.args]
@@ -102,7 +96,10 @@ def _cauchy_schwarz(bounds: Bounds, claim: Expr) -> Iterator[tuple[Expr, Bound]]
     """For the inner products that are written, and those of two vectors that have lengths."""
     algebra, w, pairs = bounds.algebra, bounds.words, []
     for parts in _inner_products(claim):
-        cuts = [(transpose(make("mul", *parts[:i])), make("mul", *parts[i:])) for i in range(1, len(parts))]
+        cuts = [
+            (transpose(make("mul", *parts[:i])), make("mul", *parts[i:]))
+            for i in range(1, len(parts))
+        ]
         pairs.append([cut for cut in cuts if is_matrix(cut[0]) and not w.equal(*cut)])
     used = {i for p in algebra(gap(claim)) for i in generators(p)}
     used |= {k for i in used if i in algebra.roots for k in generators(algebra.roots[i][0])}
@@ -110,7 +107,9 @@ def _cauchy_schwarz(bounds: Bounds, claim: Expr) -> Iterator[tuple[Expr, Bound]]
         if shape(u) == shape(v) and bounds.line(u) != bounds.line(v):
             pairs += [[(u, v)]] * (set(generators(algebra(make("dot", u, v)).top)) <= used)
     for cuts in list(filter(None, pairs))[:6]:
-        ways = [joined("inner product", u, v, bounds.of(u, "fro"), bounds.of(v, "fro")) for u, v in cuts]
+        ways = [
+            joined("inner product", u, v, bounds.of(u, "fro"), bounds.of(v, "fro")) for u, v in cuts
+        ]
         way = min(ways, key=lambda way: (way.strange, len(way.instances)))
         u, v = cuts[ways.index(way)]
         if way.strange:  # The lengths are then roots of inner products, which may be in the claim.
@@ -145,7 +144,11 @@ def _finished(
         return having(start, shown, lambda g: citing(g, instances, evident), up_to(DIRECT + 9))
 
     lemma = [make("and", *(term <= bound.value for term, bound in found))] if found else []
-    return having(goal, lemma, lambda g: citing(g, more, as_scalars), bounded) if found or more else None
+    return (
+        having(goal, lemma, lambda g: citing(g, more, as_scalars), bounded)
+        if found or more
+        else None
+    )
 
 
 def _above(bounds: Bounds, term: Expr) -> Iterator[tuple[Expr, Bound]]:
@@ -178,7 +181,12 @@ def norms(goal: Goal) -> Proof | None:
     own = [term for term in bounds.given if term in subtrees(claim, inside=False)]
     triangles = [each for term in own[:6] for each in _above(bounds, term)]
     angles = list(_cauchy_schwarz(bounds, claim))
-    more = [(*i, k) for i in class_instances(goal) for k, c in enumerate(conclusions(i)) if has_lengths(bounds.algebra, gap(c))]
+    more = [
+        (*i, k)
+        for i in class_instances(goal)
+        for k, c in enumerate(conclusions(i))
+        if has_lengths(bounds.algebra, gap(c))
+    ]
     more = [*more[::2][:4], *_weighted(bounds, claim), *_between_norms(goal)]
     if any(instance[0] == "weighted Cauchy-Schwarz" for instance in more) and not own:
         angles = []
@@ -219,6 +227,14 @@ def determinants_and_order(goal: Goal) -> Proof | None:
     if not is_scalar_inequality(goal):
         return None
     own = subtrees(goal.claim, inside=False)
+    if any(p.op == "det" for p in own) and not any(p.op in ("log", "logdet") for p in own):
+        if any(p.op == "tr" for p in own) and view(goal).holds(*(s > 0 for s in goal.claim.args)):
+            sides = goal.claim.args[:: 1 if goal.claim.op[0] == ">" else -1]
+            lemma = make(goal.claim.op, *(make("log", side) for side in goal.claim.args))
+            increasing = [["log increases", *sides]]
+            return having(
+                goal, [lemma], lambda g: by(g, "theorem", as_scalars, instances=increasing)
+            )
     each = list(dict.fromkeys(p.args[0] for p in parts_of(goal, "det", "logdet") if p in own))[:4]
     pairs = [(a, b) for a, b in permutations(each, 2) if shape(a) == shape(b)]
     for a, b in pairs:

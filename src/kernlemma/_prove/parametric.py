@@ -5,20 +5,21 @@ determined they are solved for as formulas. Where those are at least 0 is for th
 """
 
 import random
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mat
 
 from .._base.budget import spend
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.polynomials import Polynomial, Quotient, generators, product, terms
 from .._checker.signs import NONZERO, sign_of
 from .linear import Column, combination
 from .semidefinite import Place, guess, semidefinite, usable
 
-Formulas: TypeAlias = Mapping[Hashable, Quotient]
+Formulas: TypeAlias = Mapping[Any, Quotient]
 Blocks: TypeAlias = Sequence[Sequence[Sequence[Formulas]]]
 Sample: TypeAlias = Mapping[int, fmpq]
 Square: TypeAlias = tuple[int, Quotient, dict[int, Quotient]]  # a block, a weight and a vector
@@ -27,23 +28,23 @@ Square: TypeAlias = tuple[int, Quotient, dict[int, Quotient]]  # a block, a weig
 class Parameters:
     """The atoms in some formulas, with values for them that meet the facts on them alone."""
 
-    def __init__(self, algebra: Algebra, columns: Sequence[Formulas]) -> None:
+    def __init__(self, algebra: Algebra, columns: Sequence[Formulas], samples: int) -> None:
         self.algebra = algebra
         polynomials = {str(p): p for column in columns for q in column.values() for p in q}
         used = {i for p in polynomials.values() for i in generators(p)}
-        self.are_monomials = all(len(p) == 1 for p in polynomials.values())
-        for index in sorted(algebra.roots):
-            used |= set(generators(algebra.roots[index][0])) if index in used else set()
+        self._roots = {i: r for i, r in algebra.roots.items() if not has_matrices(algebra.atoms[i])}
+        for index in sorted(self._roots):
+            used |= set(generators(self._roots[index][0])) if index in used else set()
         self.used = sorted(used, reverse=True)  # the oldest first
         self._terms: dict[str, list[tuple[fmpq, tuple[tuple[int, int], ...]]]] = {}
-        self.samples = list(islice(self._drawn(), 30 if used else 1))
+        self.samples = list(islice(self._drawn(), samples if used else 1))
 
     def _drawn(self) -> Iterator[Sample]:
         algebra, rng = self.algebra, random.Random(0)
         notes = [
             n for n in algebra.evidence.notes if set(generators(n.polynomial)) <= set(self.used)
         ]
-        squared = {algebra.index(p): k for i, (p, k) in algebra.roots.items() if i in self.used}
+        squared = {algebra.index(p): k for i, (p, k) in self._roots.items() if i in self.used}
         for _ in range(600):
             sample: dict[int, fmpq] = {}
             for index in self.used:
@@ -51,8 +52,8 @@ class Parameters:
                 size = fmpq(size.ceil() + 1) if index in algebra.evidence.whole else size
                 side = rng.choice(sorted(algebra.evidence.of_atom(index) & NONZERO) or [0])
                 sample[index] = (side * size) ** squared.get(index, 1)
-                if index in algebra.roots:
-                    radicand, degree = algebra.roots[index]
+                if index in self._roots:
+                    radicand, degree = self._roots[index]
                     sample[index] = _root(abs(self._of(radicand, sample)), degree)
             if all(sign_of(self._of(n.polynomial, sample)) <= n.signs for n in notes):
                 yield sample
@@ -117,10 +118,12 @@ def solved(
 
 
 class Program:
-    def __init__(self, algebra: Algebra, blocks: Blocks, target: Formulas) -> None:
+    def __init__(
+        self, algebra: Algebra, blocks: Blocks, target: Formulas, samples: int = 24
+    ) -> None:
         self.algebra, self.blocks, self.target = algebra, blocks, target
         entries = [entry for block in blocks for row in block for entry in row]
-        self.parameters = Parameters(algebra, [target, *entries])
+        self.parameters = Parameters(algebra, [target, *entries], samples)
         self.is_feasible = True
 
     def _at(self, sample: Sample) -> tuple[list[list[list[Column]]], Column]:
@@ -128,12 +131,35 @@ class Program:
         blocks = [[[column(e, sample) for e in row] for row in block] for block in self.blocks]
         return blocks, column(self.target, sample)
 
-    def by_diagonals(self, sample: Sample) -> list[Square] | None:
-        """A vertex of the linear program in which each unknown is a diagonal matrix."""
-        blocks, target = self._at(sample)
-        places = [(b, i, i) for b, block in enumerate(blocks) for i in range(len(block))]
-        weights = combination([blocks[b][i][j] for b, i, j in places], target)
-        return self._on([places[k] for k in weights]) if weights else None
+    def by_diagonals(self, *samples: Sample) -> list[Square] | None:
+        """With diagonal matrices for unknowns, and as few entries as will serve all the samples."""
+        column = self.parameters.column
+        every = [(b, i, i) for b, block in enumerate(self.blocks) for i in range(len(block))]
+
+        def at(formulas: Formulas, k: int) -> Column:
+            return {(k, row): c for row, c in column(formulas, samples[k]).items()}
+
+        columns = {
+            (p, k): at(self.blocks[p[0]][p[1]][p[2]], k) for p in every for k in range(len(samples))
+        }
+        target = {row: c for k in range(len(samples)) for row, c in at(self.target, k).items()}
+
+        def support(places: Collection[Place]) -> list[Place]:
+            keys = [key for key in columns if key[0] in places]
+            weights = combination([columns[key] for key in keys], target) or {}
+            return list(dict.fromkeys(keys[k][0] for k in weights))
+
+        allowed, used, needed = set(every), support(every), set[Place]()
+        while used and not (squares := self._on(used)) and (spare := set(used) - needed):
+            place = max(
+                spare,
+                key=lambda p: (sum(len(q.top) for q in self.blocks[p[0]][p[1]][p[2]].values()), p),
+            )
+            if fewer := support(allowed - {place}):
+                allowed, used = allowed - {place}, fewer
+            else:
+                needed.add(place)
+        return squares if used else None
 
     def by_matrices(self, sample: Sample) -> list[Square] | None:
         blocks, target = self._at(sample)
@@ -275,19 +301,19 @@ class Program:
                 rest[b, i, j] = algebra.sum(rest.get((b, i, j), algebra.constant(0)), taken)
         return found
 
-    def solutions(self, most: int = 3) -> Iterator[tuple[list[Square], Quotient | None]]:
-        """Each with a weight that is negative at some sample, if one is. The next starts there."""
-        parameters = self.parameters
-        for method in self.by_diagonals, self.by_matrices:
-            waiting = list(parameters.samples)
-            for _ in range(most):
-                if not (waiting and self.is_feasible and (squares := method(waiting[0]))):
+    def solutions(self) -> Iterator[tuple[list[Square], Quotient | None]]:
+        """Each with a weight that is negative at some sample, if one is. The next heeds that."""
+        value, samples = self.parameters.value, self.parameters.samples
+        for is_linear, tries in (True, 4), (False, 2):
+            heeded = samples[:1]
+            for _ in range(tries):
+                if not (heeded and self.is_feasible):
+                    return
+                squares = self.by_diagonals(*heeded) if is_linear else self.by_matrices(heeded[-1])
+                if not squares:
                     break
-                signs = [
-                    (s, q)
-                    for s in parameters.samples
-                    for _, q, _ in squares
-                    if parameters.value(q, s) < 0
-                ]
-                yield squares, signs[0][1] if signs else None
-                waiting = [s for s in waiting[1:] if any(s is t for t, _ in signs)]
+                wrong = [(s, q) for s in samples for _, q, _ in squares if value(q, s) < 0]
+                yield squares, wrong[0][1] if wrong else None
+                if not wrong:
+                    break
+                heeded.append(wrong[-1][0])

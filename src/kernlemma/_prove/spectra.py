@@ -131,9 +131,9 @@ def _attained(goal: Goal) -> list[Expr]:
 
 def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[tuple[list[list[Expr]], Prover]]:
     """As a sum over the eigenvalues; and then less its tangent at their mean, as Jensen did."""
-    algebra, w, s = spectrum.algebra, spectrum.words, symbol("`s")
+    algebra, s = spectrum.algebra, symbol("`s")
     (top, bottom), n, found = algebra(difference), shape(spectrum.x)[1], []
-    for index in generators(top):
+    for index in sorted(generators(top), key=lambda i: -algebra.atoms[i].size):
         atom, parts, ways = algebra.atoms[index], coefficients(top, index), []
         if atom.op == "tr":
             each = factors(atom.args[0])
@@ -217,7 +217,7 @@ def extremes(goal: Goal) -> Proof | None:
     return None
 
 
-@tactic(DIRECT + 9, 100_000, nesting=1)
+@tactic(DIRECT + 7, 100_000, nesting=1)
 def quadratic_forms(goal: Goal) -> Proof | None:
     """z^T M z >= 0 because M >= 0, where M is a function of one matrix."""
     if (
@@ -245,12 +245,16 @@ def quadratic_forms(goal: Goal) -> Proof | None:
                 )
                 found.append(c / algebra.tree(lone[0][1]) ** 2 * middle)
         m = make("add", *found)
-        if found[1:] and algebra.holds(make("=", excess(goal.claim), transpose(z) * m * z)):
+        if (
+            found[1:]
+            and any(_bases(goal.asking(m >= 0)))
+            and algebra.holds(make("=", excess(goal.claim), transpose(z) * m * z))
+        ):
             return by(
                 goal,
                 "squares",
                 [lambda g: by(g, "split", [evident, one_matrix]), evident],
-                terms=[[1, z, m]],
+                terms=[[ONE, z, m]],
             )
     return None
 
@@ -273,4 +277,12 @@ def loewner_order(goal: Goal) -> Proof | None:
     for instance in options:
         if proof := with_premises(goal, instance, evident):
             return proof
+    return None
+
+
+@tactic(DIRECT + 13, nesting=1)
+def equal_extremes(goal: Goal) -> Proof | None:
+    if is_about_matrices(goal) and goal.claim.op == "=" and is_comparison(goal.claim):
+        if any(atom.op in EXTREMES for atom in view(goal).atoms.values()):
+            return by(goal, "split")
     return None
