@@ -131,6 +131,18 @@ CASES = {
         "integral(s/(1 + a*s^2), s, 0, b)",
         "a: positive",
     ),
+    "a variance": (
+        lambda p, a: p * (1 - p) * a**2 + 1,
+        lambda p, a: p * a**2 + 1,
+        "Var(a*B + S)",
+        "B ~ bernoulli(p); S ~ rademacher",
+    ),
+    "a tail": (
+        lambda a, t: np.clip(1 - t / a, 0, 1),
+        lambda a, t: max(0, 1 - t / a),
+        "P(U > t)",
+        "U ~ uniform(0, a)",
+    ),
     "LaTeX": (lambda x: x @ x / 2, lambda x: x @ x, r"\frac12 \|x\|^2", r"x \in \mathbb{R}^n"),
     "compiled code": (by_quadrature, lambda x: by_quadrature(x) * 1.001, "sin(x)", (), "|x| < 9"),
 }
@@ -204,6 +216,8 @@ def test_what_cannot_be_judged_is_no_pass(function, formula, assume):
     ("function", "formula", "let", "message"),
     [
         (lambda z: z, "x", (), "takes z"),
+        (lambda: 0, "E(X)", "X: random", "named laws"),
+        (lambda m: m, "X", "X ~ normal(m, 1)", "is random"),
         (lambda x: x, "x + y", (), "depends on y"),
         (lambda x: x, "x = x", (), "value alone"),
         (lambda x: None, "x", (), "must return a number"),

@@ -93,6 +93,9 @@ class _Search:
     def run(self) -> None:
         count = _DRAWS * (_THOROUGH_FACTOR if current_settings().thorough else 1)
         within(count * _WORK_MEAN, lambda: any(map(self._try, range(count))))
+        if not self.failure and 0 < self._judged < _ENOUGH:  # A costly formula gets more.
+            more = (self._try(0) or self._judged >= _ENOUGH for _ in range(count))
+            within(_ENOUGH * _WORK_TAME, lambda: any(more))
         if failure := self.failure:
             within(_DRAWS * _WORK_MEAN, lambda: shrink(self._spec, failure[0], self._still))
 

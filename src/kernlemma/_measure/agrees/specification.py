@@ -18,6 +18,7 @@ from ..._expr.tree import Expr, Type, described, subtrees
 from ..._numbers import reals
 from ..._numbers.refine import refine
 from ..tracing import function_name
+from .means import integrated
 
 # An int, a float, or an array: a matrix has two axes, and a sequence one more than its terms.
 Inputs: TypeAlias = Mapping[str, Any]
@@ -42,14 +43,19 @@ class Specification:
         laws = [f for f in statement.declared if any(p.type.random for p in subtrees(f))]
         given = (*statement.declared, *statement.assumed)
         self.facts = [fact for fact in given if fact not in (*self._rules, *laws)]
-        self._defined = cache(defined)
+        self._defined, self._value = cache(defined), integrated(self.goal, laws)
+        if self._value.type.random:
+            raise InputError(f"{self.goal} is random: give a mean or a probability")
+        if any(part.type.random for fact in self.facts for part in subtrees(fact)):
+            raise InputError("no values can be drawn that meet a fact on a random variable")
         # Inside a binder, a value that is not defined shows itself when it is computed.
-        self._domain = [c for c in defined(self.goal) if all(p.op != "forall" for p in subtrees(c))]
-        self.counts = wanted_whole(self.goal, *self.symbols.values())
+        needs = defined(self._value)
+        self._domain = [c for c in needs if all(part.op != "forall" for part in subtrees(c))]
+        self.counts = wanted_whole(self._value, *self.symbols.values())
 
     def parameters(self, function: Callable[..., Any]) -> dict[str, str]:
         """The formula's name for each of the function's parameters that it fills."""
-        used = self.goal.free.union(*(rule.free for rule in self._rules))
+        used = self._value.free.union(*(rule.free for rule in self._rules))
         needed = [n for n in self.symbols if n in used - self.counts - self._recurrences.keys()]
         if isinstance(function, np.ufunc):
             return {name: name for name in needed}
@@ -100,7 +106,7 @@ class Specification:
             at = self.evaluator(inputs, lengths)
             if not all(at(condition) for condition in self._domain):
                 raise Undefined("the formula is not defined there")
-            value = at(self.goal)
+            value = at(self._value)
             rows = value if isinstance(value, tuple) else ((value,),)
             return np.array([[_nearest(x) for x in row] for row in rows])
 
