@@ -20,6 +20,7 @@ _BREAKS = (*GAPS, ",", ".", ";")
 _SIGNS = {*tex.RELATIONS, *tex.OTHER_RELATIONS}
 _DOUBT = "it is unclear whether this continues the formula before it"
 _JOINING = {"and", "so", "hence", "thus", "then", "therefore", "similarly", "likewise", "while"}
+_JOINING |= {"i", "e", "that", "is", "also", "consequently", "whence"}
 _REASONS = {"by", "since", "because", "using", "from", "via", "see", "due", "use", "cf"}
 _CONDITIONAL = {"for", "if", "when", "whenever", "provided", "where", "with", "given", "assuming"}
 FILLERS = _CONDITIONAL | {"all", "any", "every", "each", "that", "and", "real", "as"}
@@ -82,7 +83,7 @@ def words(node: Node) -> list[str]:
 class _Splitter:
     def __init__(self, environment: str) -> None:
         self.found = [Chain()]
-        self.one_formula = environment == "multline"
+        self.one_formula, self.gathered = environment == "multline", environment == "gather"
         self.columns = False  # whether the row above held several chains side by side
 
     def split(self, nodes: list[Node]) -> list[Chain]:
@@ -140,7 +141,7 @@ class _Splitter:
         elif node.sign == "-" and not punctuated:
             own = list(takewhile(lambda each: each.sign not in _SIGNS, rest))
             if chain.signs and len(own) < len(rest) and not (self.one_formula and new_row):
-                if own[-1].sign == "&":
+                if own[-1].sign == "&" or (self.gathered and new_row):
                     self.found.append(Chain())
                 elif "&" not in signs and (new_row or r"\quad" in signs):
                     chain.add(doubt)

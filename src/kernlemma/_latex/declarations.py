@@ -2,7 +2,7 @@ r"""Declarations, facts, limits and side conditions that are written in LaTeX.""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TypeVar
 
@@ -174,6 +174,7 @@ def conditions(reader: Reader, nodes: Sequence[Node]) -> Conditions:
             reader.limits += [moving] * (moving not in reader.limits)
             found.relations += sides
             continue
+        piece = [replace(node, text="=") if node.sign == ":=" else node for node in piece]
         first, *rest = split(piece, *tex.RELATIONS, r"\in")
         named = _is_name(first)
         if not rest:

@@ -157,6 +157,8 @@ class Document:
             if token.depth == 0:
                 self.macros.start_formula()
             return self.macros.expand(token, self._stream, name)
+        if macro and macro.ends and not (macro.body or macro.fault):  # It hides its arguments.
+            return self.macros.expand(token, self._stream, name)
         if self._stream.peek() == "{" and not name:  # An argument is no group.
             self._groups.append("argument")
             self._stream.take()

@@ -1,7 +1,7 @@
 """The declarations, facts and limits in force at one place of a paper, in the plain language."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -72,6 +72,29 @@ class Hypotheses:
         while more := {e.names[0] for e in equations if _bare(e.uses) & names} - names:
             names = names | more
         return names
+
+    def after(self, inner: "Hypotheses", place: str) -> "Hypotheses":
+        """These again, at the end of an environment."""
+        ended = (fact for fact in inner.assume if fact not in self.assume)
+        notes = [
+            (names_of(f), f"{f} ceased to hold at {place}, with its environment") for f in ended
+        ]
+        return replace(self, lapsed=(*self.lapsed, *notes))
+
+    def notes(self, names: Set[str]) -> list[str]:
+        """Why the author may believe more of these names than is in force."""
+        found = [
+            f"{text}."
+            for its, text in self.lapsed
+            if its & names and _is_about(its, self._closure(names))
+        ][-2:]
+        for fact in self.assume:
+            indices = {*re.findall(r"\[(\w+)\]", fact)} & names_of(fact) - names
+            if names & names_of(fact):
+                found += [
+                    f"{fact} speaks of one {i}; for all, write forall {i}: {fact}" for i in indices
+                ]
+        return found
 
     def moving(self, limit: str, *side: str) -> "Hypotheses":
         kept = (each for each in self.limits if _mover(each[0]) != _mover(limit))
@@ -154,6 +177,10 @@ def _mover(limit: str) -> str:
 
 def _bare(names: Iterable[str]) -> set[str]:
     return {name.rstrip("(") for name in names}
+
+
+def _is_about(fact: Set[str], names: Set[str]) -> bool:
+    return all(name in names for name in fact if name[-1] != "(")
 
 
 def _ties(first: set[str], second: set[str]) -> bool:

@@ -55,6 +55,8 @@ def fault(cause: str, token: Token) -> Node:
 def arranged(tokens: Iterable[Token]) -> list[Node]:
     """A formula's nodes, with its `GAPS` where they stand outside all brackets."""
     found = bracketed(_nodes(tokens, "", 0))
+    if [node.sign for node in found[:2]] == [r"\{", r"\quad"]:  # a brace beside aligned rows
+        del found[0]
     if found and found[0].sign == r"\array":  # With no brackets around it, it only aligns.
         ending = Node("sign", "\\\\", found[0].token)
         found[:1] = [node for row in found[0].parts for node in (*row, ending)]
@@ -98,6 +100,8 @@ def _nodes(tokens: Iterable[Token], font: str, depth: int) -> list[Node]:
             parts = bracketed(found), _inner(stream.waiting[::-1], font, depth + 1)
             return [Node("sign", r"\frac" if token.text == r"\over" else r"\binom", token, parts)]
         elif new := _next(stream, font, depth):
+            if found and found[-1].bracket == "{" and spelling(_unbraced(found[-1:])) == ":":
+                found[-1:] = _unbraced(found[-1:])
             if found and (pair := _PAIRS.get((found[-1].sign, new[0].sign))):
                 new[0] = replace(found.pop(), text=pair, parts=new[0].parts)
             if found and (found[-1].sign, new[0].sign) == ("!", "=") and found[-1].token.spaced:
@@ -143,10 +147,14 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
     text = token.text
     if text in tex.INVISIBLE or text[0] == "%":
         return []
-    if text.endswith("penalty"):
-        while stream.peek().isdigit() or stream.peek() in ("=", "-"):
-            stream.take()
-        return []
+    if text in tex.MEASURED:
+        ahead = "".join(
+            each.text if len(each.text) == 1 else "?" for each in stream.waiting[:-16:-1]
+        )
+        unit = "" if text.endswith("penalty") else "(mu|pt|em|ex|mm|cm|in)"
+        if length := re.match(rf"=?-?[\d.]+{unit}", ahead):
+            del stream.waiting[-length.end() :]
+            return []
     if text in tex.INVISIBLE_WITH_ARGUMENT or text == r"\hspace":
         stream.skip("*")
         stream.argument()
@@ -269,6 +277,8 @@ def _prose(token: Token, inside: list[Token], padded: bool, font: str, depth: in
     if not inside:
         return []
     text = spelled(inside)
+    if text in (".", ",", ";"):
+        return [Node("sign", text, token)]
     if text.isascii() and text.isalnum() and not (inside[0].spaced or (padded and len(text) > 1)):
         return _words(_nodes(inside, font or "upright", depth + 1))
     words: list[Token] = []

@@ -7,6 +7,7 @@ would commute, be constant in a sum, and multiply its bracket.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._expr.tree import fresh
@@ -56,6 +57,8 @@ def named(reader: "Reader", row: Row) -> Term:
         stem = "I"
     if stem == "I" and stem not in context.kinds and _is_size(reader, scripts.below):
         scripts.below = None
+    if member := _member(reader, stem, scripts.below):
+        return reader.scripted(member, replace(scripts, below=None), first.token)
     name = _with_subscript(reader, stem, scripts, first.token)
     if name in context.functions:
         return _called(reader, name, scripts, row, first.token)
@@ -199,6 +202,23 @@ def _suffix(below: Sequence[Node]) -> str:
     suffix = "".join(parts).strip("_")
     form = r"(?!\w*_(plus|minus)_)\w+|[A-Za-z]+_(plus|minus)_[1-9]\d*"
     return suffix if plain and re.fullmatch(form, suffix, re.ASCII) else ""
+
+
+def _member(reader: "Reader", stem: str, below: list[Node] | None) -> Term | None:
+    """`S_{n+1}`, where `S_n` is defined by a formula in n."""
+    context = reader.context
+    if not below or any(node.kind == "word" for node in below):
+        return None
+    name, sizes = f"{stem}_{_suffix(below)}", set().union(*context.sizes.values())
+    is_own = name in context.kinds or any(name in uses for uses in context.uses.values())
+    for family, uses in context.uses.items():
+        letter, _, index = family.rpartition("_")
+        if letter == stem and index in uses - sizes and family not in context.functions:
+            if name == family:
+                return Term(family)
+            if not is_own and context.kinds.get(stem, "scalar") == "scalar":
+                return call("subs", family, index, reader.formula(below))
+    return None
 
 
 def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, token: Token) -> str:

@@ -170,7 +170,7 @@ def displays(path: str) -> list[Display]:
         elif item.verb == "begin":
             outer.append(given)
         elif item.verb == "end":
-            given = outer.pop()
+            given = outer.pop().after(given, item.token.place)
         elif item.verb != "check":
             with _blaming(item):
                 if not (new := within(_MARK_WORK, partial(_obeyed, item, given, document))):

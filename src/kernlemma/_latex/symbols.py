@@ -118,11 +118,13 @@ INVISIBLE = {r"\!", r"\/"} | _commands(
     "nonumber notag displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits qedhere "
     "qed relax allowbreak nobreak protect xspace strut mathstrut negthinspace negmedspace small "
     "footnotesize scriptsize tiny normalsize large par MoveEqLeft displaybreak middle "
-    "footnotemark"
+    "footnotemark delimsize"
 )
 INVISIBLE_WITH_ARGUMENT = _commands(
-    "label tag phantom hphantom vphantom vspace color intertext shortintertext footnote"
+    "label tag phantom hphantom vphantom vspace color intertext shortintertext footnote mspace"
 )
+# These are followed by a number or a length.
+MEASURED = _commands("kern mkern hskip mskip penalty postdisplaypenalty predisplaypenalty")
 # What these print is their last argument. The others hold a colour, or a remark on the step.
 STACKED = _commands("overset underset stackrel")
 WRAPPERS = dict.fromkeys(

@@ -77,7 +77,7 @@ def _judged(display: Display, relation: Relation, decide: Decide) -> tuple[Check
     # A proof needs no note, and a refutation's first sentence only repeats its witness.
     notes = [*result.evidence[result.verdict == "refuted" :]] * (result.verdict != "proved")
     if not result:
-        notes += [f"{text}." for its, text in given.lapsed if its & names]
+        notes += given.notes(names)
     checked = replace(
         step,
         text=source.statement + f", given {', '.join(source.assume)}" * bool(source.assume),

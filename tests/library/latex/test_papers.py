@@ -117,6 +117,7 @@ def test_a_mark_ends_with_its_environment_or_a_new_declaration(paper, here):
     anew = f"% kl: let x: real\n% kl: assume x > 1\n{check}% kl: let x: real\n{check}"
     claims = here("verify", paper(inside + check + anew), "--json").json["claims"]
     assert [claim["verdict"] for claim in claims] == ["proved", "refuted", "proved", "refuted"]
+    assert "x >= 0 ceased to hold at paper.tex:5" in " ".join(claims[1]["evidence"])
     assert "x > 1 ceased to hold at paper.tex:12" in " ".join(claims[-1]["evidence"])
 
 
@@ -127,6 +128,7 @@ def test_macros_are_followed_across_files(paper):
         \input{macros} \newcommand{\low}{0} % \renewcommand{\low}{1}
         \iffalse \renewcommand{\low}{2} \fi {\renewcommand{\low}{3}}
         \begin{verbatim} \renewcommand{\low}{4} \end{verbatim}
+        \newcommand{\hide}[1]{} \hide{\gdef\low{5}}
         \input parts/one
     """
     (display,) = displays(paper(main))

@@ -43,6 +43,8 @@ READINGS = {
         "integral(2*x, x, 0, 1) = subs(x^2, x, 1) - subs(x^2, x, 0)"
     ),
     r"\left.\frac{d}{dx} x^3\right|_{x=2} = [y]_+": "subs(diff(x^3, x), x, 2) = max(y, 0)",
+    r"q \mathrel{\mathop:}= p \mkern-2mu \le 1 \text{.}": "p <= 1",
+    r"\left\{ \begin{aligned} p &= q \\ r &= s \end{aligned} \right.": "p = q and r = s",
     r"e^x \ge ex": "exp(x) >= exp(1)*x",
     r"q \overset{\text{def}}{=} 1 - p \le 1": "1 - p <= 1",
     r"p \le q && \text{(Young with $r = 2$)} \\ &\le r && \text{choice of $r$}": "p <= q <= r",
@@ -164,6 +166,11 @@ def test_a_range_may_come_first_or_bound_several_names():
     assert plain("p*q < 1", assume=[r"$0 < p, q < 1$"]).assume == ("0 < p < 1", "0 < q < 1")
     found = plain(r"e^h = 1 + O(h) \quad \text{as } h \to 0^+")
     assert (found.limit, found.assume) == (("h -> 0",), ("h > 0",))
+
+
+def test_a_definition_with_an_index_has_other_members():
+    found = plain(r"\sum_{t=1}^2 \eta_t = \eta_1 + \eta_0", [r"\eta_t = \eta_0/t"])
+    assert found.statement == "sum(eta_t, t, 1, 2) = subs(eta_t, t, 1) + eta_0"
 
 
 def test_a_hypothesis_with_two_readings_is_refused():
