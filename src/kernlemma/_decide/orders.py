@@ -10,20 +10,21 @@ from flint import arb, fmpq
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError, Undecided
 from .._base.result import Result
-from .._expr.arithmetic import ZERO, infinite
+from .._expr.arithmetic import INFINITY, ZERO, infinite
 from .._expr.calculus import FUNCTION
 from .._expr.evaluator import Evaluator
 from .._expr.statement import Statement, read
-from .._expr.tree import INTEGER, Expr, make, substitute
+from .._expr.tree import INTEGER, Expr, substitute
 from .._numbers.reals import ball
 from .._numbers.refine import refine
 from .._procedures.series.expansion import Expansion, explore
+from .._procedures.series.limits import approaching
 from .._procedures.series.orders import Order
-from .._procedures.series.regimes import Split
+from .._procedures.series.regimes import Regime, variables
 from .._prove.orders import Outcome, Search
 from .._prove.prover import searching
 from .._search.paths import Path
-from .._search.readable import at_infinity, readable, size_of
+from .._search.readable import readable, size_of
 from . import wording
 from .verdict import DECIDERS, certified
 
@@ -103,7 +104,7 @@ def _witness(search: Search, path: Path) -> dict[str, str]:
         if name not in order.moving and name not in ("path", "ratio") and name in path.values:
             witness[name] = _value_text(x, path.values[name])
     error, bound = (substitute(side, path.values) for side in (order.error, order.bound))
-    growth = within(_WORK_FOR_WORDS, lambda: _growth(error, bound, t, names))
+    growth = within(_WORK_FOR_WORDS, lambda: _growth(search, error, bound, t, names))
     witness["ratio"] = growth or "tends to infinity"
     return witness | (within(_WORK_FOR_WORDS, lambda: _ratios(error / bound, t, led)) or {})
 
@@ -119,15 +120,20 @@ def _value_text(x: Expr, value: Expr) -> str:
     return f"{f'({listed})' if x.type == FUNCTION and variables[1:] else listed} -> {value}"
 
 
-def _growth(error: Expr, bound: Expr, t: Expr, names: dict[str, Expr]) -> str | None:
-    for length in (4, 16):
-        at = at_infinity([t], length)
-        with suppress(Inconclusive, Split):
-            if not at(bound):
-                return "is infinite: the bound is 0"
-            ratio = at.lead(at(error))[0] / at.lead(at(bound))[0]
-            return f"grows like {size_of([ratio], at.scale.regime, names)}"
-    return None
+def _growth(search: Search, error: Expr, bound: Expr, t: Expr, names: dict[str, Expr]) -> str | None:
+    def growth(at: Expansion) -> str:
+        if not at(bound):
+            return "is infinite: the bound is 0"
+        ratio = at.lead(at(error))[0] / at.lead(at(bound))[0]
+        if len(at.scale.regime.values) > 1 and ratio.degrees is None:  # in one residue of t
+            return "tends to infinity"
+        large = variables(ratio.tree, "large")
+        shown = dict.fromkeys((x.name for x in large), names.get(t.name, t))
+        return f"grows like {readable(ratio.tree, large, shown)}"
+
+    start = approaching(Regime({t.name: t}), t, INFINITY)
+    _, found = next(explore(start, search.holds, growth))
+    return found if isinstance(found, str) else None
 
 
 def _ratios(ratio: Expr, t: Expr, led: Expr | None) -> dict[str, str]:
@@ -154,24 +160,24 @@ def _ratios(ratio: Expr, t: Expr, led: Expr | None) -> dict[str, str]:
 def _repair(search: Search) -> str | None:
     """The size of the error's largest terms, as the bound."""
     statement, order = search.statement, search.order
-    left, right, _ = statement.goal.args
 
     def size(at: Expansion) -> Expr | None:
         if not all(infinite(end) or end == ZERO for end in order.limits.values()):
             return None
         error = at(order.error)
+        sizes = at.leaders(error) if len(order.moving) == 1 else at.bound(error).rest
         if not error.terms:
             at.sign(error)  # which asks for a longer series
-        return size_of(at.bound(error).rest, at.scale.regime)
+        return size_of(sizes, at.scale.regime)
 
     _, bound = next(explore(order.regimes()[:1], search.holds, size))
     if not isinstance(bound, Expr) or not bound.free <= statement.symbols.keys():
         return None
     if order.regimes()[1:] and bound.op not in ("symbol", "pow", "number"):
         return None  # On its other side, this may have no real value.
-    goal = make("big_o", left, right, bound)
+    goal = f"{statement.source.statement.strip().rpartition('O(')[0]}O({bound})"
     with suppress(Inconclusive, InputError):
-        mended = Search(read(replace(statement.source, statement=str(goal)), typed=False))
+        mended = Search(read(replace(statement.source, statement=goal), typed=False))
         if proof := mended.proof():
             certified(mended.statement, "proved", proof)
             return f"change it to {goal}"

@@ -111,10 +111,23 @@ class Search:
         free = self.fixed.symbols.keys() - self.order.moving.keys()
         parts = subtrees(error, *goal.facts)
         numbers = [x for x in parts if x.name in free and x.type.is_scalar and not x.type.random]
-        for c in (ONE, make("mul", 100, *(1 + x**2 for x in numbers))):
-            yield lambda c=c: Outcome(
-                opened(self.statement, "proved", "constant", constant=c, within=_WITHIN)
-            )
+        quantified = frozenset().union(*(f.free for f in goal.facts if f.op == "forall"))
+        steps = make("and", *self.statement.declared).free
+        bounds = [x for x in numbers if x.name in quantified and x.name not in steps]
+        for c in (ONE, *bounds[-2:], make("mul", 100, *(1 + x**2 for x in numbers))):
+            yield lambda c=c: Outcome(self._with_constant(c))
+
+    def _with_constant(self, c: Expr) -> Proof | None:
+        return opened(
+            self.statement, "proved", "constant", self._from_the_start, constant=c, within=_WITHIN
+        )
+
+    def _from_the_start(self, goal: Goal) -> Proof | None:
+        """An induction along a recurrence must not begin only near the limit."""
+        late = {self.order.moving[name] >= _WITHIN for name in self.order.limits}
+        if not (self.statement.recurrences and late & set(goal.facts)):
+            return prove(goal)
+        return by(goal, "only", facts=[i for i, f in enumerate(goal.facts) if f not in late])
 
     def _below(self, larger: Expr, equal: bool = True) -> Proof | None:
         error = self.order.error
@@ -127,7 +140,7 @@ class Search:
             parts = conjuncts(goal.claim)
             if parts[1:]:
                 return by(goal, "split", [*[prove] * len(parts[1:]), compared])
-            return having(goal, lemmas, first(evident, rest))
+            return having(goal, lemmas, first(evident, rest), self._from_the_start)
 
         return self._opened(
             "proved", "order", {"majorant": str(larger), "within": _WITHIN}, compared
@@ -186,4 +199,5 @@ class Search:
             "values": {name: written_value(value) for name, value in path.values.items()},
         }
         parameters |= {} if form is None else {"error": str(form), "within": _WITHIN}
-        return within(_WORK_FOR_A_PATH, lambda: self._opened("refuted", "path", parameters))
+        start = prove if form is None else self._from_the_start
+        return within(_WORK_FOR_A_PATH, lambda: self._opened("refuted", "path", parameters, start))

@@ -72,8 +72,9 @@ def solutions(statement: Statement) -> Values:
                 continue
             growth = make("prod", a, k, start + 1, t) if k.name in a.free else a ** (t - start)
             growth = ONE if a == ONE else growth
-            added = ZERO if b == ZERO else make("sum", readable(a ** (t - k) * b), k, start + 1, t)
-            found[name] = make("lambda", rule.initial[start] * growth + added, t)
+            weighted = b if a == ONE else a ** (start - k) * b
+            added = [make("sum", weighted, k, start + 1, t)] * (b != ZERO)
+            found[name] = make("lambda", growth * make("add", rule.initial[start], *added), t)
     return found
 
 

@@ -20,7 +20,7 @@ from .asymptotics import AT_INFINITY, Approximation, at_singularity
 from .constants import ONE, Constant, alone, normal, rational
 from .monomials import Log, Monomial, forget_products, generated
 from .reduction import reduced
-from .regimes import Holds, Regime, Scale, Split, variables
+from .regimes import Holds, Regime, Scale, Split, quietly, variables
 from .series import Arithmetic, Series, Short, single
 
 Value = TypeVar("Value")
@@ -63,7 +63,8 @@ class Expansion(Arithmetic):
                 raise open_questions[0]
             return not decisive
         moving = [x for name, x in self.scale.regime.moving.items() if name in formula.free]
-        far = [x >= 2 for x in moving if self.sign(self(x - 2)) > 0]
+        ranges = (r for x in moving for r in (x >= 2, x > 0, x < 0, 2 * x <= 1, 2 * x >= -1))
+        far = [each for each in ranges if quietly(self.truth, each)]
         closed = reduce(lambda f, x: make("forall", f, x), moving, implies(far, formula))
         if variables(formula) or not self.scale.holds(closed):
             raise Undecided(f"it is not known that {formula}")
