@@ -120,7 +120,9 @@ def _value_text(x: Expr, value: Expr) -> str:
     return f"{f'({listed})' if x.type == FUNCTION and variables[1:] else listed} -> {value}"
 
 
-def _growth(search: Search, error: Expr, bound: Expr, t: Expr, names: dict[str, Expr]) -> str | None:
+def _growth(
+    search: Search, error: Expr, bound: Expr, t: Expr, names: dict[str, Expr]
+) -> str | None:
     def growth(at: Expansion) -> str:
         if not at(bound):
             return "is infinite: the bound is 0"

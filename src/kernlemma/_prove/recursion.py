@@ -28,7 +28,7 @@ def given_sequences(goal: Goal) -> Proof | None:
         return Draft(own).keep({*goal.facts, *cheap}.__contains__).close(_part)
 
     proof = by(goal, "split", part) if goal.claim.op == "and" else part(goal)
-    if not proof and not goal.facts:
+    if not proof and not goal.facts and goal.claim.op == "and":
         raise Settled(None)
     return proof
 
