@@ -372,11 +372,36 @@ def _shifted(algebra: Algebra, expr: Expr) -> Quotient | None:
     if order:
         n = int(order[0].value or 0)
         steps = (direction * (-1) ** n * math.factorial(n) * each ** (-n - 1) for each in between)
-        return algebra.sum(algebra.atom(make(expr.op, *order, start)), *map(algebra, steps))
+        known = _polygamma_at(n, start.value)
+        first = algebra(known) if known else algebra.atom(make(expr.op, *order, start))
+        return algebra.sum(first, *map(algebra, steps))
     known = {fmpq(1): number(1), fmpq(1, 2): sqrt(PI)}.get(start.value)
     first = algebra(known) if known else algebra.atom(make("gamma", start))
     algebra.note(first, POSITIVE if algebra.holds(start > 0) else NONZERO)
     return algebra.product(first, *(algebra(each**direction) for each in between))
+
+
+def _polygamma_at(n: int, x: fmpq | None) -> Expr | None:
+    """At 1, and at the fractions below it with the smallest denominators."""
+    if x is None or not 0 < x <= 1:
+        return None
+    if n == 0 and x.q in (1, 2, 3, 4, 6):
+        logs = {1: number(0), 2: 2 * log(2), 3: 3 * log(3) / 2, 4: 3 * log(2)}
+        logs[6] = logs[2] + logs[3]
+        turn = PI * make("cot", x * PI) / 2 if x.q > 2 else number(0)
+        return -make("euler_gamma") - logs[int(x.q)] - turn
+    if n and x.q <= 2:
+        return (-1) ** (n + 1) * math.factorial(n) * (2 ** (n + 1) - 1) ** int(x.q - 1) * make("zeta", n + 1)
+    return PI**2 + 8 * int(2 - x.p) * make("catalan") if (n, x.q) == (1, 4) else None
+
+
+@law("zeta")
+def _zeta(algebra: Algebra, expr: Expr) -> Quotient | None:
+    s = algebra(expr.args[0]).constant
+    if s not in range(2, 100, 2):
+        return None
+    n = int(s.p)
+    return algebra(abs(fmpq.bernoulli(n)) / (2 * math.factorial(n)) * (2 * PI) ** n)
 
 
 @law("binomial")

@@ -66,11 +66,10 @@ def cut(goal: Goal, fold: str, after: str) -> list[Goal]:
     """A sum or a product is that of its terms up to an index, joined with that of the later ones."""
     whole, m = _fold(goal, fold, "sum", "prod"), goal.number(after)
     low, high = whole.args[2:]
-    need(m.type == INTEGER and not infinite(low), "the cut is at no whole number")
+    need(m.type == INTEGER and is_finite(whole), "the cut is at no whole number of a finite range")
     head, tail = over(whole, low, m), over(whole, m + 1, high)
-    conditions = [low <= m + 1, *(convergence(whole) or [m <= high])]
     joined = make("=", whole, make(FOLDS[whole.op], head, tail))
-    return [goal.asking(make("and", *conditions)), goal.knowing(*convergence(tail), joined)]
+    return [goal.asking(make("and", low <= m + 1, m <= high)), goal.knowing(joined)]
 
 
 @rule("swap")

@@ -113,6 +113,23 @@ def _every(at: Evaluator, body: Expr, k: Expr) -> bool:
     return all(at.at(k, at.number(i))(body) for i in range(low, high + 1))
 
 
+def _extrapolated(at: Evaluator, term: Expr, k: Expr, low: int) -> float:
+    """An estimate of a series: Aitken's method, repeated on the sums of 4, 8, 16, ... terms."""
+    sums, total = [], 0.0
+    for count in range(1, 1025):
+        total += at.at(k, float(low + count - 1))(term)
+        if count >= 4 and not count & (count - 1):
+            sums.append(total)
+            if sums[2:] and abs(total - sums[-2]) <= 1e-13 * abs(total):
+                return total
+    if abs(sums[-1] - sums[-2]) > 0.98 * abs(sums[-2] - sums[-3]):
+        raise Unevaluable("a series seems to diverge")
+    while sums[2:]:
+        triples = zip(sums, sums[1:], sums[2:], strict=False)
+        sums = [c - (c - b) ** 2 / (c - 2 * b + a) if c - b != b - a else c for a, b, c in triples]
+    return sums[-1]
+
+
 def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
     step = FOLDS[name]
 
@@ -131,6 +148,8 @@ def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
         return inner
 
     def evaluate(at: Evaluator, term: Expr, k: Expr, low: Expr, high: Expr) -> Value:
+        if (name, at.kind, infinite(low), infinite(high)) == ("sum", "float", 0, 1):
+            return _extrapolated(at, term, k, whole_value(at, low))
         if infinite(low) or infinite(high):
             raise Unevaluable(f"an infinite {name} has no numerical value here")
         indices = range(whole_value(at, low), whole_value(at, high) + 1)

@@ -9,11 +9,14 @@ from .._checker.goal import Goal, Proof
 from .._checker.polynomials import coefficients, generators
 from .._checker.signs import AT_LEAST_0
 from .._expr.arithmetic import ONE
+from .._expr.conditions import defined
 from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make
-from .._search.drawing import seems_false
+from .._search.drawing import seems_true
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, by, evident, first, prove, tactic, up_to, view
+
+_MOST_ADDENDS = 40
 
 
 def slack(relation: Expr) -> Expr:
@@ -22,17 +25,40 @@ def slack(relation: Expr) -> Expr:
     return right - left if relation.op[0] == "<" else left - right
 
 
+def addends(tree: Expr) -> list[Expr]:
+    """With products multiplied out, but not powers."""
+    if tree.op == "add":
+        return [each for part in tree.args for each in addends(part)]
+    found = [ONE]
+    for factor in tree.args if tree.op == "mul" else ():
+        found = [a * b for a in found for b in addends(factor)]
+        if len(found) > _MOST_ADDENDS:
+            return [tree]
+    return found if tree.op == "mul" else [tree]
+
+
+def tidied(tree: Expr) -> Expr:
+    """In normal form, where it is defined."""
+    algebra = Algebra([c for c in defined(tree) if c.op != "forall"], [tree])
+    return algebra.tree(algebra(tree))
+
+
+def _guess(goal: Goal) -> bool | None:
+    return within(8000, lambda: seems_true(goal))
+
+
 def _is_false(goal: Goal) -> bool:
-    return bool(within(8000, lambda: seems_false(goal)))
+    return _guess(goal) is False
 
 
 def by_bounds(goal: Goal) -> Proof | None:
-    return None if _is_false(goal) else _reduced(goal)
+    draft = Draft(goal).keep(lambda fact: fact.op != "summable")
+    return None if _is_false(draft.goal) else draft.close(_reduced)
 
 
 def _reduced(goal: Goal) -> Proof | None:
     draft = Draft(goal).keep(lambda fact: fact.free <= goal.claim.free)
-    if draft.steps and _is_false(draft.goal):
+    if draft.steps and not _guess(draft.goal):
         draft = Draft(goal)
     small = draft.goal
     if proof := evident(small):

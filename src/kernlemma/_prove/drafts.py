@@ -32,6 +32,10 @@ class Draft:
         """Whether the lemma is new, and was proved."""
         return lemma not in self.goal.facts and self.step("have", [how], fact=lemma)
 
+    def extend(self, other: "Draft") -> None:
+        """Go on as a draft does that began at this one's goal."""
+        self.goal, self.steps = other.goal, [*self.steps, *other.steps]
+
     def keep(self, wanted: Callable[[Expr], bool]) -> "Draft":
         places = [place for place, fact in enumerate(self.goal.facts) if wanted(fact)]
         if len(places) < len(self.goal.facts):

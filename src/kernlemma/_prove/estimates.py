@@ -1,8 +1,99 @@
 """Closed forms and bounds for sums whose terms are given by a formula."""
 
-from .drafts import Draft
-from .prover import Prover
+from contextlib import suppress
+
+from .._checker.convergence import known_series
+from .._checker.folds import folded
+from .._checker.goal import Goal
+from .._expr.arithmetic import INFINITY
+from .._expr.sequences import over, term_at
+from .._expr.tree import INTEGER, REAL, Expr, make, substitute
+from .calculus.primitives import primitive
+from .drafts import Draft, capped
+from .entries import by_numbers, folds_in, has_sequences, outline, plainly, termwise
+from .induction import induct
+from .infinite import summed
+from .prover import Prover, prove
+from .sum_lemmas import written_sums
+from .tables import antidifference, binomial_parts
+
+_step = capped(25_000, by_numbers)
 
 
-def explicit_sums(draft: Draft, how: Prover) -> bool:
+def _explicit(goal: Goal) -> list[Expr]:
+    sums = written_sums(goal.claim, *(fact for fact in goal.facts if fact.op != "forall"))
+    atoms = outline(goal.asking(make("add", *sums) > 0))
+    plain = [each for each in sums if not has_sequences(each) and not folds_in(each.args[0])]
+    return [each for each in plain if folds_in(atoms.tree(atoms(each)))][:4]
+
+
+def closed_forms(draft: Draft, how: Prover) -> bool:
+    return any(
+        [_binomial(draft, fold) or _telescoped(draft, fold) for fold in _explicit(draft.goal)]
+    )  # noqa: C419
+
+
+def _telescoped(draft: Draft, fold: Expr) -> bool:
+    k, (low, high) = draft.goal.introducing("k", INTEGER)[1], fold.args[2:]
+    with suppress(ValueError, ArithmeticError):
+        if g := antidifference(term_at(fold, k), k):
+            first = substitute(g, {k.name: low})
+
+            def claim_at(m: Expr) -> Expr:
+                return make("=", over(fold, low, m), substitute(g, {k.name: m + 1}) - first)
+
+            return induct(draft, claim_at, low, high, _step)
     return False
+
+
+def _binomial(draft: Draft, fold: Expr) -> bool:
+    """The binomial theorem and its kin. The sum may lack its first terms."""
+    k, (low, high) = draft.goal.introducing("k", INTEGER)[1], fold.args[2:]
+    with suppress(ValueError, ArithmeticError):
+        parts = binomial_parts(term_at(fold, k), k, high) if low.value in range(3) else None
+        if not parts:
+            return False
+        own, terms = Draft(draft.goal), []
+        for factor, name, values, _ in parts:
+            own.step("known series", [plainly], name=name, terms=values)
+            terms.append(factor * term_at(known_series(name, values)[0], k))
+        same = make("=", fold, folded("sum", make("add", *terms), k, low, high))
+        if own.have(same, termwise(capped(30_000, prove))):
+            draft.extend(own)
+            return True
+    return False
+
+
+def whole_series(draft: Draft, how: Prover) -> bool:
+    """Where the terms keep their sign, the rest of a known series has that sign."""
+    found = False
+    for fold in _explicit(draft.goal):
+        low, high = fold.args[2:]
+        own, rest = Draft(draft.goal), over(fold, high + 1, INFINITY)
+        series = over(fold, low, INFINITY)
+        if summed(own, series) and own.step("restart", [prove], series=series, start=high + 1):
+            if any(own.have(make(sign, rest, 0), termwise(_step)) for sign in (">", ">=", "<")):
+                draft.extend(own)
+                found = True
+    return found
+
+
+def integrals(draft: Draft, how: Prover) -> bool:
+    """Monotone terms lie between the integrals over the steps before and after them."""
+    found = False
+    for fold in _explicit(draft.goal):
+        wider, t = draft.goal.introducing("u", REAL)
+        (low, high), f = fold.args[2:], term_at(fold, t)
+        with suppress(ValueError, ArithmeticError):
+            guess = primitive(draft.goal, wider.supposing(t >= low), t, f)
+            for shift in (0, 1) if guess else ():
+
+                def claim_at(m: Expr, sign: str, shift: int = shift, fold: Expr = fold) -> Expr:
+                    ends = (substitute(guess.whole, {t.name: end + shift}) for end in (m, low))
+                    return make(
+                        sign, over(fold, low, m), next(ends) - next(ends) + term_at(fold, low)
+                    )
+
+                claims = (lambda m, sign=sign: claim_at(m, sign) for sign in ("<=", ">="))
+                found |= any(induct(draft, each, low, high, _step) for each in claims)
+    return found

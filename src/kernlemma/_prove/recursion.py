@@ -44,7 +44,7 @@ def _part(goal: Goal) -> Proof | None:
     if not is_quantified(claim) or is_endless(claim.args[0]):
         return prove(goal)
     firsts = (rule.first for rule in recurrences_among(goal.facts))
-    last = max([0, *_special_indices(claim, *goal.facts), *firsts]) + 2
+    last = max([0, *special_indices(claim, *goal.facts), *firsts]) + 2
     draft, head = Draft(goal), clipped(claim, last)
     if not draft.have(head, _evaluated):
         return prove(goal)
@@ -60,7 +60,7 @@ def _part(goal: Goal) -> Proof | None:
     return draft.keep(lambda fact: fact != head).close(prove)
 
 
-def _special_indices(*trees: Expr) -> list[int]:
+def special_indices(*trees: Expr) -> list[int]:
     """Those that a table of entries names."""
     conditions = [c for p in subtrees(*trees) if p.op == "piecewise" for c in p.args[1::2]]
     sides = [side for c in conditions if is_comparison(c) for side in c.args]

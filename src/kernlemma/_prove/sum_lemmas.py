@@ -12,7 +12,7 @@ from .._expr.derivative import derivative
 from .._expr.logic import is_comparison
 from .._expr.sequences import is_finite, over, term_at
 from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees
-from .bounds import slack
+from .bounds import addends, slack, tidied
 from .drafts import Draft, capped
 from .entries import (
     at_a_term,
@@ -23,7 +23,8 @@ from .entries import (
     plainly,
     termwise,
 )
-from .induction import addends, step_facts, tidied, weighted_facts
+from .induction import step_facts
+from .potentials import weighted_facts
 from .prover import Prover, evident, prove, view
 
 _FOR_A_TERM = 20_000
@@ -160,28 +161,50 @@ def summed_facts(draft: Draft, how: Prover) -> bool:
 
 
 def bounded_terms(draft: Draft, how: Prover) -> bool:
-    """Put a bound from the facts for the entries in a sum."""
+    """Put bounds from the facts for the entries in a sum."""
     goal, found = draft.goal, False
-    bounds: dict[Expr, list[Expr]] = {}
     k = goal.introducing("k", INTEGER)[1]
+    for fold in dict.fromkeys(written_sums(goal.claim) or sum_atoms(goal)):
+        signs = ["<=", ">="]
+        for term in islice(bounded(goal, term_at(fold, k), k), 6):
+            other = folded("sum", term, k, *fold.args[2:])
+            if not has_sequences(other) or _is_known(goal, other):
+                for sign in signs:
+                    if draft.have(make(sign, fold, other), termwise(capped(_FOR_A_TERM, how))):
+                        signs, found = [each for each in signs if each != sign], True
+                        break
+    return found
+
+
+def bounded(goal: Goal, term: Expr, k: Expr) -> Iterator[Expr]:
+    """The term with bounds that the facts give in the place of its entries, or of some."""
+    bounds: dict[Expr, list[Expr]] = {}
     for fact, relation, shifts in step_facts(goal):
-        for side, bound in (relation.args, relation.args[::-1]) if is_comparison(relation) else ():
-            if entries_in(side) and not entries_in(bound) and relation.op != "!=":
-                at_k = {fact.args[1].name: k}
-                side, bound = substitute(side, at_k), substitute(bound, at_k)
-                bounds.setdefault(side, []).append(bound)
-                if side.op == "abs":
-                    bounds.setdefault(side.args[0], []).extend([bound, -bound])
-    for fold in written_sums(goal.claim) + sum_atoms(goal):
-        term = term_at(fold, k)
-        for side in (s for s in bounds if s in subtrees(term)):
-            for bound in bounds[side]:
-                other = folded("sum", replace(term, side, bound), k, *fold.args[2:])
-                if bound == ZERO or (has_sequences(other) and not _is_known(draft.goal, other)):
-                    continue
-                lemmas = (make(sign, fold, other) for sign in ("<=", ">="))
-                if not any(map(view(draft.goal).holds, [fold <= other, fold >= other])):
-                    found |= any(draft.have(e, termwise(capped(_FOR_A_TERM, how))) for e in lemmas)
+        for entry in entries_in(term) if is_comparison(relation) and relation.op != "!=" else ():
+            for shift in shifts.get(entry.args[0], ()):
+                there = substitute(relation, {fact.args[1].name: entry.args[1] + -shift})
+                for side, bound in (there.args, there.args[::-1]):
+                    if entries_in(side) and bound != ZERO and entry.args[0].name not in bound.free:
+                        bounds.setdefault(side, []).append(bound)
+                        if side.op == "abs" or (side.op == "pow" and side.args[1].value == 2):
+                            size = bound if side.op == "abs" else make("sqrt", bound)
+                            bounds.setdefault(side.args[0], []).extend([size, -size])
+    found = [term]
+    for side in sorted(bounds, key=lambda side: -side.size):
+        found = [replace(each, side, b) for each in found for b in bounds[side][:2]] + found
+    yield from (each for each in dict.fromkeys(found) if each != term)
+
+
+def triangle(draft: Draft, how: Prover) -> bool:
+    """The size of a sum is at most the sum of the sizes."""
+    goal, found = draft.goal, False
+    for part in subtrees(goal.claim, inside=False):
+        for fold in written_sums(part) if part.op == "abs" else ():
+            size = make("abs", fold.args[0])
+            for sign, term in ("<=", size), (">=", -size):
+                found |= draft.have(
+                    make(sign, fold, make("sum", term, *fold.args[1:])), termwise(how)
+                )
     return found
 
 

@@ -10,18 +10,11 @@ from .._expr.logic import FALSE, SIGNS, is_comparison
 from .._expr.sequences import is_finite, over, term_at
 from .._expr.tree import INTEGER, Expr, alike, make, subtrees
 from . import estimates, sum_lemmas
-from .bounds import slack
+from .bounds import addends, slack, tidied
 from .drafts import Draft, capped
 from .entries import by_numbers, discrete_parts, folds_in, is_quantified, outline, termwise
-from .induction import (
-    addends,
-    far_apart,
-    invariants,
-    plain_induction,
-    step_facts,
-    tidied,
-    with_a_potential,
-)
+from .induction import plain_induction, step_facts
+from .potentials import far_apart, invariants, with_a_potential
 from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, prove, tactic, view
 
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
@@ -31,7 +24,10 @@ _LEMMAS = (
     sum_lemmas.summed_facts,
     sum_lemmas.cauchy_schwarz,
     sum_lemmas.bounded_terms,
-    estimates.explicit_sums,
+    sum_lemmas.triangle,
+    estimates.closed_forms,
+    estimates.whole_series,
+    estimates.integrals,
     sum_lemmas.jensen,
 )
 

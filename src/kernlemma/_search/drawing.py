@@ -21,17 +21,18 @@ _SIZES = [fmpq(p, q) for q in (1, 1, 2, 3, 10) for p in (1, 2, 3)]
 _SIZES += [fmpq(0), fmpq(1, 100), fmpq(5), fmpq(10), fmpq(40)]
 
 
-def seems_false(goal: Goal) -> bool:
-    """By floats. It only saves the search for a proof some time: no verdict rests on it."""
-    symbols = free_symbols(goal.claim, *goal.facts)
+def seems_true(goal: Goal) -> bool | None:
+    """By floats, or None if too few points were found. No verdict rests on it."""
+    symbols, held = free_symbols(goal.claim, *goal.facts), 0
     if not all(x.type.is_scalar for x in symbols):
-        return False
+        return None
     with suppress(Unevaluable):
-        for at in points(symbols, goal.facts, "float", 24):
+        for at in points(symbols, goal.facts, "float", 24 if symbols else 1):
             with suppress(*_FAILURES):
                 if not _holds(goal.claim, at, 1e-7):
-                    return True
-    return False
+                    return False
+                held += 1
+    return True if held > 5 * bool(symbols) else None
 
 
 def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False) -> bool:

@@ -78,7 +78,7 @@ class _Trial:
         try:
             at = self.at(length)
             if all(map(at, facts)):
-                found = min(_margin(relation, at) for relation in conjuncts(self.statement.goal))
+                found = min(margin(relation, at) for relation in conjuncts(self.statement.goal))
                 return found if math.isfinite(found) else math.inf
         except (ValueError, ArithmeticError, RecursionError):
             pass
@@ -115,13 +115,13 @@ def _float_terms(formula: Expr, point: Mapping[str, float]) -> Callable[[int], f
     return cache(lambda i: at.at(t, float(i))(body))
 
 
-def _margin(relation: Expr, at: Evaluator) -> float:
+def margin(relation: Expr, at: Evaluator, rounding: float = 1e-6) -> float:
     if not is_comparison(relation):
         return 1.0 if at(relation) else -1.0
     left, right = map(at, relation.args)
     side = (1 in SIGNS[relation.op]) - (-1 in SIGNS[relation.op])
     gap = (left - right) / (abs(left) + abs(right) + 1e-300)
-    return side * gap if side else abs(gap) if relation.op == "!=" else min(0, 1e-6 - abs(gap))
+    return side * gap if side else abs(gap) if relation.op == "!=" else min(0, rounding - abs(gap))
 
 
 def long_sequences(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
