@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from . import names
+from . import names, undeclared
 from . import symbols as tex
 from .layout import Node, spelling, split
+from .powers import scripted
 from .terms import END, Level, Row, Scripts, Term, ambiguous, call, within
 from .tokens import Token, Unreadable
 
@@ -316,13 +317,13 @@ def _differentiated(
     row.place += length
     with reader.binding(*(name for name in bound if name not in context.kinds)):
         found = reader.formula(own[:length])
-    undeclared = [name for name in found.names if name not in context.kinds]
-    if undeclared and not set(found.names) & {*bound, *context.defined, *context.sizes}:
-        cause = f"{undeclared[0]} is differentiated, but is not defined in terms of {bound[0]}"
+    unknown = [name for name in found.names if name not in context.kinds]
+    if unknown and not set(found.names) & {*bound, *context.defined, *context.sizes}:
+        cause = f"{unknown[0]} is differentiated, but is not defined in terms of {bound[0]}"
         raise Unreadable(cause, sign.token)
     for name, order in variables:
         if sign.sign == r"\nabla":
-            names.require_array(reader, Term(name), "a gradient", sign.token)
+            undeclared.require_array(reader, Term(name), "a gradient", sign.token)
         if array := _array_of(reader, name):
             index = name.removeprefix(f"{array}_")
             if order != "1" or len(index) != len(context.sizes.get(array, ())):
@@ -346,7 +347,7 @@ def _gradient(reader: "Reader", row: Row, token: Token) -> Term:
         )
     row.place += end
     point = reader.formula(row.take().parts[0])
-    names.require_array(reader, point, "a gradient", token)
+    undeclared.require_array(reader, point, "a gradient", token)
     by_formula = name in reader.context.defined
     found = names.at_point(reader, "grad", name, point) if by_formula else call("grad", name, point)
-    return reader.scripted(found, row.scripts(), token)
+    return scripted(reader, found, row.scripts(), token)

@@ -8,11 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from . import binders, names
+from . import binders, names, undeclared
 from . import symbols as tex
 from .chains import FILLERS, words
 from .context import is_function
 from .layout import Node, spelling
+from .powers import scripted
 from .terms import Level, Row, Scripts, Term, ambiguous, call, over, times, within
 from .tokens import Token, Unreadable
 
@@ -49,8 +50,8 @@ def applied(reader: "Reader", row: Row) -> Term | None:
         raise ambiguous(token, f"an inverse or derivative of {name}", "a power", "write it out")
     arguments, after = _arguments(reader, name, row, token)
     found = _value(reader, name, arguments, scripts.below, token)
-    found = reader.scripted(found, Scripts(above=scripts.above), token)
-    return reader.scripted(found, after, token)
+    found = scripted(reader, found, Scripts(above=scripts.above), token)
+    return scripted(reader, found, after, token)
 
 
 def _function(reader: "Reader", row: Row) -> tuple[str, int]:
@@ -112,7 +113,7 @@ def _arguments(reader: "Reader", name: str, row: Row, token: Token) -> tuple[lis
             inverts = name in _OF_MATRICES and spelling(after.above).startswith("-")
             inside = inverts or (name == "E" and row.peek(-2).bracket == "(")
             if reader.prefers_other(token, even=False) != inside:
-                return [reader.scripted(arguments[0], after, token)], Scripts()
+                return [scripted(reader, arguments[0], after, token)], Scripts()
         if name in ("E", "tr") and row.peek().bracket == "(" and not row.peek().apart:
             other = times([arguments[0], Term("(...)")])
             raise ambiguous(token, f"{call(name, *arguments)}*(...)", call(name, other))
@@ -166,9 +167,9 @@ def _value(
     elif below is not None:
         raise Unreadable(f"the subscript of {name} is not read", token)
     if name == "exp":
-        names.require_real(reader, arguments[0], token)
+        undeclared.require_real(reader, arguments[0], token)
     if name in _OF_MATRICES:
-        names.require_array(reader, arguments[0], name, token, matrix=name != "diag")
+        undeclared.require_array(reader, arguments[0], name, token, matrix=name != "diag")
     if name in _RECIPROCALS:
         top, bottom = _RECIPROCALS[name].split("/")
         return over(Term(top) if top == "1" else call(top, *arguments), call(bottom, *arguments))
@@ -179,11 +180,11 @@ def _require_random(reader: "Reader", name: str, text: str, token: Token) -> set
     """Of a constant, a mean is the constant, and many a false statement would be true."""
     used = {*Term(text).names, *re.findall(r"(\w+)\(", text)}
     context = reader.context
-    undeclared = [n for n in Term(text).names if n not in (*context.kinds, *reader.bound, "I", "e")]
+    unknown = [n for n in Term(text).names if n not in (*context.kinds, *reader.bound, "I", "e")]
     random = used & context.random
-    likely = [n for n in undeclared if re.match("[U-Z](_|$)", n)]
+    likely = [n for n in unknown if re.match("[U-Z](_|$)", n)]
     if not (likely or random):
-        likely = [n for n in undeclared if n[0].isupper()][:1] or undeclared[:1]
+        likely = [n for n in unknown if n[0].isupper()][:1] or unknown[:1]
     if likely:
         cause = f"{likely[0]} stands in {name}(...), but is not declared"
         raise Unreadable(cause, token, f"{', '.join(likely)}: random")
@@ -203,7 +204,7 @@ def _event(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Token
     if name == "P":
         _require_random(reader, name, re.sub(r"\b(and|or|not)\b", ",", relation), token)
     found = call("P", relation) if name == "P" else Term(f"piecewise((1, {relation}), (0, true))")
-    return reader.scripted(found, row.scripts(), token)
+    return scripted(reader, found, row.scripts(), token)
 
 
 def _has_event(row: Row, ahead: int) -> bool:
@@ -225,7 +226,7 @@ def bold_one(reader: "Reader", row: Row) -> Term:
     if scripts.below is None and len(sizes) != 1:
         raise Unreadable(r"a vector of ones needs its length, as in \mathbf{1}_n", token)
     size = reader.formula(scripts.below) if scripts.below else sizes.pop()
-    return reader.scripted(call("ones", size), Scripts(None, scripts.above, scripts.primes), token)
+    return scripted(reader, call("ones", size), Scripts(None, scripts.above, scripts.primes), token)
 
 
 def case(reader: "Reader", nodes: Sequence[Node]) -> str:

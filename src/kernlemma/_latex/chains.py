@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
 from . import symbols as tex
-from .layout import GAPS, Node, arranged, ends_operand, fault, split
+from .layout import GAPS, Node, arranged, ends_operand, fault, spelling, split
 from .terms import within
 from .tokens import Token
 
@@ -235,7 +235,7 @@ def _is_range(rest: Sequence[Node], gap: Sequence[Node]) -> bool:
         return False
     if signs[1:2] == ["="] and r"\dots" in signs and "," in signs:
         return True
-    return r"\in" in signs or ("=" not in signs and all(map(is_simple, _pieces(rest))))
+    return r"\in" in signs or ("=" not in signs and all(map(_is_simple, _pieces(rest))))
 
 
 def _pieces(nodes: Sequence[Node]) -> list[list[Node]]:
@@ -243,10 +243,17 @@ def _pieces(nodes: Sequence[Node]) -> list[list[Node]]:
 
 
 def _is_bare(chain: Chain) -> bool:
-    return all(map(is_simple, chain.sides))
+    return all(map(_is_simple, chain.sides))
 
 
-def is_simple(side: Sequence[Node]) -> bool:
+def is_name(nodes: Sequence[Node]) -> bool:
+    marks = (
+        n.sign in ("_", "'") or (n.sign == "^" and spelling(n.parts[0]) == "*") for n in nodes[1:]
+    )
+    return bool(nodes) and nodes[0].kind in ("letter", "accent") and all(marks)
+
+
+def _is_simple(side: Sequence[Node]) -> bool:
     """One letter, or a number."""
     side = [node for node in side if node.sign not in (".", "-", r"\infty")]
     return all(node.kind == "digit" for node in side) or [n.kind for n in side] == ["letter"]

@@ -9,7 +9,7 @@ from typing import TypeVar
 from .._expr.tree import DECLARATIONS
 from . import binders, names
 from . import symbols as tex
-from .chains import listed, words
+from .chains import is_name, listed, words
 from .context import Context
 from .grammar import Reader
 from .layout import GAPS, Node, arranged, spelling, split
@@ -57,8 +57,8 @@ def _unambiguous(context: Context, nodes: Sequence[Node], read: Callable[[Reader
     for place, doubt in enumerate(reader.doubts):
         if doubt.even:
             both = found, read(Reader(context, nodes, {place}))
-            texts = (each if isinstance(each, str) else "; ".join(each) for each in both)
-            raise ambiguous(doubt.token, *texts, remedy=doubt.remedy)
+            first, second = (each if isinstance(each, str) else "; ".join(each) for each in both)
+            raise ambiguous(doubt.token, first, second, doubt.remedy)
     return found
 
 
@@ -176,7 +176,7 @@ def conditions(reader: Reader, nodes: Sequence[Node]) -> Conditions:
             continue
         piece = [replace(node, text="=") if node.sign == ":=" else node for node in piece]
         first, *rest = split(piece, *tex.RELATIONS, r"\in")
-        named = _is_name(first)
+        named = is_name(first)
         if not rest:
             waiting.append(names.variable(reader, piece))
             found.variables.append(waiting[-1])
@@ -204,22 +204,15 @@ def _with_bounds_shared(pieces: list[list[Node]]) -> list[list[Node]]:
     """`0 < p, q < 1` bounds each of its names on both sides."""
     for first, piece in enumerate(pieces):
         low, *rest = split(piece, "<", "<=")
-        if len(rest) != 1 or not _is_name(rest[0]) or any(n.kind == "letter" for n in low):
+        if len(rest) != 1 or not is_name(rest[0]) or any(n.kind == "letter" for n in low):
             continue
-        last = next((i for i in range(first + 1, len(pieces)) if not _is_name(pieces[i])), first)
+        last = next((i for i in range(first + 1, len(pieces)) if not is_name(pieces[i])), first)
         name, *high = split(pieces[last], "<", "<=")
-        if len(high) == 1 and _is_name(name):
+        if len(high) == 1 and is_name(name):
             before, after = piece[: len(low) + 1], pieces[last][len(name) :]
             between = rest[0], *pieces[first + 1 : last], name
             pieces[first : last + 1] = ([*before, *each, *after] for each in between)
     return pieces
-
-
-def _is_name(nodes: Sequence[Node]) -> bool:
-    marks = (
-        n.sign in ("_", "'") or (n.sign == "^" and spelling(n.parts[0]) == "*") for n in nodes[1:]
-    )
-    return bool(nodes) and nodes[0].kind in ("letter", "accent") and all(marks)
 
 
 def _with_ranges_joined(pieces: list[list[Node]]) -> Iterator[list[Node]]:

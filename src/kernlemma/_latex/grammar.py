@@ -13,15 +13,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from . import binders, calls, names
+from . import binders, calls, names, undeclared
 from . import symbols as tex
 from .context import Context
 from .layout import Node, spelling, split
+from .powers import TRANSPOSED, scripted
 from .terms import (
     END,
     Level,
     Row,
-    Scripts,
     Term,
     ambiguous,
     call,
@@ -32,7 +32,6 @@ from .terms import (
 )
 from .tokens import Token, Unreadable
 
-_TRANSPOSED = (r"\top", "T")
 _ROUNDINGS = {r"\lfloor": "floor", r"\lceil": "ceil"}
 _NORMS = {"": "", "2": "", "op": "", "1": "1", r"\infty": "oo"}
 _NOT_READ = {
@@ -74,7 +73,7 @@ class Reader:
 
     @cached_property
     def quantities(self) -> set[str]:
-        return names.quantities(self.whole)
+        return undeclared.quantities(self.whole)
 
     @cached_property
     def uses_horizon(self) -> bool:
@@ -87,7 +86,7 @@ class Reader:
     def has_exponential(self) -> bool:
         pairs = pairwise(within(self.whole))
         above = (spelling(b.parts[0]) for a, b in pairs if a.text == "e" and b.sign == "^")
-        return any(not (each.isdigit() or each in ("*", *_TRANSPOSED)) for each in above)
+        return any(not (each.isdigit() or each in ("*", *TRANSPOSED)) for each in above)
 
     @property
     def has_horizon(self) -> bool:
@@ -95,7 +94,9 @@ class Reader:
 
     def require_matrices(self, left: Term, right: Term, token: Token) -> None:
         if not (self.context.rank(left) or self.context.rank(right)):
-            names.require_array(self, Term(f"{left} - ({right})"), token.text, token, matrix=True)
+            undeclared.require_array(
+                self, Term(f"{left} - ({right})"), token.text, token, matrix=True
+            )
 
     def prefers_other(self, token: Token, even: bool, remedy: str = "add brackets") -> bool:
         self.doubts.append(Doubt(token, even, remedy))
@@ -188,9 +189,9 @@ class Reader:
                 readings = f"{before} + {found[-1]}", f"{before}*{found[-1]}"
                 raise ambiguous(token, *readings, r"write + or \cdot")
             if before.text.endswith("^T") and self.context.rank(before):
-                names.require_declared_after_transpose(self, found[-1], token)
+                undeclared.require_declared_after_transpose(self, found[-1], token)
             elif before.text.endswith("^T") and not self.has_horizon:
-                names.require_declared_after_transpose(self, Term(before.text[:-2]), token)
+                undeclared.require_declared_after_transpose(self, Term(before.text[:-2]), token)
         return found
 
     def factor(self, row: Row) -> Term:
@@ -204,18 +205,18 @@ class Reader:
         elif node.bracket == "[" and (value := binders.evaluated(self, row)):
             return value
         elif node.bracket == "[" and row.peek(1).parts and spelling(row.peek(1).parts[0]) == "+":
-            found = self.scripted(self.formula(row.take().parts[0]), row.scripts(), node.token)
+            found = scripted(self, self.formula(row.take().parts[0]), row.scripts(), node.token)
         elif node.text == "1" and node.font in ("bold", "bb"):
             found = calls.bold_one(self, row)
         elif node.bracket == r"\lVert":
             found = self._norm(row)
         else:
-            found = self.scripted(self._atom(row), row.scripts(), node.token)
+            found = scripted(self, self._atom(row), row.scripts(), node.token)
         if row.peek().sign == "!":
             row.take()
             if row.peek().sign == "!":
                 raise Unreadable("a double factorial is not read", node.token)
-            return self.scripted(call("factorial", found), row.scripts(), node.token)
+            return scripted(self, call("factorial", found), row.scripts(), node.token)
         return found
 
     def _atom(self, row: Row) -> Term:
@@ -263,7 +264,7 @@ class Reader:
             raise Unreadable(cause, group.token)
         if group.bracket == r"\langle" and len(inside) == 2:
             for each in inside:
-                names.require_array(self, each, "an inner product", group.token)
+                undeclared.require_array(self, each, "an inner product", group.token)
             return call("dot", *inside)
         if inside[1:] or group.bracket in (r"\langle", "(]", "[)"):
             raise Unreadable("these brackets hold a list, an interval or a mean", group.token)
@@ -282,7 +283,7 @@ class Reader:
         if not rows or table.font not in ("(", "[", r"\lvert"):
             raise Unreadable("this array is not read", table.token)
         entries = Term(" + ".join(entry.text for row in rows for entry in row))
-        names.require_declared_capitals(self, entries, "may be a block", table.token)
+        undeclared.require_declared_capitals(self, entries, "may be a block", table.token)
         found = Term(f"[{', '.join('[' + ', '.join(map(str, row)) + ']' for row in rows)}]")
         return call("det", found) if table.font == r"\lvert" else found
 
@@ -293,7 +294,7 @@ class Reader:
             raise Unreadable(_NOT_READ[","], group.token)
         kind, below, scripts.below = spelling(scripts.below or ()), scripts.below, None
         frobenius = kind in ("F", "Fro", "fro") and not self.context.rank(Term(kind))
-        names.require_array(self, value, "a norm", group.token, matrix=frobenius)
+        undeclared.require_array(self, value, "a norm", group.token, matrix=frobenius)
         if frobenius:
             found = call("fro", value)
         elif below is None or kind in _NORMS:
@@ -304,75 +305,7 @@ class Reader:
                 return Term(found.text.removeprefix("sqrt"))
         else:
             raise Unreadable(f"the norm with the subscript {kind} is not read", group.token)
-        return self.scripted(found, scripts, group.token)
-
-    def scripted(self, base: Term, scripts: Scripts, token: Token) -> Term:
-        """A value with its index, transposition or power."""
-        if scripts.below is not None:
-            if spelling(scripts.below) == "+":
-                base = call("max", base, 0)
-            elif self.context.rank(base):
-                base = self._before_its_index(base, scripts, token)
-                base = Term(
-                    f"{base.at(Level.ATOM)}[{', '.join(names.indices(self, scripts.below))}]"
-                )
-            else:
-                raise Unreadable(f"{base} has a subscript, but is no vector or matrix", token)
-        if scripts.primes > 1 or (scripts.primes and not self.context.rank(base)):
-            name = base.text.partition("[")[0]
-            known = name in self.context.sizes and scripts.primes == 1
-            meant = f"{name}_prime: {self.context.type_of(name)}" if known else ""
-            raise Unreadable(f"the prime on {base} is not read", token, meant)
-        if scripts.primes:
-            base = raised(base, Term("T"))
-        return base if scripts.above is None else self._power(base, scripts.above, token)
-
-    def _before_its_index(self, array: Term, scripts: Scripts, token: Token) -> Term:
-        """`A^{-1}_{ij}` and `A_{ij}^{-1}` print alike. The power is taken if it is the array's."""
-        shown, is_matrix = spelling(scripts.above or ()), self.context.rank(array) == 2
-        if not scripts.above or not (shown in _TRANSPOSED or self.context.is_square(array)):
-            return array
-        if shown in _TRANSPOSED and not is_matrix and (shown != "T" or not self.has_horizon):
-            meant = f"{array}: sequence(vector(d))" * array.text.isidentifier()
-            raise Unreadable(f"an entry of {array} is a number, but is transposed", token, meant)
-        is_inverse = shown == "-1"
-        usual = is_matrix if shown in _TRANSPOSED else is_inverse and scripts.above_first
-        if usual != (shown not in _TRANSPOSED and self.prefers_other(token, is_inverse)):
-            array, scripts.above = self._power(array, scripts.above, token), None
-        return array
-
-    def _power(self, base: Term, above: list[Node], token: Token) -> Term:
-        shown, rank = spelling(above), self.context.rank(base)
-        if shown.removeprefix("-") in _TRANSPOSED and (rank or above[-1].font or shown[-1] != "T"):
-            names.require_array(self, base, "a transpose", token)
-            is_italic = shown[-1] == "T" and not above[-1].font
-            in_doubt = is_italic and self.context.is_square(base) and self.has_horizon
-            if in_doubt and self.prefers_other(token, self.uses_horizon, r"write ^\top or ^{(T)}"):
-                return call("matpow", base, shown)
-            base = call("inv", base) if shown[0] == "-" else base
-            return raised(base, Term("T")) if rank != 0 else base
-        if shown == r"\dagger" or (shown == "+" and rank):
-            names.require_array(self, base, "a pseudo-inverse", token, matrix=True)
-            return call("pinv", base)
-        may_transpose = rank == 2 and shown in {"t", "H"} - {*self.context.kinds, *self.bound}
-        if may_transpose and self.prefers_other(token, False, r"write ^\top for a transpose"):
-            return raised(base, Term("T"))
-        if shown == "+":
-            return call("max", base, 0)
-        exponent = self.formula(above)
-        if base.text == "e":
-            names.require_real(self, exponent, token)
-        if exponent.text == "T" and rank:  # In plain text ^T would be the transpose.
-            return call("matpow", base, exponent)
-        if exponent.text in ("-1", "-1/2") and not rank:
-            names.require_declared_capitals(self, base, "is inverted", token)
-        if rank == 2 and exponent.text.removeprefix("-") == "1/2":
-            base = call("sqrt", base)
-            return call("inv", base) if exponent.text[0] == "-" else base
-        if rank == 2 and re.fullmatch(r"-\d+", exponent.text):
-            base = call("inv", base)
-            return base if exponent.text == "-1" else raised(base, Term(exponent.text[1:]))
-        return raised(base, exponent)
+        return scripted(self, found, scripts, group.token)
 
 
 def _says(node: Node, word: str) -> bool:

@@ -147,14 +147,8 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
     text = token.text
     if text in tex.INVISIBLE or text[0] == "%":
         return []
-    if text in tex.MEASURED:
-        ahead = "".join(
-            each.text if len(each.text) == 1 else "?" for each in stream.waiting[:-16:-1]
-        )
-        unit = "" if text.endswith("penalty") else "(mu|pt|em|ex|mm|cm|in)"
-        if length := re.match(rf"=?-?[\d.]+{unit}", ahead):
-            del stream.waiting[-length.end() :]
-            return []
+    if text in tex.MEASURED and _skip_length(stream, has_unit="penalty" not in text):
+        return []
     if text in tex.INVISIBLE_WITH_ARGUMENT or text == r"\hspace":
         stream.skip("*")
         stream.argument()
@@ -168,8 +162,8 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
             _argument(stream, font, depth)
         return [Node("group", "{", token, (inside,), font="seen")] if inside else []
     if text in tex.PROSE or (text == r"\textbf" and _is_prose(stream)):
-        ahead = islice(reversed(stream.waiting), 30)
-        padded = next((each.spaced for each in ahead if each.text == "}"), False)
+        inner = islice(reversed(stream.waiting), 30)
+        padded = next((each.spaced for each in inner if each.text == "}"), False)
         return _prose(token, stream.argument(), padded, font, depth)
     if text in tex.FONTS or text == r"\operatorname":
         stream.skip("*")
@@ -190,11 +184,18 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
     return None
 
 
+def _skip_length(stream: Stream, has_unit: bool) -> bool:
+    ahead = "".join(token.text[0] for token in stream.waiting[:-16:-1])
+    if length := re.match(r"=?-?[\d.]+" + "(mu|pt|em|ex|mm|cm|in)" * has_unit, ahead):
+        del stream.waiting[-length.end() :]
+    return bool(length)
+
+
 def _under_remark(inside: list[Node], remark: str, token: Token) -> list[Node]:
     """A label or a reason over a relation is dropped, unless it makes another relation."""
     remark, sign = re.sub(r"\\(tiny|scriptsize|mbox)|[\s\\{}$.]", "", remark), inside[0]
     if sign.sign == "=" and remark in tex.DEFINING:
-        return [replace(sign, text=":=")]
+        return [replace(sign, text=":=", token=token)]
     if sign.sign in tex.RELATIONS and remark in tex.WEAKENING:
         shown = token._replace(text=f"{sign.text} under {remark}")
         return [replace(sign, text=r"\sim", token=shown)]

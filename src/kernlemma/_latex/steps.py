@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .._base.result import Result
 from .._expr.statement import Source
 from . import symbols as tex
-from .chains import Chain, is_simple
+from .chains import Chain, is_name
 from .context import Context
 from .declarations import conditions
 from .grammar import Doubt, Reader
@@ -92,10 +92,11 @@ def _claimed(chain: Chain, count: int) -> Iterator[Link]:
     sides = list(chain.sides)
     for place, sign in enumerate(chain.signs):
         if sign.sign == ":=":  # Its neighbours speak of the value, which the new name stands for.
-            if is_simple(sides[place + 1]):
-                sides[place + 1] = sides[place]
-            elif is_simple(sides[place]):
-                sides[place] = sides[place + 1]
+            pair = (place, place + 1)[:: -1 if sign.token.text in ("=", r"\eqqcolon") else 1]
+            for name, value in (pair, pair[::-1]):
+                if is_name(sides[name]):
+                    sides[name] = sides[value]
+                    break
     for place, sign in enumerate(chain.signs):
         if sign.sign != ":=":
             # In a = b + O(h) = c + O(h), each order is a claim about a.

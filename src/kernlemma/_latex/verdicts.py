@@ -44,8 +44,8 @@ def judged(display: Display, decide: Decide) -> Result:
         repair=first.repair,
         certificate=first.certificate,
         trusts=first.trusts,
-        step=false and false.number,
-        line=false and false.line,
+        step=false.number if false else None,
+        line=false.line if false else None,
         closed_form=None,
     )
 

@@ -45,6 +45,7 @@ READINGS = {
     r"\left.\frac{d}{dx} x^3\right|_{x=2} = [y]_+": "subs(diff(x^3, x), x, 2) = max(y, 0)",
     r"q \mathrel{\mathop:}= p \mkern-2mu \le 1 \text{.}": "p <= 1",
     r"\left\{ \begin{aligned} p &= q \\ r &= s \end{aligned} \right.": "p = q and r = s",
+    r"p + q \le r =: s_1 \le 2": "p + q <= r <= 2",
     r"e^x \ge ex": "exp(x) >= exp(1)*x",
     r"q \overset{\text{def}}{=} 1 - p \le 1": "1 - p <= 1",
     r"p \le q && \text{(Young with $r = 2$)} \\ &\le r && \text{choice of $r$}": "p <= q <= r",
