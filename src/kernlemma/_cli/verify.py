@@ -85,7 +85,7 @@ def verify(
     unproved = [o for o in run.outcomes if require and o.result.verdict == "supported"]
     emit(
         as_json,
-        records.run_record(shown) | ({"baseline": comparison} if comparison else {}),
+        records.run_record(shown) | records.comparison_record(comparison),
         terminal.verdicts(kept),
         diagnostics.failures(kept, bool(require)),
         terminal.summary(run, unproved),

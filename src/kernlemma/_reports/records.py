@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._ledger.claim import FORMAT, Entry, Outcome
 
 if TYPE_CHECKING:
+    from .._ledger.baseline import Comparison
     from .._ledger.runner import Run
     from .._solvers.solve import Solution
 
@@ -36,6 +37,16 @@ def _entry_record(entry: Entry, verdict: str | None) -> dict[str, Any]:
     """Whatever is refuted has a cause: the error that it inherits, or else itself."""
     cause = (entry.cause or entry.id) if verdict == "refuted" else None
     return _applicable(plain(entry) | {"cause": cause}, "expected")
+
+
+def comparison_record(comparison: "Comparison | None") -> dict[str, Any]:
+    """A run that strengthens nothing has just the keys that it was released with."""
+    if comparison is None:
+        return {}
+    record = plain(comparison)
+    if not comparison.strengthened:
+        del record["strengthened"]
+    return {"baseline": record}
 
 
 def outcome_record(outcome: Outcome) -> dict[str, Any]:
