@@ -12,7 +12,7 @@ from .probability import apart
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .sequences import Recurrence, recurrences
 from .syntax import NAME, Node, parse, spelling
-from .traps import constants, refuse_an_undeclared_transpose
+from .traps import constants, refuse_an_undeclared_transpose, sided
 from .tree import INTEGER, Expr, Type, subtrees, symbol
 
 _NAMES = rf"(?:{NAME}|`[^`]+`)(?:\s*,\s*(?:{NAME}|`[^`]+`))*"
@@ -153,6 +153,7 @@ class _Syntax:
             symbols, declared, [*assumed, *(f for r in rules.values() for f in r.facts)]
         )
         goal = scope.formula(self.goal) if formula else scope(self.goal)
+        goal = sided(goal, [*declared, *assumed])
         limits = dict(_limit(node, scope) for node in self.limits)
         if len(limits) < len(self.limits):
             raise InputError("a symbol is given two limits")

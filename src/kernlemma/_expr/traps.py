@@ -5,6 +5,7 @@ from collections.abc import Sequence, Set
 from .._base.errors import InputError
 from .reader import Definition
 from .syntax import Node, parse
+from .tree import Expr, make, replace, subtrees
 
 _E, _PI, _T = (Node("name", name) for name in ("e", "Pi", "T"))
 
@@ -38,3 +39,18 @@ def refuse_an_undeclared_transpose(used: Sequence[Node], named: Set[str]) -> Non
             f'^T may be a transpose or a power: add --let "{names}: matrix(n, n)" for the first, '
             'or --let "T: real" for the second'
         )
+
+
+def sided(goal: Expr, facts: Sequence[Expr]) -> Expr:
+    """A limit is one-sided if the facts put a symbol of its variable's name on that side."""
+    for part in subtrees(goal)[::-1]:
+        if (
+            part.op in ("limit", "tends_to_oo")
+            and part.args[3].value == 0
+            and part.args[1].name not in goal.free
+        ):
+            body, x, point, _ = part.args
+            for side, (a, b) in (1, (x, point)), (-1, (point, x)):
+                if not {a > b, a >= b, b < a, b <= a}.isdisjoint(facts):
+                    goal = replace(goal, part, make(part.op, body, x, point, side))
+    return goal

@@ -28,7 +28,7 @@ from .prover import Prover, by, evident, first, having, opened, prove, searching
 
 _MOST_SUSPECTS = 12  # regimes in which the order may fail
 _MOST_PATHS, _MOST_SIMPLER = 200, 24
-_WORK_FOR_MEANS = 60_000
+_WORK_FOR_MEANS = 40_000
 _WORK_FOR_REGIMES, _WORK_FOR_A_PATH, _WORK_FOR_ANOTHER_WAY = 500_000, 60_000, 150_000
 _WITHIN = 3  # where a logarithm has passed 1
 

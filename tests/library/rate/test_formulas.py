@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 
 import kernlemma as kl
+from kernlemma._checker.replay import replay
 from kernlemma._cli.app import main
 
 
@@ -66,6 +67,21 @@ def test_refuted_on_a_path_that_can_be_run_again(error, bound, where, path):
 def test_spikes_are_refuted(error, bound, limit):
     result = kl.rate(error, bound, limit=limit)
     assert (result.verdict, result.basis) == ("refuted", "exact")
+
+
+@pytest.mark.parametrize(
+    ("error", "options", "verdict"),
+    [
+        ("eps*min(log(log(1/lam)), 20)", {}, "proved"),
+        ("eps^2/lam", {}, "refuted"),
+        ("max(0, eps - lam)", {"where": "lam <= 2*eps", "sharp": True}, "refuted"),
+        ("r*lam", {"along": "lam = eps^2", "fixed": "r = 2"}, "proved"),
+    ],
+)
+def test_a_verdict_has_a_certificate(error, options, verdict):
+    result = kl.rate(error, "eps", **options)
+    assert result.verdict == result.certificate["verdict"] == verdict
+    assert replay(json.loads(json.dumps(result.certificate))) == result.trusts
 
 
 def test_sharpness():

@@ -14,6 +14,10 @@ import kernlemma as kl
 from kernlemma._base.settings import Settings, using
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def euler(h):
     steps = round(1 / h)
     value = 1.0
@@ -30,11 +34,11 @@ def euler(h):
         (lambda h: h**2 / (h + mpf(10) ** -60), "h^2", "h^3"),
         (lambda h: h**2 + h / 10**200, "h", "h^2"),
         (lambda h: h * log(h), "h*log(1/h)", "h"),
-        (lambda h: h * sin(mpmath.pi / h), "h", "h^1.1"),
+        slow(lambda h: h * sin(mpmath.pi / h), "h", "h^1.1"),
         (lambda h: math.exp(h) - 1 - h, "h^2", "h^2.2"),
         (lambda h: math.sin(math.tan(h)) - math.tan(math.sin(h)), "h^7", "h^8"),
         (lambda h: (1 + h) ** (1 / h) - math.e, "h", "h^2"),
-        (euler, "h", "h^2"),
+        slow(euler, "h", "h^2"),
     ],
 )
 def test_one_parameter(error, law, too_good):
@@ -61,9 +65,9 @@ def test_zero_and_exponentially_small_errors():
     ("error", "bound", "where", "path"),
     [
         (lambda eps, lam: eps**7 * lam**5, "eps^14.01 + lam^10", (), "eps^(1401/1000)"),
-        (lambda eps, lam: 1 + eps**7 * lam**5 / (eps**14.01 + lam**10), "1", (), "eps^(1401/"),
+        slow(lambda eps, lam: 1 + eps**7 * lam**5 / (eps**14.01 + lam**10), "1", (), "eps^(1401/"),
         (lambda eps, lam: eps**1000 * lam, "lam^1.001", "lam <= eps", "with eps held"),
-        (lambda eps, lam: eps + lam, "abs(eps - 3*lam) + eps^2", (), "ridge near lam = eps"),
+        slow(lambda eps, lam: eps + lam, "abs(eps - 3*lam) + eps^2", (), "ridge near lam = eps"),
         (lambda eps, lam: lam, "eps^2", "lam <= eps^2*log(1/eps)", "the edge of"),
         (lambda eps, lam: eps * log(lam), "sqrt(eps)", "lam <= eps", "exp(-1/eps)"),
     ],

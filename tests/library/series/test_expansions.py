@@ -47,7 +47,7 @@ def quotients(text, length, points, whole=False):
     terms = {m: c for m, c in series.terms.items() if not variables(c.tree)}
     main = make("add", *(c.tree * m.tree for m, c in terms.items()))
     rest = make("add", *(m.tree for m in (*series.rest, *(series.terms.keys() - terms))))
-    with flint.ctx.workdps(700):
+    with flint.ctx.workdps(40 if "integral" in str(main) + text else 700):
         for point in points:
             value = Evaluator({x.name: fmpq(point) + (0 if whole else fmpq(1, 7))})
             left, size = abs(ball(value(tree)) - ball(value(main))), ball(value(rest))
@@ -106,3 +106,25 @@ def test_special_functions(text):
 def test_sums(term, ends):
     found = list(quotients(f"sum({term}, k, {ends})", 4, [12, 36], whole=True))
     assert not found[1:] or found[1] < max(arb(2), 2 * found[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum(1/(x + k), k, 1, x) - integral(1/(1 + u), u, 0, 1)",
+        "sum(x/(x^2 + k^2), k, 0, 2*x - 1)",
+        "sum(exp((1 - 2*k)/x), k, -x, x)",
+        "sum((1/2)^(x - k)/k, k, x, 3*x)",
+        "sum((-1)^(k + 1)/k, k, 2*x, 4*x)",
+        "sum((-2)^k*k, k, 2*x + 1, 4*x)",
+        "sum(1/(1 + k^4/x^2), k, 2, x)",
+        "integral(exp(u), u, 1/x, 1 - 2/x)",
+        "integral(exp(u)/u^2, u, 1/x, 2/x)",
+        "integral(exp(u)/u, u, -1/x, -3/x)",
+        "integral(1/(1 + u^2), u, -2*x, -x)",
+        "integral(1/(1 + x*u^2), u, 1, 2)",
+    ],
+)
+def test_sums_and_integrals_that_are_reduced_to_others(text):
+    near, far = quotients(text, 3, [12, 36], whole=True)
+    assert far < max(arb(2), 2 * near)

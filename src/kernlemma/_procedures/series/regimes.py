@@ -29,7 +29,7 @@ from ..._expr.logic import RELATIONS, implies
 from ..._expr.tree import REAL, Expr, Type, make, number, substitute, subtrees, symbol
 from ..._numbers import reals
 from ..._numbers.intervals import LINE, NONNEGATIVE, Interval
-from ..._numbers.refine import refine
+from ..._numbers.refine import DEEP_DIGITS, FIRST_DIGITS, refine
 from . import constants
 from .constants import ONE, Constant, alone, normal, product
 from .monomials import Generator, Log, Monomial, iterated, logarithm, written
@@ -152,7 +152,8 @@ class Scale:
             return 1
         if not tree.free:
             with suppress(Inconclusive, Undefined):
-                return refine(lambda: reals.sign(Evaluator({})(tree)))
+                digits = FIRST_DIGITS if _has_binders(tree) else DEEP_DIGITS
+                return refine(lambda: reals.sign(Evaluator({})(tree)), digits)
         if tree.operator.sign_of:
             return self.sign(normal(tree.operator.sign_of(*tree.args), self.known_sign))
         if len(value.terms) > 1:
@@ -177,7 +178,7 @@ class Scale:
 
     def _fixed_sign(self, value: Constant) -> int:
         tree, possible = value.tree, {-1, 0, 1}
-        for signs in ({1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}):
+        for signs in [{0}] * _has_binders(tree) + [{1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}]:
             if possible - signs and self.holds(make(RELATIONS[frozenset(signs)], tree, 0)):
                 possible &= signs
             if len(possible) == 1:
@@ -289,6 +290,11 @@ class Scale:
         ways = [(g, h, p), (h, g, ONE / p)]
         ways.sort(key=lambda way: (-way[0].depth, way[0].variable.type == REAL, str(way[0])))
         raise Split([*(solved(*way, "large") for way in ways[::-1]), solved(*ways[1], "ratio")])
+
+
+def _has_binders(tree: Expr) -> bool:
+    """Such a constant is dear to evaluate, and is often a hidden 0."""
+    return any(part.operator.binds for part in subtrees(tree))
 
 
 def _by_powers(value: Constant, x: Expr) -> dict[fmpq, Constant]:

@@ -75,6 +75,7 @@ def no_such_limit(statement: Statement, values: Mapping[str, str]) -> list[Goal]
     goal = statement.goal
     limits = [side for side in goal.args if side.op == "limit"]
     need(goal.op == "=" and len(limits) == 1, "the statement does not give the value of a limit")
+    need(not required(*(s for s in goal.args if s not in limits)), "both sides may be infinite")
     stronger = make("and", make("has_limit", *limits[0].args), goal)
     facts = (*statement.assumed, *defined(goal))
     return witness(replace(statement, assumed=facts, goal=stronger), values)
