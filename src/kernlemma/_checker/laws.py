@@ -346,8 +346,14 @@ def _sign(algebra: Algebra, expr: Expr) -> Quotient | None:
 def _piecewise(algebra: Algebra, expr: Expr) -> Quotient | None:
     for value, condition in branches(*expr.args):
         truth = algebra.truth(condition)
-        if truth is not False:
-            return algebra(value) if truth else None
+        if truth:
+            return algebra(value)
+        if truth is None:
+            break
+    values = [value.value for value in expr.args[::2] if value.value is not None]
+    if 2 * len(values) == len(expr.args) and algebra.truth(expr.args[-1]):
+        for end, signs in (min(values), AT_LEAST_0), (max(values), AT_MOST_0):
+            algebra.note(algebra.sum(algebra.atom(expr), algebra.constant(-end)), signs)
     return None
 
 

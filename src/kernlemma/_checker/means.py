@@ -62,7 +62,7 @@ class Means:
         self.densities = densities
         self.centred = centred  # variables whose second moments are written with Var and Cov
         self.signs: list[Expr] = []  # of the means that were met
-        self._atoms: list[Expr] = []
+        self._seen: list[Expr] = []
         self._done: dict[tuple[Expr, tuple[Expr, ...]], Expr] = {}
 
     def __call__(self, expr: Expr, at: Context) -> Expr:
@@ -197,7 +197,7 @@ class Means:
             ),
         )
         c = make("add", *(-c / scale for c, each in parts if not each))
-        u, c = at.simplified(u), at.simplified(c)
+        u, c = (self._familiar(at.simplified(e), at) for e in (u, c))
         weak, strict = indicator(u >= c), indicator(u > c)
         below, equal, above = (1 - weak, weak - strict, strict)[:: side or 1]
         chosen = {"<": [below], "<=": [below, equal], "=": [equal], "!=": [below, above]}
@@ -510,17 +510,22 @@ class Means:
                     body = substitute(marked, first)
         return body
 
+    def _familiar(self, expr: Expr, at: Context) -> Expr:
+        """A tree of the same value that was met before, so that equal means are written alike."""
+        if expr not in self._seen and expr.args and not is_matrix(expr):
+            for known in self._seen:
+                if known.free == expr.free and {*variables(known)} == {*variables(expr)}:
+                    algebra = at.algebra(known, expr)
+                    if algebra.equal(algebra(known), algebra(expr)):
+                        return known
+            self._seen.append(expr)
+        return expr
+
     def _atom(self, body: Expr, at: Context) -> Expr:
         if at.model.growth(body, at.holds) == Growth.UNKNOWN:
             raise MayDiverge
         body = self._renumbered(body, at)
-        for known in self._atoms if body not in self._atoms else ():
-            if known.free == body.free and not (is_matrix(known) or is_matrix(body)):
-                if variables(known) == variables(body) or len(variables(body)) > 1:
-                    if (algebra := at.algebra(known, body)).equal(algebra(known), algebra(body)):
-                        body = known
-                        break
-        self._atoms += [body] * (body not in self._atoms)
+        body = self._familiar(body, at)
         events = list(map(_event, body.args if body.op == "mul" else [body]))
         event = make("and", *events) if all(events) else None
         found = make("P", event) if event else mean(body)

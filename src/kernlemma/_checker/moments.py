@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from .._expr.arithmetic import ONE, ZERO, infinite
 from .._expr.derivative import derivative
+from .._expr.functions import exp
 from .._expr.laws import Named, Transform
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.tree import INTEGER, REAL, Expr, make, number, replace, substitute, subtrees, symbol
@@ -103,6 +104,13 @@ class Integration:
     def _monomial(self, factors: Factors, low: Expr, high: Expr) -> Expr:
         """x^power * log(x)^logs * exp(rate*x)."""
         x, law = self.x, self.named.law
+        if self.sums and law.whole and law.exponential and [n for _, n in factors] == [-1]:
+            # 1/(x + c) is the integral of u^(x + c - 1) from 0 to 1.
+            line = self.context.line(factors[0][0], x, self.varies)
+            if line and line[0] == ONE and line[1].value in range(1, _MOST_ORDER):
+                t, u = self.context.new(symbol("t")), self.context.new(symbol("u"))
+                powers = replace(self.named.formula(law.exponential.value, t=t), exp(t), u)
+                return make("integral", u ** (line[1] - 1) * powers, u, 0, 1)
         power, logs, rate = ZERO, 0, ZERO
         for base, times in factors:
             root = base.op in ("sqrt", "pow") and base.args[0] == x and self.context.holds(x > 0)

@@ -72,6 +72,19 @@ def cut(goal: Goal, fold: str, after: str) -> list[Goal]:
     return [goal.asking(make("and", low <= m + 1, m <= high)), goal.knowing(joined)]
 
 
+@rule("logarithms")
+def logarithms(goal: Goal, fold: str) -> list[Goal]:
+    """A finite product of positive terms is exp of the sum of their logarithms."""
+    whole = _fold(goal, fold, "prod")
+    need(is_finite(whole), "the range has no end")
+    inside, k = in_range(goal, whole)
+    total = make("sum", make("log", whole.args[0]), *whole.args[1:])
+    return [
+        inside.asking(term_at(whole, k) > 0),
+        goal.knowing(make("=", whole, make("exp", total))),
+    ]
+
+
 @rule("swap")
 def swap(goal: Goal, old: str, new: str) -> list[Goal]:
     """Two finite double sums are equal if each has the other's terms, with the indices swapped."""

@@ -5,19 +5,18 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from .._checker.algebra import Algebra
-from .._checker.expectations import context_of, means
+from .._checker.expectations import context_of, means, outcome
 from .._checker.expectations import instance as cited
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
-from .._checker.variables import Model, variables
 from .._expr.logic import branches, conjuncts, gap, is_comparison, negation
 from .._expr.probability import MEANS, mean
-from .._expr.tree import INTEGER, Expr, make, number, subtrees
+from .._expr.tree import INTEGER, Expr, make, number, replace, subtrees
 from .._search.climb import seems_false
 from .drafts import Draft
 from .products import linear_facts
-from .prover import Prover, by, evident, prove, view
+from .prover import Prover, by, evident, having, prove, view
 
 
 class Lemma(NamedTuple):
@@ -62,23 +61,35 @@ def adding(goal: Goal, lemmas: Sequence[Lemma], then: Prover) -> Proof | None:
 
 
 def with_lemmas(goal: Goal, lemmas: Sequence[Lemma], then: Prover = prove) -> Proof | None:
-    """Lemmas are proved only once they are seen to be enough.
+    """Lemmas are proved only if they seem to be enough.
 
-    A probability that they bound is not computed, even where its law is known.
+    A probability that they bound is not taken apart, even where its law is known.
     """
-    facts, model = [each.fact for each in lemmas], Model(goal.facts)
+    facts = [each.fact for each in lemmas]
     chances = [m for m in outer_means(*facts) if m.op == "P"]
 
-    def last(known: Goal) -> Proof | None:
+    def hidden(known: Goal) -> Draft:
         draft = Draft(known)
         for chance in chances:
-            if any(map(model.law, variables(*chance.args))):
-                forget(draft, chance)
-        return draft.close(lambda rest: settle(rest, lambda plain: by_numbers(plain, then)))
+            forget(draft, chance)
+        return draft
 
-    if lemmas and not any(each.doubtful for each in lemmas) and not last(goal.knowing(*facts)):
+    def last(rest: Goal) -> Proof | None:
+        return settle(rest, lambda plain: by_numbers(plain, then))
+
+    if (
+        lemmas
+        and not any(each.doubtful for each in lemmas)
+        and not plausible(hidden(goal.knowing(*facts)).goal)
+    ):
         return None
-    return adding(goal, lemmas, last)
+    return adding(goal, lemmas, lambda known: hidden(known).close(last))
+
+
+def plausible(goal: Goal, claim: Expr | None = None) -> bool:
+    """Whether it may follow from the normal form alone."""
+    plain = outcome(normal_form(goal.asking(claim or goal.claim)))[0]
+    return not seems_false(_pruned(Draft(plain)).goal)
 
 
 def forget(draft: Draft, term: Expr) -> Draft:
@@ -157,20 +168,22 @@ def _branching(goal: Goal) -> list[Expr]:
 
 def _by_branches(goal: Goal, then: Prover) -> Proof | None:
     """Take cases until no indicator is left."""
-    parts = _branching(goal)
-    if not parts or evident(goal):
-        return evident(goal) or linearly(goal) or _by_powers(goal) or then(goal)
-    for value, condition in branches(*parts[0].args):
-        truth = view(goal).truth(condition)
-        if truth is None:
-            open_ = (c for c in subtrees(condition) if is_comparison(c))
-            case = next((c for c in open_ if view(goal).truth(c) is None), condition)
-            return by(goal, "cases", lambda g: _by_branches(g, then), on=case)
-        if truth:
-            draft = Draft(goal)
-            if draft.step("rewrite", [evident], old=parts[0], new=value, facts=False):
-                return draft.keep(goal.facts.__contains__).close(lambda g: _by_branches(g, then))
-    return then(goal)
+    if proof := evident(goal):
+        return proof
+    truth = view(goal).truth
+    for part in _branching(goal):
+        condition = next((c for c in part.args[1::2] if truth(c) is not False), None)
+        if condition is None:
+            return then(goal)
+        if truth(condition) is None:
+            open_ = (c for c in subtrees(condition) if is_comparison(c) and truth(c) is None)
+            return by(goal, "cases", lambda g: _by_branches(g, then), on=next(open_, condition))
+    if not _branching(goal):
+        return linearly(goal) or _by_powers(goal) or then(goal)
+    claim = goal.claim
+    for part in reversed(_branching(goal)):
+        claim = replace(claim, part, next(a for a, c in branches(*part.args) if truth(c)))
+    return having(goal, [claim], evident, lambda plain: _by_branches(plain, then))
 
 
 def _by_powers(goal: Goal) -> Proof | None:

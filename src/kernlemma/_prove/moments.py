@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import combinations, islice, product
 
 from .._base.errors import Inconclusive
-from .._checker.expectations import context_of, outcome
+from .._checker.expectations import context_of
 from .._checker.goal import Goal
 from .._checker.variables import variables
 from .._expr.arithmetic import ONE, ZERO
@@ -13,8 +13,7 @@ from .._expr.derivative import derivative
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.probability import MEANS, indicator, mean
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
-from .._search.climb import seems_false
-from .averaging import Lemma, averaged, bounded, normal_form, outer_means, theorem
+from .averaging import Lemma, averaged, bounded, normal_form, outer_means, plausible, theorem
 
 _BLANK = symbol("`")
 
@@ -44,10 +43,6 @@ def _stripped(expr: Expr) -> Expr:
     return make(expr.op, *map(_stripped, expr.args))
 
 
-def plausible(goal: Goal, relation: Expr) -> bool:
-    return not seems_false(outcome(normal_form(goal.asking(relation)))[0])
-
-
 def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
     """The claim with its means linearised at their values, which is Jensen's argument too."""
     difference, op = gap(goal.claim), goal.claim.op
@@ -59,6 +54,17 @@ def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
         changes = [derivative(plain, x) * (integrand(m) - x) for m, x in marks.items()]
         if any(not derivative(plain, x).free.isdisjoint(back) for x in marks.values()):
             found = [substitute(make("add", plain, *changes), back)]
+    for average in averages:  # A convex function lies above its tangents.
+        if (
+            average.op == "E"
+            and (call := average.args[0]).op == "apply"
+            and call.args[0].type.shape
+        ):
+            f, z = call.args
+            tangent = make("apply", f, mean(z)) + make(
+                "dot", make("gradient", f, mean(z)), z - mean(z)
+            )
+            yield [averaged(call >= tangent)]
     for each in found if op != "!=" else ():
         if each.type.random and plausible(goal, relation := make(op, each, 0)):
             yield [averaged(relation, True)]

@@ -46,7 +46,7 @@ def _with_some_lemmas(goal: Goal) -> Proof | None:
         return proof
     for lemmas in _attempts(goal):
         if proof := within(
-            (50_000 if any(each.doubtful for each in lemmas) else 90_000) * effort(),
+            130_000 * effort(),
             partial(with_lemmas, goal, lemmas, then),
         ):
             return proof

@@ -8,18 +8,31 @@ from .._base.errors import Inconclusive
 from .._checker.algebra import Algebra
 from .._checker.expectations import context_of
 from .._checker.goal import Goal, Proof
-from .._expr.arithmetic import ONE, ZERO
+from .._expr.arithmetic import ONE, PI, ZERO
 from .._expr.conditions import defined
 from .._expr.derivative import derivative
-from .._expr.functions import log
+from .._expr.functions import exp, log, sqrt
 from .._expr.logic import is_comparison, negation
 from .._expr.probability import indicator
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
+from .._search.climb import seems_false
 from .._search.equations import solutions
-from .averaging import Lemma, adding, bounded, linearly, outer_means, settle, theorem, with_lemmas
+from .averaging import (
+    Lemma,
+    adding,
+    bounded,
+    by_numbers,
+    forget,
+    lemma,
+    linearly,
+    outer_means,
+    plausible,
+    settle,
+    theorem,
+    with_lemmas,
+)
 from .cumulants import S, both_signs, cumulants, excess
 from .drafts import Draft, capped
-from .moments import plausible
 from .prover import ALGEBRAIC, by, evident, first, having, prove, up_to, view
 
 
@@ -30,6 +43,14 @@ def by_logarithms(goal: Goal) -> Proof | None:
         return None
     small, large = claim.args if claim.op == "<=" else claim.args[::-1]
     parts = subtrees(small)
+    if any(part.op in ("exp", "log") for part in subtrees(claim, inside=False)):
+        for fold in (part for part in parts if part.op == "prod" and part.free <= claim.free):
+            draft = Draft(goal)
+            if draft.step("logarithms", [prove], fold=fold):
+                draft.step("rewrite", [evident], old=fold, new=draft.goal.facts[-1].args[1])
+                return draft.keep(goal.facts.__contains__).close(first(by_logarithms, prove))
+    if "log" in (small.op, large.op):
+        return _in_normal_form(goal)
     if not any(p.op in ("prod", "exp") or (p.op == "pow" and p.args[1].free) for p in parts):
         if large.op != "exp" or not any(p.op == "log" for p in subtrees(*goal.facts)):
             return None
@@ -40,16 +61,45 @@ def by_logarithms(goal: Goal) -> Proof | None:
         instances = [["log increases", large, small]]
         return by(known, "theorem", lambda g: by(g, "contradiction", evident), instances=instances)
 
-    return having(goal, [large > 0, small > 0, log(small) <= log(large)], cite)
+    def compare(known: Goal) -> Proof | None:
+        return having(known, [log(small) <= log(large)], cite, _in_normal_form)
+
+    return having(goal, [large > 0, small > 0], compare)
+
+
+def _in_normal_form(goal: Goal) -> Proof | None:
+    algebra = view(goal)
+    plain = make(goal.claim.op, *(algebra.tree(algebra(side)) for side in goal.claim.args))
+    return evident(goal) or having(goal, [plain], evident, first(linearly, prove))
 
 
 def normal_tails(goal: Goal) -> Proof | None:
-    """Cite the bounds on the tail of the error function."""
-    points = [atom.args[0] for atom in view(goal).atoms.values() if atom.op == "erf"]
-    points = [side * x for x in points for side in (1, -1) if view(goal).holds(side * x >= 0)]
-    names = ("tail of the error function", "Mills' ratio")
-    instances = [[name, x] for name in names for x in points]
-    return by(goal, "theorem", up_to(ALGEBRAIC), instances=instances) if points else None
+    """Put a bound in place of the tail of the error function."""
+    algebra = view(goal)
+    points = [side * a.args[0] for a in algebra.atoms.values() if a.op == "erf" for side in (1, -1)]
+    points = [x for x in points if algebra.holds(x >= 0)]
+    if len(points) != 1 or goal.claim.op not in ("<", "<=", ">", ">="):
+        return None
+    top, bottom = algebra(points[0])  # A root in the denominator would not square away.
+    x = algebra.tree(algebra.reduced(top * bottom)) / algebra.tree(algebra.reduced(bottom**2))
+    peak = exp(-(x**2))
+    tail, slack = make("erfc", x), algebra.tree(algebra(excess(goal.claim)))
+    for name, relation in (
+        ("tail of the error function", tail <= peak),
+        ("Mills' ratio", tail < peak / (sqrt(PI) * x)),
+        ("Mills' ratio", tail > 2 * x * peak / (sqrt(PI) * (2 * x**2 + 1))),
+    ):
+        (atom,) = (a for a in algebra.atoms.values() if a.op == "erf")
+        edge = (1 if algebra.holds(atom.args[0] >= 0) else -1) * (1 - relation.args[1])
+        enough = replace(slack, atom, edge) >= 0
+        if not seems_false(goal.asking(enough)):
+            draft = Draft(goal)
+            if draft.have(enough, prove) and draft.have(
+                relation, lambda g, n=name: by(g, "theorem", instances=[[n, x]])
+            ):
+                if proof := draft.close(up_to(ALGEBRAIC)):
+                    return proof
+    return None
 
 
 def exponential_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
@@ -84,7 +134,15 @@ def chernoff(goal: Goal) -> Proof | None:
         chance <= make("add", *(make("P", w >= 0) for w in sides)),
         own <= make("add", *(indicator(w >= 0) for w in sides)),
     )
-    lemmas = [union._replace(doubtful=True), *tails]
+    known = draft.goal.facts
+
+    def alone(each: Lemma) -> Lemma:
+        def how(own: Goal) -> Proof | None:
+            return Draft(own).keep(known.__contains__).close(lambda g: each.add(g, evident))
+
+        return lemma(each.fact, how)._replace(doubtful=True)
+
+    lemmas = list(map(alone, [union, *tails]))
     return (
         draft.close(lambda known: with_lemmas(known, lemmas, first(linearly, prove)))
         if tails
@@ -126,8 +184,14 @@ def _tail(draft: Draft, w: Expr, level: Expr) -> Lemma | None:
 
 
 def _below(value: Expr, lemmas: list[Lemma], goal: Goal) -> Proof | None:
-    bound = goal.claim.args[0] <= value
-    return having(goal, [bound], settle, lambda own: adding(own, lemmas, settle))
+    logarithm, draft = goal.claim.args[0], Draft(goal)
+
+    def numbers(plain: Goal) -> Proof | None:
+        return by_numbers(plain, first(linearly, by_logarithms, prove))
+
+    if draft.have(logarithm <= value, lambda g: adding(g, lemmas, lambda h: settle(h, numbers))):
+        return forget(draft, logarithm).close(lambda g: settle(g, numbers))
+    return None
 
 
 def _simplified(goal: Goal, expr: Expr) -> Expr:
