@@ -9,7 +9,7 @@ a denominator, 1/0 is given the value 0 here, which makes 1/(a*b) = (1/a)*(1/b) 
 That is one choice of the unknown value, and no other law makes one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from flint import fmpq, fmpq_poly
 
@@ -22,6 +22,8 @@ from .polynomials import Quotient, constant_term, factors, generators, monomial,
 from .signs import AT_LEAST_0, AT_MOST_0, POSITIVE
 
 _MOST_WRITTEN_OUT, _MOST_DEGREE = 24, 40
+# Laws for the sum of a monomial that is linear in a vector. Each takes it, k, and the two ends.
+PULLED_OUT: list[Callable[[Algebra, Expr, Expr, Expr, Expr], Quotient | None]] = []
 
 
 def folded(op: str, term: Expr, k: Expr, low: Expr, high: Expr) -> Expr:
@@ -30,9 +32,9 @@ def folded(op: str, term: Expr, k: Expr, low: Expr, high: Expr) -> Expr:
     return make(op, substitute(term, {k.name: plain}), plain, low, high)
 
 
-def _generic(fold: Expr) -> tuple[Expr, Expr]:
+def generic(fold: Expr, *others: Expr) -> tuple[Expr, Expr]:
     """The term at an index that stands in no fact, and that index."""
-    k = symbol(fresh("`k", fold.free), INTEGER)
+    k = symbol(fresh("`k", fold.free.union(*(other.free for other in others))), INTEGER)
     return term_at(fold, k), k
 
 
@@ -74,7 +76,7 @@ def peeled(algebra: Algebra, fold: Expr) -> tuple[list[Expr], Expr | None]:
 def _fold(algebra: Algebra, fold: Expr) -> Quotient | None:
     if not is_finite(fold):
         return None
-    (term, k), (low, high), inner = _generic(fold), fold.args[2:], algebra.inner()
+    (term, k), (low, high), inner = generic(fold), fold.args[2:], algebra.inner()
     is_product = fold.op == "prod"
     if k.name not in term.free and algebra.holds(low <= high + int(is_product)):
         return algebra(term ** (high - low + 1) if is_product else term)
@@ -95,7 +97,7 @@ def _fold(algebra: Algebra, fold: Expr) -> Quotient | None:
 def _sum(algebra: Algebra, fold: Expr) -> Quotient | None:
     if not is_finite(fold):
         return None
-    (term, k), (low, high) = _generic(fold), fold.args[2:]
+    (term, k), (low, high) = generic(fold), fold.args[2:]
     length = algebra(high - low + 1)
     if algebra.sign(length) <= AT_MOST_0:
         return algebra.constant(0)
@@ -116,28 +118,26 @@ def _by_linearity(
     algebra: Algebra, term: Expr, k: Expr, low: Expr, high: Expr, shifting: bool
 ) -> Quotient:
     found = []
-    for coefficient, part in _monomials(algebra.inner(), term, k):
-        slope, shift = _anchor(algebra.inner(), part, k) if shifting else (1, ZERO)
-        if (slope, shift) == (1, ZERO):
+    for coefficient, part in monomials(algebra.inner(), term, k):
+        moved, *ends = anchored(algebra.inner(), part, k, low, high) if shifting else (part,)
+        if moved == part:
             value = _of_monomial(algebra, part, k, low, high)
-        else:  # The new index is slope*k + shift.
-            ends = [slope * end + shift for end in (low, high)][::slope]
-            moved = substitute(part, {k.name: slope * (k - shift)})
+        else:
             value = _by_linearity(algebra, moved, k, ends[0], ends[1], False)
         found.append(algebra.product(algebra(coefficient), value))
     return algebra.sum(*found)
 
 
-def _monomials(inner: Algebra, term: Expr, k: Expr) -> Iterator[tuple[Expr, Expr]]:
+def monomials(inner: Algebra, term: Expr, k: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Pairs whose products add up to the term. The first of each is free of k."""
     if term.op == "add":
-        yield from (pair for part in term.args for pair in _monomials(inner, part, k))
+        yield from (pair for part in term.args for pair in monomials(inner, part, k))
         return
     parts = list(_factors(term, 1))
     constant = make("mul", *(part for part in parts if k.name not in part.free))
     moving = make("mul", *(part for part in parts if k.name in part.free))
     if moving.op == "add":
-        yield from ((constant * c, part) for c, part in _monomials(inner, moving, k))
+        yield from ((constant * c, part) for c, part in monomials(inner, moving, k))
         return
     top, bottom = inner(moving)
     moves = {index for index, atom in inner.atoms.items() if k.name in atom.free}
@@ -161,6 +161,15 @@ def _factors(term: Expr, exponent: int) -> Iterator[Expr]:
         yield from _factors(term.args[0], int(power) * exponent)
     else:
         yield (term**-1) ** -exponent if exponent < 0 else term**exponent
+
+
+def anchored(inner: Algebra, term: Expr, k: Expr, low: Expr, high: Expr) -> tuple[Expr, Expr, Expr]:
+    """The term and the ends of the same sum, whose new index is slope*k + shift."""
+    slope, shift = _anchor(inner, term, k)
+    if (slope, shift) == (1, ZERO):
+        return term, low, high
+    low, high = [slope * end + shift for end in (low, high)][::slope]
+    return substitute(term, {k.name: slope * (k - shift)}), low, high
 
 
 def _anchor(inner: Algebra, part: Expr, k: Expr) -> tuple[int, Expr]:
@@ -190,6 +199,10 @@ def _of_monomial(algebra: Algebra, part: Expr, k: Expr, low: Expr, high: Expr) -
         coefficients = (fmpq_poly.bernoulli_poly(degree + 1) / (degree + 1)).coeffs()
         each = (number(c) * ((high + 1) ** j - low**j) for j, c in enumerate(coefficients) if j)
         return algebra(make("add", *each))
+    if pulled := next(
+        filter(None, (each(algebra, part, k, low, high) for each in PULLED_OUT)), None
+    ):
+        return pulled
     ends, rest = peeled(algebra, folded("sum", part, k, low, high))
     if rest:
         _note_sign(algebra, algebra.atom(rest), part, *rest.args[2:])

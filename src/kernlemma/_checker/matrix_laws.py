@@ -6,14 +6,17 @@ nothing there, and so these two have their symmetries and their scaling without 
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import product
 
 from .._expr.arithmetic import ONE
 from .._expr.conditions import own_domain
 from .._expr.functions import sqrt
-from .._expr.logic import ANY, SIGNS, Signs, gap
+from .._expr.logic import ANY, RELATIONS, SIGNS, Signs, gap
+from .._expr.sequences import is_finite
 from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, node, number, substitute, symbol
+from .._expr.tree import Expr, make, node, number
 from .algebra import JUDGES, LISTENERS, Algebra
+from .folds import generic
 from .laws import law
 from .polynomials import Quotient, constant_term
 from .signs import AT_LEAST_0, AT_MOST_0, NONZERO, POSITIVE, ZERO, plus, times
@@ -188,9 +191,8 @@ def definiteness(w: Words, a: Expr) -> Signs:
 def _by_structure(w: Words, a: Expr) -> Signs:
     if a.op in ("add", "mul"):
         return (plus if a.op == "add" else times)(*(definiteness(w, arg) for arg in a.args))
-    if a.op == "sum" and not a.operator.requires(*a.args):  # type: ignore[misc]
-        term = substitute(a.args[0], {a.args[1].name: symbol(f"`k{a.size}", a.args[1].type)})
-        signs = definiteness(words(Algebra([], room=16 + term.size)), term)
+    if a.op == "sum" and is_finite(a):
+        signs = definiteness(words(w.algebra.inner()), generic(a)[0])
         return plus(signs, signs) | ZERO
     return _of_product(w, factors(a)) if a.op in ("matmul", "matpow") else ANY
 
@@ -314,7 +316,11 @@ def _eigenvalue(algebra: Algebra, expr: Expr) -> Quotient | None:
 @law("entry")
 def _entry(algebra: Algebra, expr: Expr) -> Quotient | None:
     w, (a, i, j, *_) = words(algebra), (*expr.args, ONE)
-    if not algebra.holds(*own_domain(expr)):
+    is_constant = any(
+        not word or w.letters[word[0] & ~1].op == "ones" or w.letters[word[-1] & ~1].op == "ones"
+        for word in w(a)
+    )
+    if is_constant and not algebra.holds(*own_domain(expr)):
         return None
 
     def at(word: tuple[int, ...], i: Expr, j: Expr) -> Quotient:
@@ -381,6 +387,11 @@ def _learn(algebra: Algebra, fact: Expr) -> bool:
         w.relate(form, alone[0] if alone else None)
     else:
         w.relate(w.minus(form, w.transposed(form)))
+        for (other, signs), side in product(w.ordered, (1, -1)):
+            total = w(difference + side * other) if shape(other) == shape(difference) else {}
+            both = plus(SIGNS[fact.op], times(signs, frozenset([side])))
+            if total.keys() == {()} and both in RELATIONS:  # as mu I <= A <= L I has mu <= L
+                algebra.assume(make(RELATIONS[both], algebra.tree(total[()]), 0))
         w.ordered.append((difference, SIGNS[fact.op]))
         own = dict(w(difference))
         shift = times(algebra.sign(own.pop((), algebra.constant(0))), SIGNS["<"])

@@ -57,6 +57,7 @@ THEOREMS = {
     "smooth": ("f n, x n1, y n1, L 11", "is_smooth(f, L) -> within(excess, L*dot(dx, dx)/2) and norm(dg) <= L*norm(dx) and dot(dg, dg) <= L^2*dot(dx, dx) and curved(-L, L)"),
     "smooth and convex": ("f n, x n1, y n1, L 11", "is_smooth_convex(f, L) -> curved(0, L)"),
     "smooth and strongly convex": ("f n, x n1, y n1, mu 11, L 11", "is_smooth_strongly_convex(f, mu, L) -> curved(mu, L) and dot(dg - mu*dx, L*dx - dg) >= 0"),
+    "minimum": ("f n, x n1, y n1, c 11", "is_convex(f) and grad(f, x) = 0 and c <= f(x) -> c <= f(y)"),
     "Fermat": ("f n, x n1", "(forall y: f(x) <= f(y)) -> grad(f, x) = 0"),
 }  # fmt: skip
 _SHORT_FOR = {

@@ -5,14 +5,15 @@ The ends of a range are never random where a rule speaks of its terms one by one
 """
 
 from .._expr.arithmetic import ZERO, infinite
-from .._expr.logic import SIGNS, implies, is_comparison
+from .._expr.logic import RELATIONS, SIGNS, implies, is_comparison
 from .._expr.sequences import FOLDS, is_finite, over, term_at, throughout
 from .._expr.shapes import is_matrix
 from .._expr.tree import INTEGER, Expr, alike, exposed, make, subtrees
 from .algebra import Algebra
-from .folds import peeled
 from .goal import Goal, need, rule
+from .matrix_laws import definiteness
 from .polynomials import Monomial, Polynomial, Quotient, monomial, terms
+from .words import words
 
 
 def convergence(*folds: Expr) -> list[Expr]:
@@ -149,10 +150,8 @@ def abstract(goal: Goal) -> list[Goal]:
     """
     kept = [f for f in goal.facts if not (f.op == "forall" and f.args[1].type == INTEGER)]
     parts = [p for p in subtrees(goal.claim, *kept, inside=False) if is_discrete(p)]
-    algebra = Algebra(kept, [goal.claim, *(p for p in parts if p.type.is_scalar)])
-    for part in parts:
-        if is_matrix(part) and part.op == "sum" and is_finite(part):
-            peeled(algebra, part)  # so that all ranges are known before one is split
+    asked = (make("=", part, 0) if is_matrix(part) else part for part in parts)
+    algebra, definite = Algebra(kept, [goal.claim, *asked]), []
     wider, names, done = Goal(goal.symbols, (), goal.claim), {}, {}
 
     def named(part: Expr) -> Expr:
@@ -170,9 +169,10 @@ def abstract(goal: Goal) -> list[Goal]:
             index = algebra.tree(algebra(part.args[1]))
             return named(make("index", part.args[0], index))
         if part.op == "sum" and is_finite(part):
-            ends, rest = peeled(algebra, part)
-            zero = make("zeros", *part.type.shape)
-            return make("add", *map(visit, ends), named(rest) if rest else zero)
+            form = words(algebra).tree(words(algebra).expanded(part), *part.type.shape)
+            if form.op == "sum" and (signs := definiteness(words(algebra), form)) in RELATIONS:
+                definite.append(make(RELATIONS[signs], named(form), 0))
+            return named(form) if form.op == "sum" else visit(form)
         outer = exposed(part)
         args = (*part.args[: len(part.args) - len(outer)], *map(visit, outer))
         return part if args == part.args else make(part.op, *args)
@@ -193,7 +193,7 @@ def abstract(goal: Goal) -> list[Goal]:
                 facts.append(make(relations[algebra.signs(part)], part, 0))
     new = [visit(f) for f in facts if not (is_comparison(f) and _is_trivial(algebra, f))]
     absurd = [make("or")] * algebra.evidence.absurd
-    return [wider.knowing(*absurd, *new).asking(claim)]
+    return [wider.knowing(*absurd, *new, *definite).asking(claim)]
 
 
 def _spread(algebra: Algebra, form: Quotient) -> Expr:

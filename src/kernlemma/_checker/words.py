@@ -27,6 +27,9 @@ Form: TypeAlias = dict[Word, Quotient]
 # How an operator whose value is a matrix is taken apart. None makes the tree a letter.
 MATRIX_LAWS: dict[str, Callable[["Words", Expr], Form | None]] = {}
 
+# And the trace of a word, from its letters.
+TRACE_LAWS: list[Callable[["Words", list[Expr]], Quotient | None]] = []
+
 
 def words(algebra: Algebra) -> "Words":
     """The normal forms of matrices under the algebra's facts."""
@@ -250,6 +253,9 @@ class Words:
         tree = self.word_tree(turns[0], size)
         if [self.letters[k & ~1].op for k in word] == ["ones"] * 2 and not is_matrix(tree):
             return algebra(self.size(self.columns(turns[0][0])))
+        for each in TRACE_LAWS:
+            if value := each(self, [self.letters[k] for k in turns[0]]):
+                return value
         atom = algebra.atom(make("tr", tree) if is_matrix(tree) else tree)
         for turn in turns if len(word) <= 8 else turns[:1]:
             # The trace of a product of two matrices with signs has the product of their signs.

@@ -3,15 +3,16 @@
 Only `bridge.py` knows of SymPy. Importing the package fills the table of operators.
 """
 
-from . import arithmetic, calculus, functions, integrals, logic, matrices, probability, sequences
+from . import (
+    arithmetic,
+    calculus,
+    functions,
+    integrals,
+    interpolants,
+    logic,
+    matrices,
+    probability,
+    sequences,
+)
 
-__all__ = [
-    "arithmetic",
-    "calculus",
-    "functions",
-    "integrals",
-    "logic",
-    "matrices",
-    "probability",
-    "sequences",
-]
+__all__ = ["arithmetic", "calculus", "functions", "integrals", "interpolants", "logic", "matrices", "probability", "sequences"]

@@ -1,4 +1,4 @@
-"""Vectors, matrices, gradients and classes of functions: their operators and declarations."""
+"""Vectors, matrices and gradients: their operators and declarations."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, get_args
@@ -100,7 +100,8 @@ def _show_literal(columns: Expr, *entries: Expr) -> str:
 
 def _read_grad(scope: "Scope", args: "Sequence[Node]") -> Expr:
     point = scope(args[1])
-    if args[0].kind == "name" and scope(args[0]).type.kind == "function":
+    is_given = args[0].kind == "call" and args[0].parts[0].text == "interpolant"
+    if is_given or (args[0].kind == "name" and scope(args[0]).type.kind == "function"):
         return make("gradient", scope(args[0]), point)
     return make("grad", *scope.bound(args[0], args[1], point.type), point)
 
@@ -292,9 +293,7 @@ define(
 )
 
 
-def _predicate(name: str, arity: int = 1, **known: Any) -> str:
-    define(Operator(name=f"is_{name}", arity=(arity, arity), result=lambda *_: TRUTH, **known))
-    return f"is_{name}"
+
 
 
 # What each says of a matrix, its transpose and the identity.
@@ -312,32 +311,19 @@ def _structured(name: str) -> Callable[[Expr], Declaration]:
     def holds(at: Evaluator, a: Expr) -> Value:
         return at(_STRUCTURES[name](a, make("transpose", a), make("identity", square(a))))
 
-    predicate, symmetric = _predicate(name, evaluate=holds), name != "orthogonal"
+    predicate, symmetric = f"is_{name}", name != "orthogonal"
+    define(Operator(name=predicate, result=lambda *_: TRUTH, evaluate=holds))
     return lambda n: (
         matrix(n, n)._replace(symmetric=symmetric and n != ONE),
         lambda a: [make(predicate, a)],
     )
 
 
-def _class(name: str, d: Expr, parameters: Sequence[Expr], *ranges: Expr) -> Declaration:
-    return Type("function", (d,)), lambda f: [*ranges, make(f"is_{name}", f, *parameters)]
 
 
-for _name, _arity in {
-    **{"convex": 1, "strongly_convex": 2},
-    **{"smooth": 2, "smooth_convex": 2, "smooth_strongly_convex": 3},
-}.items():
-    _predicate(_name, _arity)
 
 DECLARATIONS.update(
     {name: _structured(name) for name in _STRUCTURES},
     vector=lambda n: (matrix(n), lambda v: []),
     matrix=lambda m, n: (matrix(m, n), lambda a: []),
-    convex=lambda d: _class("convex", d, []),
-    strongly_convex=lambda d, mu: _class("strongly_convex", d, [mu], mu > 0),
-    smooth=lambda d, L: _class("smooth", d, [L], L > 0),
-    smooth_convex=lambda d, L: _class("smooth_convex", d, [L], L > 0),
-    smooth_strongly_convex=lambda d, mu, L: _class(
-        "smooth_strongly_convex", d, [mu, L], mu > 0, mu <= L
-    ),
 )

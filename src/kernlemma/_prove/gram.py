@@ -13,13 +13,13 @@ from typing import NamedTuple
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra, Full
 from .._checker.goal import Goal, Proof
-from .._checker.interpolation import curvatures
 from .._checker.matrix_laws import factors, identity, transpose
 from .._checker.polynomials import Quotient, generators, monomial, terms
 from .._checker.polynomials import factors as divisors
 from .._checker.signs import AT_LEAST_0, AT_MOST_0, NONZERO
 from .._checker.words import Form, Word, words
 from .._expr.arithmetic import ONE
+from .._expr.interpolants import curvatures, rows_of
 from .._expr.logic import conjuncts, gap, is_comparison
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
@@ -372,4 +372,20 @@ def classes_on_the_line(goal: Goal) -> Proof | None:
             else []
         )
         return citing(goal, found, up_to(ALGEBRAIC)) if found else None
+    return None
+
+
+@tactic(4, nesting=1)
+def least_value_of_a_witness(goal: Goal) -> Proof | None:
+    """A convex interpolant is least where its gradient is 0."""
+    claim = goal.claim
+    if claim.op not in ("<=", ">="):
+        return None
+    low, high = claim.args[:: 1 if claim.op == "<=" else -1]
+    if high.op != "apply" or high.args[0].op != "interpolant" or low.free:
+        return None
+    f, y = high.args
+    for x, _, slope in rows_of(f.args):
+        if all(part.value == 0 for part in slope.args[1:] or [slope]):
+            return with_premises(goal, ("minimum", f, x, y, low), evident)
     return None

@@ -5,6 +5,7 @@ from itertools import islice
 
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
+from .._checker.coordinates import is_small
 from .._checker.goal import Goal, Proof
 from .._checker.matrices import associated, slope
 from .._checker.matrix_laws import factors, identity, invertible, transpose
@@ -16,6 +17,7 @@ from .._expr.conditions import defined
 from .._expr.logic import SIGNS, gap, is_comparison, negation
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
+from .._search.matrices import fails_at_a_glance
 from .prover import (
     ALGEBRAIC,
     DIRECT,
@@ -94,6 +96,41 @@ def with_premises(goal: Goal, instance: Instance, then: Prover = prove) -> Proof
     premises = [negation(part) for part in statement_of(instance).args[:-1]]
     wanted = [premise for premise in premises if not view(goal).holds(premise)]
     return having(goal, wanted, lambda known: citing(known, [instance], then))
+
+
+@tactic(5, 4000)
+def false_for_small_matrices(goal: Goal) -> Proof | None:
+    if is_about_matrices(goal) and goal.claim.free and fails_at_a_glance(goal):
+        raise Settled(None)
+    return None
+
+
+@tactic(5, 120_000, nesting=1)
+def in_coordinates(goal: Goal) -> Proof | None:
+    """For operators that act on entries, and for matrices of a given small size."""
+    parts = subtrees(goal.claim)
+    if goal.claim.op not in SIGNS or not any(map(is_matrix, parts)):
+        return None
+    if any(p.op == "entry" and p.args[1].free - goal.claim.free for p in parts):
+        return by(goal, "coordinates")
+    if goal.claim.op == "=" and any(p.op in ("hadamard", "diag", "entry") for p in parts):
+        return by(goal, "coordinates")
+    return None
+
+
+@tactic(DIRECT + 14, 120_000, nesting=1)
+def at_last_in_coordinates(goal: Goal) -> Proof | None:
+    if not is_about_matrices(goal):
+        return None
+    parts = subtrees(goal.claim)
+    if all(is_small(*shape(part)) for part in parts if is_matrix(part)):
+        return by(goal, "coordinates", as_scalars)
+    ops = {part.op for part in parts if not part.name} | {fact.op for fact in goal.facts}
+    if any(part.op == "entry" and not part.operator.binds for part in subtrees(goal.claim, inside=False)):
+        if proof := by(goal, "unit vectors"):
+            return proof
+    is_entrywise = ops & {"hadamard", "diag", "entry", "is_diagonal"} or any(p.op == "norm" and p.args[1:] for p in parts)
+    return by(goal, "coordinates") if is_entrywise else None
 
 
 @tactic(4, nesting=6)

@@ -58,7 +58,7 @@ def at_the_entries(goal: Goal) -> Proof | None:
 def _settled(goal: Goal, proof: Proof | None) -> Proof | None:
     """The tactics for numbers have had such a goal, once its entries had become symbols."""
     parts = subtrees(goal.claim, *goal.facts)
-    if all(p.type.kind != "matrix" and not p.type.random and p.op not in _CALCULUS for p in parts):
+    if all(not p.type.random and p.op not in _CALCULUS for p in parts):
         raise Settled(proof)
     return proof
 

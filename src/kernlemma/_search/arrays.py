@@ -117,6 +117,12 @@ class Member:
     centre: Value
     rows: dict[Value, tuple[Value, Value]] = field(default_factory=dict)
 
+    @property
+    def curvatures(self) -> list[fmpq]:
+        """The least and the greatest that it has."""
+        shares = [share for own in self.recipe.shares for share in own]
+        return [self.low + (self.high - self.low) * pick(shares) for pick in (min, max)]
+
     def __call__(self, x: Value) -> Value:
         return self._row(x)[0]
 

@@ -10,9 +10,11 @@ from flint import fmpq, fmpq_mat
 
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError
-from .._checker.interpolation import curvatures
+from .._checker.goal import Goal
+from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator, Value
-from .._expr.logic import FALSE, SIGNS, conjuncts, gap, is_comparison
+from .._expr.interpolants import curvatures
+from .._expr.logic import FALSE, SIGNS, conjuncts, gap
 from .._expr.matrix_values import algebra, entries
 from .._expr.shapes import is_matrix
 from .._expr.statement import Statement
@@ -21,7 +23,7 @@ from .._numbers import reals
 from .._numbers.reals import Unevaluable
 from .arrays import SQUARE, Member, Recipe, drawn_matrix, drawn_recipe, literal, rows_of
 from .candidates import Candidate, Findings, at_values, search
-from .points import SIMPLE, Outcome, domains, drawn, outcome
+from .points import SIMPLE, Outcome, domains, drawn, free_symbols, outcome
 
 Point = dict[str, Value]  # a function's value is its `Recipe`
 _STEPS = [fmpq(side, k) for k in (1, 2, 4, 10, 50) for side in (1, -1)]
@@ -37,14 +39,25 @@ def matrices(statement: Statement, findings: Findings, level: int) -> Iterator[C
     ):
         return
     if all(t.shape or t.is_scalar for t in types):
-        yield from MatrixHunt(statement, findings, level).run()
+        yield from MatrixHunt(statement.symbols, statement.hypotheses, statement.goal, findings, level).run()
+
+
+def fails_at_a_glance(goal: Goal) -> bool:
+    """Whether a few small matrices show that there is no proof to be found."""
+    facts = [*goal.facts, *defined(goal.claim)]
+    symbols = {s.name: s for s in free_symbols(goal.claim, *facts)}
+    if any(part.op == "forall" for part in subtrees(*facts, goal.claim)):
+        return False
+    if not all((s.type.shape or s.type.is_scalar) and not s.type.random for s in symbols.values()):
+        return False
+    return MatrixHunt(symbols, facts, goal.claim, Findings(), 0).fails_soon()
 
 
 class MatrixHunt:
-    def __init__(self, statement: Statement, findings: Findings, level: int) -> None:
-        self.symbols, self.claim, self.findings = statement.symbols, statement.goal, findings
+    def __init__(self, symbols: Mapping[str, Expr], given: Sequence[Expr], claim: Expr, findings: Findings, level: int) -> None:
+        self.symbols, self.claim, self.findings = symbols, claim, findings
         self.level, self.rng = level, random.Random(level)
-        facts = [part for fact in statement.hypotheses for part in conjuncts(fact)]
+        facts = [part for fact in given for part in conjuncts(fact)]
         self.classes = {f.args[0].name: bounds for f in facts if (bounds := curvatures(f))}
         self.structures = {f.args[0].name: f.op[3:] for f in facts if f.op.startswith("is_")}
         self.facts = [fact for fact in facts if not curvatures(fact)]
@@ -72,6 +85,10 @@ class MatrixHunt:
                 if (worse := self._climbed(point)) and self._fails(worse):
                     yield self._candidate(self._shrunk(worse, []))
             self.seen.clear()
+
+    def fails_soon(self) -> bool:
+        points = map(self._drawn, self._shapes()[1::-1] * 3) if self.draws else ()
+        return any(map(self._fails, filter(None, points)))
 
     def _shapes(self) -> list[Point]:
         def allowed(point: Point) -> bool:
@@ -161,7 +178,8 @@ class MatrixHunt:
                 names = sorted(fact.free - sizes.keys())
                 if (tries := tries + 1) > 25 or not names:
                     return None
-                s = self.symbols[self.rng.choice(names)]
+                lone = [side.name for side in fact.args if side.name in names and fact.op == "="]
+                s = self.symbols[self.rng.choice(lone if lone and tries % 2 else names)]
                 changed = point | {s.name: self._mended(s, point, fact)}
                 due = [f for f in self.facts[:place] if s.name in f.free]
                 point = point if self._outcome(changed, due, FALSE) == Outcome.OUTSIDE else changed
@@ -185,6 +203,10 @@ class MatrixHunt:
         own, kind = self.structures.get(s.name, ""), self.rng.random()
         if s.type.kind == "function" or fact.op not in SIGNS:
             return self._value(s, point, own)
+        if fact.op == "=" and s in fact.args and s.name not in fact.args[s == fact.args[0]].free:
+            other = self._evaluator(point)(fact.args[s == fact.args[0]])
+            if _is_rational(other if is_matrix(s) else ((other,),)) and s.type.kind != "integer":
+                return other
         if fact.op == "=" and kind < 0.5 and (solved := self._solved(s, point)) is not None:
             return solved
         if s in fact.args and kind < 0.7:  # near the other side
@@ -307,48 +329,28 @@ class MatrixHunt:
         return point
 
     def _candidate(self, point: Point) -> Candidate:
+        """A function is given by its rows at the points that the statement has."""
         values = {name: literal(point[name]) for name in self.symbols if name not in self.classes}
-        if not self.classes:
-            return at_values(values)
-        at = self._evaluator(point)
-        members = {name: at.point[name] for name in self.classes}
+        at, shown = self._evaluator(point), {}
         for part in subtrees(self.claim, *self.facts, inside=False):
-            with suppress(InputError, Inconclusive):
-                at(part) if part.op in ("apply", "gradient") else None
-        if any(fact.op == "forall" for fact in self.facts):
-            for member in members.values():
+            if part.op in ("apply", "gradient"):
+                with suppress(InputError, Inconclusive):
+                    at(part)
+        for name in self.classes:
+            member = at.point[name]
+            if not member.rows or any(fact.op == "forall" for fact in self.facts):
                 member(member.centre)
-        rows = {
-            name: [[literal(v) for v in (x, *rest)] for x, rest in member.rows.items()]
-            for name, member in members.items()
-        }
-        shown = {name: str(value) for name, value in values.items()}
-        for name, table in rows.items():
-            each = (f"{name}({x}) = {v} and grad({name}, {x}) = {g}" for x, v, g in table)
-            shown[name] = f"a function of its class with {'; '.join(each)}"
-        failed = next((r for r in conjuncts(self.claim) if r.op in SIGNS and not at(r)), None)
-        if failed and is_comparison(failed):
-            sides = {
-                "left side": failed.args[0],
-                "right side": failed.args[1],
-                "difference": gap(failed),
-            }
-            shown |= {name: _written(at(side)) for name, side in sides.items()}
-        curvature = {name: _curvature(member) for name, member in members.items()}
-        return Candidate(
-            "interpolation", {"values": values, "curvature": curvature, "rows": rows}, shown
-        )
+            rows = [[literal(v) for v in (x, *rest)] for x, rest in member.rows.items()]
+            values[name] = make("interpolant", *member.curvatures, *(v for row in rows for v in row))
+            each = (f"{name}({x}) = {v}, grad({name}, {x}) = {g}" for x, v, g in rows)
+            shown[name] = f"a member of its class with {', '.join(each)}"
+        return at_values(values, shown)
 
 
-def _curvature(member: Member) -> list[Expr]:
-    shares = [share for own in member.recipe.shares for share in own]
-    return [
-        make("add", member.low + (member.high - member.low) * pick(shares)) for pick in (min, max)
-    ]
 
 
-def _written(value: Value) -> str:
-    return str(value) if isinstance(value, fmpq) else str(value.ball.str(15, radius=False))
+
+
 
 
 def _is_rational(a: Value) -> bool:

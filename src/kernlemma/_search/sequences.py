@@ -111,7 +111,7 @@ def _first_failure(flat: Statement, findings: Findings, level: int) -> Candidate
 def _simplest(flat: Statement, values: Mapping[str, Expr]) -> dict[str, Expr]:
     """Put a small number for each value, as long as the statement still fails."""
     point = {name: value.value for name, value in values.items()}
-    if any(value is None for value in point.values()):
+    if not all(each.type.is_scalar for each in flat.symbols.values()) or None in point.values():
         return dict(values)
     facts = flat.hypotheses
     for name, value in list(point.items()):
