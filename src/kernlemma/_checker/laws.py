@@ -397,7 +397,12 @@ def _polygamma_at(n: int, x: fmpq | None) -> Expr | None:
         turn = PI * make("cot", x * PI) / 2 if x.q > 2 else number(0)
         return -make("euler_gamma") - logs[int(x.q)] - turn
     if n and x.q <= 2:
-        return (-1) ** (n + 1) * math.factorial(n) * (2 ** (n + 1) - 1) ** int(x.q - 1) * make("zeta", n + 1)
+        return (
+            (-1) ** (n + 1)
+            * math.factorial(n)
+            * (2 ** (n + 1) - 1) ** int(x.q - 1)
+            * make("zeta", n + 1)
+        )
     return PI**2 + 8 * int(2 - x.p) * make("catalan") if (n, x.q) == (1, 4) else None
 
 

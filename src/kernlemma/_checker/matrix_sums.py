@@ -75,7 +75,8 @@ def _vector_sum(algebra: Algebra, term: Expr, k: Expr, low: Expr, high: Expr) ->
     if len(products) != 1:
         return None
     parts.remove(products[0])
-    for chain in factors(products[0]), factors(transpose(products[0])):
+    written = factors(products[0])
+    for chain in written, list(map(transpose, reversed(written))):
         if k.name in chain[-1].free - chain[0].free:
             return algebra(chain[0] * folded("sum", make("mul", *parts, *chain[1:]), k, low, high))
     return None

@@ -15,4 +15,14 @@ from . import (
     sequences,
 )
 
-__all__ = ["arithmetic", "calculus", "functions", "integrals", "interpolants", "logic", "matrices", "probability", "sequences"]
+__all__ = [
+    "arithmetic",
+    "calculus",
+    "functions",
+    "integrals",
+    "interpolants",
+    "logic",
+    "matrices",
+    "probability",
+    "sequences",
+]

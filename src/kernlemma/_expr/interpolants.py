@@ -43,7 +43,10 @@ def _type(*args: Expr) -> Type:
     rows = rows_of(args)
     vectors = matched([part for x, _, g in rows for part in (x, g)], "in one table")
     scalars(*args[:2], *(value for _, value, _ in rows))
-    if shape(vectors[0])[1].value != 1 or len({shape(part) for part in args[2::3] + args[4::3]}) > 1:
+    if (
+        shape(vectors[0])[1].value != 1
+        or len({shape(part) for part in args[2::3] + args[4::3]}) > 1
+    ):
         raise InputError("the points and gradients of an interpolant are vectors of one length")
     return Type("function", shape(vectors[0])[:1])
 

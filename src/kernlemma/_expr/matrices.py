@@ -293,9 +293,6 @@ define(
 )
 
 
-
-
-
 # What each says of a matrix, its transpose and the identity.
 _STRUCTURES: dict[str, Callable[[Expr, Expr, Expr], Expr]] = {
     "symmetric": lambda a, t, i: make("=", a, t),
@@ -317,9 +314,6 @@ def _structured(name: str) -> Callable[[Expr], Declaration]:
         matrix(n, n)._replace(symmetric=symmetric and n != ONE),
         lambda a: [make(predicate, a)],
     )
-
-
-
 
 
 DECLARATIONS.update(

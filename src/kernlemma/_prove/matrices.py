@@ -126,10 +126,15 @@ def at_last_in_coordinates(goal: Goal) -> Proof | None:
     if all(is_small(*shape(part)) for part in parts if is_matrix(part)):
         return by(goal, "coordinates", as_scalars)
     ops = {part.op for part in parts if not part.name} | {fact.op for fact in goal.facts}
-    if any(part.op == "entry" and not part.operator.binds for part in subtrees(goal.claim, inside=False)):
+    if any(
+        part.op == "entry" and not part.operator.binds
+        for part in subtrees(goal.claim, inside=False)
+    ):
         if proof := by(goal, "unit vectors"):
             return proof
-    is_entrywise = ops & {"hadamard", "diag", "entry", "is_diagonal"} or any(p.op == "norm" and p.args[1:] for p in parts)
+    is_entrywise = ops & {"hadamard", "diag", "entry", "is_diagonal"} or any(
+        p.op == "norm" and p.args[1:] for p in parts
+    )
     return by(goal, "coordinates") if is_entrywise else None
 
 

@@ -92,7 +92,12 @@ def elimination(goal: Goal) -> Proof | None:
             if max(parts) > 1 or 0 in algebra.evidence.of(parts[1]) or atom not in elsewhere:
                 continue
             value = algebra.tree(algebra.quotient(-parts.get(0, 0 * top), parts[1]))
-            if atom.op in ("matmul", "tr") or atom in subtrees(value) or not atom.free or index in algebra.roots:
+            if (
+                atom.op in ("matmul", "tr")
+                or atom in subtrees(value)
+                or not atom.free
+                or index in algebra.roots
+            ):
                 continue
             if atom.type.kind == "integer" and value.type.kind != "integer":
                 continue

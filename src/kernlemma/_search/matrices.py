@@ -39,7 +39,9 @@ def matrices(statement: Statement, findings: Findings, level: int) -> Iterator[C
     ):
         return
     if all(t.shape or t.is_scalar for t in types):
-        yield from MatrixHunt(statement.symbols, statement.hypotheses, statement.goal, findings, level).run()
+        yield from MatrixHunt(
+            statement.symbols, statement.hypotheses, statement.goal, findings, level
+        ).run()
 
 
 def fails_at_a_glance(goal: Goal) -> bool:
@@ -54,7 +56,14 @@ def fails_at_a_glance(goal: Goal) -> bool:
 
 
 class MatrixHunt:
-    def __init__(self, symbols: Mapping[str, Expr], given: Sequence[Expr], claim: Expr, findings: Findings, level: int) -> None:
+    def __init__(
+        self,
+        symbols: Mapping[str, Expr],
+        given: Sequence[Expr],
+        claim: Expr,
+        findings: Findings,
+        level: int,
+    ) -> None:
         self.symbols, self.claim, self.findings = symbols, claim, findings
         self.level, self.rng = level, random.Random(level)
         facts = [part for fact in given for part in conjuncts(fact)]
@@ -341,16 +350,12 @@ class MatrixHunt:
             if not member.rows or any(fact.op == "forall" for fact in self.facts):
                 member(member.centre)
             rows = [[literal(v) for v in (x, *rest)] for x, rest in member.rows.items()]
-            values[name] = make("interpolant", *member.curvatures, *(v for row in rows for v in row))
+            values[name] = make(
+                "interpolant", *member.curvatures, *(v for row in rows for v in row)
+            )
             each = (f"{name}({x}) = {v}, grad({name}, {x}) = {g}" for x, v, g in rows)
             shown[name] = f"a member of its class with {', '.join(each)}"
         return at_values(values, shown)
-
-
-
-
-
-
 
 
 def _is_rational(a: Value) -> bool:
