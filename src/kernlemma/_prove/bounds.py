@@ -11,7 +11,7 @@ from .._checker.signs import AT_LEAST_0
 from .._expr.arithmetic import ONE
 from .._expr.conditions import defined
 from .._expr.logic import gap, is_comparison
-from .._expr.tree import Expr, make
+from .._expr.tree import Expr, make, subtrees
 from .._search.drawing import seems_true
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, by, evident, first, prove, tactic, up_to, view
@@ -53,37 +53,92 @@ def _is_false(goal: Goal) -> bool:
 
 def by_bounds(goal: Goal) -> Proof | None:
     draft = Draft(goal).keep(lambda fact: fact.op != "summable")
-    return None if _is_false(draft.goal) else draft.close(_reduced)
+    while _defined_away(draft):
+        pass
+    return None if _is_false(draft.goal) else draft.close(_without_sizes)
+
+
+def _defined_away(draft: Draft) -> bool:
+    """Put in what an equation says that a symbol is."""
+    for fact in draft.goal.facts:
+        for x, value in (fact.args, fact.args[::-1]) if fact.op == "=" else ():
+            if x.name and x.name not in value.free and x.type.kind != "integer":
+
+                def given(goal: Goal, fact: Expr = fact) -> Proof | None:
+                    return Draft(goal).keep(lambda each: each == fact).close(evident)
+
+                if draft.step("rewrite", [given], old=x, new=value):
+                    draft.keep(lambda f, x=x: x.name not in f.free and not _is_idle(f))
+                    return True
+    return False
+
+
+def _is_idle(fact: Expr) -> bool:
+    return fact.op == "=" and fact.args[0] == fact.args[1]
+
+
+def _sized(relation: Expr) -> list[Expr]:
+    """For abs(u) <= b, the same of u and of -u."""
+    if relation.op in ("<", "<=", ">", ">="):
+        size, bound = relation.args if relation.op[0] == "<" else relation.args[::-1]
+        if size.op == "abs":
+            return [make("<" + relation.op[1:], side * size.args[0], bound) for side in (1, -1)]
+    return []
+
+
+def _without_sizes(goal: Goal) -> Proof | None:
+    """A bound on an absolute value is two linear bounds."""
+    draft, sides = Draft(goal), _sized(goal.claim)
+    kept = set(subtrees(*sides) if sides else subtrees(goal.claim))
+    for fact in goal.facts:
+        if _sized(fact) and not any(side.op == "abs" and side in kept for side in fact.args):
+            if draft.have(
+                make("and", *_sized(fact)), lambda g, f=fact: Draft(g).keep(f.__eq__).close(prove)
+            ):
+                draft.keep(lambda each, fact=fact: each != fact)
+    if not sides or evident(draft.goal):
+        return draft.close(_reduced)
+    if not all(draft.have(side, _reduced) or side in draft.goal.facts for side in sides):
+        return None
+    draft.keep(sides.__contains__)
+    return draft.close(lambda g: by(g, "cases", first(evident, prove), on=sides[0].args[0] >= 0))
 
 
 def _reduced(goal: Goal) -> Proof | None:
-    draft = Draft(goal).keep(lambda fact: fact.free <= goal.claim.free)
-    if draft.steps and not _guess(draft.goal):
+    whole = {name for name, x in goal.symbols.items() if x.type.kind == "integer"}
+    draft = Draft(goal).keep(lambda fact: fact.free <= goal.claim.free | whole)
+    if draft.steps and (goal.claim.op == "!=" or not _guess(draft.goal)):
         draft = Draft(goal)
     small = draft.goal
     if proof := evident(small):
         return draft.close(lambda _: proof)
-    for stronger, terms in islice(_bounded(small), 4):
+    for fact, stronger, terms in islice(_bounded(small), 4):
         if not _is_false(small.asking(stronger)):
             summed = lambda g, t=terms: by(g, "sign", terms=t)
-            if draft.have(stronger, _reduced):
+            if draft.have(
+                stronger,
+                lambda g, used=fact: (
+                    Draft(g).keep(lambda f: used not in (f, *f.args)).close(_reduced)
+                ),
+            ):
                 return draft.close(first(summed, capped(10_000, up_to(ALGEBRAIC))))
             return None
     return draft.close(prove)
 
 
-def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]]]]:
-    """The claim with a symbol at its worst bound, and the sum by which the claim then follows.
+def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, list[list[Expr]]]]:
+    """A fact, the claim with a symbol at the bound that it gives, and the sum by which the claim then follows.
 
     The symbol stands linearly in the claim and in a fact, and the factors have evident signs.
     """
     claim, algebra = goal.claim, view(goal)
-    if not is_comparison(claim) or claim.op == "!=":
+    if not is_comparison(claim):
         return
-    sign = "=" if claim.op == "=" else ">" + claim.op[1:]
+    sign = claim.op if claim.op in ("=", "!=") else ">" + claim.op[1:]
     facts = [f for f in algebra.literals if is_comparison(f) and f.op != "!="]
+    facts = [f for f in facts if f in goal.facts or any(f in c.args for c in goal.facts)]
     for fact in sorted(facts, key=lambda f: (f.op != "=", -f.size)):
-        if claim.op == "=" and fact.op != "=":
+        if claim.op in ("=", "!=") and fact.op != "=":
             break
         for index in generators(algebra(gap(fact)).top):
             x = algebra.atoms[index]
@@ -101,7 +156,7 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, list[list[Expr]]]]:
                     or len(rest.free) <= len(claim.free)
                 ):
                     side = -1 if claim.op[0] == "<" else 1
-                    yield make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]]
+                    yield fact, make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]]
 
 
 def _slope(algebra: Algebra, tree: Expr, index: int) -> Expr | None:

@@ -15,7 +15,7 @@ from .._checker.signs import AT_LEAST_0, AT_MOST_0, POSITIVE
 from .._checker.sums import in_range, is_discrete
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import ANY, RELATIONS, conjuncts, is_comparison
-from .._expr.sequences import FOLDS, is_finite, term_at
+from .._expr.sequences import FOLDS, guarded, is_finite, term_at
 from .._expr.tree import INTEGER, Expr, alike, make, substitute, subtrees
 from .bounds import by_bounds
 from .drafts import Draft, capped
@@ -105,6 +105,13 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
                         ground |= dict.fromkeys(own)
         if len(ground) == before:
             break
+    # A bound on all entries says something of the bound, even where no entry occurs.
+    for each in facts:
+        lows = guarded(*each.fact.args)[0]
+        unused = all(fact != each.fact for fact, *_ in found)
+        if unused and len(each.patterns) == len(each.variables) == len(lows) == 1:
+            if goal.claim.free & each.fact.free - {each.patterns[0][0].name}:
+                found += [[each.fact, lows[0]]] * (instance(each.fact, lows) not in goal.facts)
     return found
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from .._checker.algebra import Algebra
 from .._checker.folds import offset
 from .._checker.goal import Goal, Proof
+from .._expr.arithmetic import ZERO
+from .._expr.conditions import defined
 from .._expr.logic import SIGNS, gap, implies, is_comparison
 from .._expr.tree import INTEGER, Expr, make, number, substitute, subtrees
 from .._numbers.reals import midpoint
@@ -133,12 +135,25 @@ def _order(goal: Goal) -> int:
 def plain_induction(goal: Goal, how: Prover, late: int = 0) -> Proof | None:
     """With `late`, so many more cases are proved directly."""
     for n in counters(goal)[:2]:
-        start = start_of(goal, n)
-        for back in dict.fromkeys([1, _order(goal)]) if start else ():
-            draft = Draft(goal)
-            if start and induct(draft, family(goal.claim, n), start, n, how, back + late, back):
-                return draft.close(_concluded)
+        for start in starts(goal, n)[-1 if late else 0 :]:
+            for back in dict.fromkeys([1, _order(goal)]):
+                draft = Draft(goal)
+                if induct(draft, family(goal.claim, n), start, n, how, back + late, back):
+                    return draft.close(_concluded)
     return None
+
+
+def starts(goal: Goal, n: Expr) -> list[Expr]:
+    """First where the sums are empty or the recurrences begin, since that case is the simplest."""
+    algebra, own = outline(goal), start_of(goal, n)
+    ends = [fold.args[2:] for fold in folds_in(goal.claim) if n.name in fold.args[3].free]
+    lows = [algebra.tree(algebra(n - high + low - 1)) for low, high in ends[-1:]] or [ZERO]
+    for low in (lows[0], lows[0] + 1) if own and lows[0].value is not None else ():
+        there = substitute(goal.claim, {n.name: low})
+        conditions = (c for c in defined(there) if c.op != "forall")
+        if algebra.holds(low < own) and all(algebra.truth(c) is not False for c in conditions):
+            return [low, own]
+    return [own] if own else []
 
 
 def _concluded(goal: Goal) -> Proof | None:

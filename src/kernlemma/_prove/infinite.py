@@ -207,12 +207,12 @@ def with_series(goal: Goal) -> Proof | None:
         and (each in known or not (known and combination_of(draft, each, known)))
     ]
     proof = draft.close(by_numbers)
-    if left:
-        proof = proof or draft.close(_in_the_limit) or draft.close(_by_terms)
     for length in (8, 60, 600) if left and not any(each.free for each in left) else ():
         own = Draft(draft.goal)
         if not proof and all(_with_a_tail(own, each, length) for each in left):
             proof = draft.close(lambda _, own=own: own.close(by_numbers))
+    if left or goal.claim.op != "=":
+        proof = proof or _in_the_limit(goal) or _by_terms(goal)
     if proof or not goal.claim.type.random:
         raise Settled(proof)
     return None

@@ -248,7 +248,7 @@ def jensen(draft: Draft, how: Prover) -> bool:
     goal, found = draft.goal, False
     wider, k = goal.introducing("k", INTEGER)
     y = wider.introducing("y", REAL)[1]
-    for fold in written_sums(goal.claim):
+    for fold in filter(has_sequences, written_sums(goal.claim)):
         term = term_at(fold, k)
         for w, u, f in islice(_convex_readings(term, k, y), 8):
             weighted = tidied(w * u)

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from flint import fmpq
 
@@ -13,7 +14,7 @@ from .._checker.goal import Goal
 from .._expr.evaluator import Evaluator, Kind, Value
 from .._expr.logic import SIGNS, is_comparison
 from .._expr.tree import Expr
-from .._numbers.reals import Unevaluable
+from .._numbers.reals import Unevaluable, ball
 from .points import free_symbols
 
 _FAILURES = (ValueError, OverflowError, ZeroDivisionError, Undecided)
@@ -27,11 +28,13 @@ def seems_true(goal: Goal) -> bool | None:
     if not all(x.type.is_scalar for x in symbols):
         return None
     with suppress(Unevaluable):
-        for at in points(symbols, goal.facts, "float", 24 if symbols else 1):
-            with suppress(*_FAILURES):
+        for at in points(symbols, goal.facts, goal.claim, "float", 20):
+            try:
                 if not _holds(goal.claim, at, 1e-7):
                     return False
                 held += 1
+            except _FAILURES as error:  # Only an overflow leaves the claim defined.
+                held -= 100 * (not isinstance(error, OverflowError))
     return True if held > 5 * bool(symbols) else None
 
 
@@ -50,16 +53,40 @@ def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False)
 
 
 def points(
-    symbols: Sequence[Expr], facts: Sequence[Expr], kind: Kind, tries: int, seed: int = 0
+    symbols: Sequence[Expr],
+    facts: Sequence[Expr],
+    claim: Expr,
+    kind: Kind,
+    tries: int,
+    seed: int = 0,
 ) -> Iterator[Evaluator]:
-    """Points that meet the facts. The symbols are drawn in various orders, one after another."""
-    rng, best = random.Random(seed), symbols
-    for _ in range(tries):
+    """Points that meet the facts, and then some nearer to failing the claim than those were."""
+    rng, best, found = random.Random(seed), symbols, []
+    for _ in range(tries if symbols else 1):
         order = best if rng.random() < 0.4 else rng.sample(symbols, len(symbols))
         order = sorted(order, key=lambda x: x.type.kind != "integer")
         if at := _point(Evaluator({}, kind), order, facts, rng):
             best = order
+            found.append(at)
             yield at
+    for at in sorted(found, key=lambda at: _room(claim, at))[: tries // 8]:
+        for x in [x for x in symbols if x.name in claim.free] * 2:
+            due = [fact for fact in facts if x.name in fact.free]
+            moves = (at.at(x, value) for value in islice(_values(at, x, due, rng), 6))
+            better = [each for each in moves if _room(claim, each) < _room(claim, at)]
+            better.sort(key=lambda each: _room(claim, each))
+            at = next((each for each in better if _meets(due, each)), at)
+        yield at
+
+
+def _room(claim: Expr, at: Evaluator) -> float:
+    """How well an inequality holds, on a scale from -1 to 1."""
+    if is_comparison(claim) and claim.op not in ("=", "!="):
+        with suppress(*_FAILURES):
+            left, right = (float(v if at.kind == "float" else ball(v)) for v in map(at, claim.args))
+            room = (left - right) / (abs(left) + abs(right))
+            return room if claim.op[0] == ">" else -room
+    return math.inf
 
 
 def _point(
@@ -102,8 +129,9 @@ def _values(at: Evaluator, x: Expr, due: Sequence[Expr], rng: random.Random) -> 
                     return
     for _ in range(8):
         value, kind = at.number(rng.choice(_SIZES) * rng.choice((1, 1, -1))), rng.random()
-        if edges and kind < 0.3:
-            value = rng.choice(edges)
+        if edges and kind < 0.35:
+            step = 1 if x.type.kind == "integer" else fmpq(1, 1000 if at.kind == "float" else 100)
+            value = rng.choice(edges) + at.number(step * rng.choice((0, 0, 1, -1)))
         elif edges[1:] and kind < 0.6:
             low, high = rng.sample(edges, 2)
             value = low + (high - low) * at.number(fmpq(rng.randint(1, 9), 10))

@@ -22,7 +22,7 @@ from .profiles import is_about_sequences, long_sequences
 from .unrolling import Unrolling, lengths_of, own_facts
 
 # By level: how many sets of lengths are tried, and the work and the draws for each.
-_EFFORT = (4, 2000, 4), (6, 4000, 16), (9, 15_000, 30)
+_EFFORT = (4, 2000, 4), (5, 5000, 12), (9, 15_000, 30)
 
 
 @search
@@ -92,8 +92,10 @@ def _first_failure(flat: Statement, findings: Findings, level: int) -> Candidate
     symbols = list(flat.symbols.values())
     with suppress(Unevaluable):
         plain = all(x.type.is_scalar for x in symbols)
-        tries = _EFFORT[level][2] if symbols else 1
-        for at in points(symbols, flat.hypotheses, "exact", tries * plain, level):
+        tries = _EFFORT[level][2]
+        for at in (
+            points(symbols, flat.hypotheses, flat.goal, "exact", tries, level) if plain else ()
+        ):
             found = outcome([], flat.goal, at)
             findings.inside += 1
             findings.held += found in (Outcome.HOLDS, Outcome.CLOSE)
