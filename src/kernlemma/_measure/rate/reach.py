@@ -88,6 +88,8 @@ def _depth(
     depth, previous, first_seconds = Fraction(1), math.inf, 0.0
     while depth < deepest:
         further = min(Fraction(deepest), depth + Fraction(1, 2) if depth < 8 else 2 * depth)
+        if further > Reach((deepest,) * count, evaluable).of(0):  # The digits give out first.
+            return float(further)
         point = statement.point(*(further if i == index else Fraction(1) for i in range(count)))
         started = time.process_time()
         try:
@@ -107,8 +109,6 @@ def _depth(
         depth, seconds = further, time.process_time() - started
         # One costly call may only have filled a cache.
         if work > max(patience, 8 * usual.lines) and previous > patience / 5:
-            break
-        if depth > Reach((deepest,) * count, evaluable).of(0):
             break
         previous, first_seconds = work, first_seconds or seconds
         if seconds > max(_LONGEST_SECONDS, 30 * first_seconds):
