@@ -94,7 +94,7 @@ def combination(goal: Goal, series: str, parts: Sequence[Sequence[str]]) -> list
     ]
 
 
-@rule("dominated")
+@rule("series_dominated")
 def dominated(goal: Goal, series: str, by: Sequence[str], start: str) -> list[Goal]:
     """From some index on, the terms are no larger than those of convergent series together."""
     whole, others = _series(goal, series), [_series(goal, text) for text in by]
@@ -146,7 +146,7 @@ def alternating(goal: Goal, series: str) -> list[Goal]:
     ]
 
 
-@rule("converges")
+@rule("series_converges")
 def converges(goal: Goal, series: str, power: str = "") -> list[Goal]:
     """The partial sums have a limit; or the terms have one, times a power above 1 of the index."""
     whole = _series(goal, series)

@@ -84,6 +84,7 @@ _Rule = TypeVar("_Rule", bound=Callable[..., list[Goal]])
 
 def rule(name: str, *trusts: str) -> Callable[[_Rule], _Rule]:
     def register(apply: _Rule) -> _Rule:
+        need(name not in RULES, f"two rules are called {name!r}")
         RULES[name] = Rule(apply, trusts)
         return apply
 

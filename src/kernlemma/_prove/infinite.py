@@ -111,7 +111,7 @@ def _like_a_known_one(draft: Draft, series: Expr) -> bool:
         larger = [folded("sum", scale * term_at(e, k), k, *e.args[2:]) for e in known]
         for each, plain in zip(larger, known, strict=True):
             own.step("combination", [evident, evident], series=each, parts=[[scale, plain]])
-        if own.step("dominated", [evident, _shortly], series=series, by=larger, start=start):
+        if own.step("series_dominated", [evident, _shortly], series=series, by=larger, start=start):
             draft.extend(own)
             return True
     return False
@@ -170,7 +170,9 @@ def _by_a_bound(draft: Draft, series: Expr) -> bool:
         sizes = [larger, folded("sum", term, k, *series.args[2:])][::-1]
         for each in sizes if not has_sequences(term) else ():
             steps = [prove, _shortly]
-            if draft.step("dominated", steps, series=series, by=[each], start=series.args[2]):
+            if draft.step(
+                "series_dominated", steps, series=series, by=[each], start=series.args[2]
+            ):
                 return True
     return False
 
@@ -185,8 +187,8 @@ def _by_decay(draft: Draft, series: Expr) -> bool:
         *(side * p for p in own for side in (1, -1) if k.name not in p.free),
     ]
     return (
-        any(draft.step("converges", [_limit], series=series, power=p) for p in powers)
-        or draft.step("converges", [_limit], series=series)
+        any(draft.step("series_converges", [_limit], series=series, power=p) for p in powers)
+        or draft.step("series_converges", [_limit], series=series)
         or _with_a_tail(draft, series, 4)
     )
 
