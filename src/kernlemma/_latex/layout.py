@@ -157,7 +157,7 @@ def _decoration(token: Token, stream: Stream, font: str, depth: int) -> list[Nod
         remark = stream.argument() if tex.WRAPPERS.get(text) == 2 else []
         inside = _nodes(stream.argument(), font, depth + 1)
         if text in tex.STACKED and inside:
-            inside = _under_remark(inside, spelling(_nodes(remark, "", depth + 1)), token)
+            inside = _stacked(inside, _inner(remark, "", depth + 1), token)
         if text in tex.BRACES and (stream.skip("_") or stream.skip("^")):
             _argument(stream, font, depth)
         return [Node("group", "{", token, (inside,), font="seen")] if inside else []
@@ -191,9 +191,11 @@ def _skip_length(stream: Stream, has_unit: bool) -> bool:
     return bool(length)
 
 
-def _under_remark(inside: list[Node], remark: str, token: Token) -> list[Node]:
+def _stacked(inside: list[Node], script: list[Node], token: Token) -> list[Node]:
     """A label or a reason over a relation is dropped, unless it makes another relation."""
-    remark, sign = re.sub(r"\\(tiny|scriptsize|mbox)|[\s\\{}$.]", "", remark), inside[0]
+    remark, sign = re.sub(r"\\(tiny|scriptsize|mbox)|[\s\\{}$.]", "", spelling(script)), inside[0]
+    if sign.kind == "word" or sign.sign in tex.BIG_OPERATORS or sign.font == "bb":
+        return [*inside, Node("sign", "_" if token.text == r"\underset" else "^", token, (script,))]
     if sign.sign == "=" and remark in tex.DEFINING:
         return [replace(sign, text=":=", token=token)]
     if sign.sign in tex.RELATIONS and remark in tex.WEAKENING:

@@ -40,11 +40,12 @@ _NOT_REAL_NUMBERS = re.compile(
 _SOLVED = re.compile(
     r"\b(solve|solving\W*$|solution|roots?\b(?<!square root)|equation\W*$|satisf|for which"
     r"|such that|fixed point|equilibri|intersect|contradict|false|wrong|incorrect|fails?\b"
-    r"|not (true|the case|hold|have)|equat(e|ing)\b|to zero|constraint|condition\b(?! number))"
+    r"|not (true|the case|hold|have)|equat(e|ing)\b|to zero|constraint|condition\b(?! number)"
+    r"|optim(um|ality)|balanc|meets?\b|cross(es)?\b|stationar|critical point|threshold)"
 )
 _SUPPOSED = re.compile(
     r"\b(if|iff|when|whenever|suppose|assum\w+|provided|unless|set|setting|requir\w+|needs?|want|let"
-    r"|where|choose|until|while|whether|case|as long as)( \w+){0,2}\W*$"
+    r"|where|with(?=\W*$)|choose|until|while|whether|case|as long as)( \w+){0,2}\W*$"
 )
 _SOLVED_AFTER = re.compile(
     r"[, ]*(\w+ ){0,5}(solutions?|roots?|iff|only (if|when|for)|fails|false)\b"

@@ -37,8 +37,7 @@ _NO_VALUE = (ArithmeticError, ValueError, TypeError, reals.Unevaluable)
 
 
 def scalar_formula(text: str) -> Expr:
-    """Every name is real, but e is Euler's: what is false then is false for a variable too."""
-    return Scope({"e": make("exp", 1)}, undeclared={}).formula(parse(text))
+    return Scope({}, undeclared={}).formula(parse(text))
 
 
 class Probe:
@@ -66,7 +65,13 @@ class Probe:
             r"\d+ \S+ \d+", text
         ):
             return False
-        return self.goal.op != "=" or not self._names or bool(re.search(r"\(|/\D|\^\D", text))
+        if self.goal.op != "=" or not self._names:
+            return True
+        if not re.search(r" [-+] |\w\(|\)\^|\^\D", text):  # Two monomials are being balanced,
+            return bool(
+                re.search(r"\b([a-zA-Z]\w*)\b[^=]*\b\1\b", text)
+            )  # unless one repeats a name.
+        return bool(re.search(r"\(|/\D|\^\D", text))
 
     def holds_at_random(self) -> bool | None:
         """For positive values; None if it has a value at too few."""
@@ -151,7 +156,7 @@ class Probe:
 
     def witness(self) -> dict[str, str] | None:
         """Positive values at which the checker agrees that it fails; the sides, if it has none."""
-        let = "e = exp(1)", *(f"{name}: integer" for name in self._counts)
+        let = tuple(f"{name}: integer" for name in self._counts)
         usual = (f"{n} {'>= 2' if n in self._counts else '> 0'}" for n in self._names)
         source = replace(self.source, let=let, assume=(*self.source.assume, *usual))
         with suppress(InputError, Inconclusive), working(current_settings().time_limit):
@@ -195,6 +200,8 @@ def unless(goal: Expr, witness: Mapping[str, str]) -> str:
 
 
 def _equation(algebra: Algebra, zero: Polynomial) -> Expr:
-    """With the negative terms on the right."""
+    """With no negative term, and a number on the right."""
+    zero = zero / min(abs(c) for c, _ in terms(zero))
     negative = sum((-c * monomial(zero, powers) for c, powers in terms(zero) if c < 0), 0 * zero)
-    return make("=", algebra.tree(zero + negative), algebra.tree(negative))
+    sides = algebra.tree(zero + negative), algebra.tree(negative)
+    return make("=", *sorted(sides, key=lambda side: not side.free))

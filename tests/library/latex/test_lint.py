@@ -24,6 +24,7 @@ def test_a_slip_is_found_with_its_line_and_witness(paper, command):
     ("text", "message"),
     [
         (r"Hence $(s + t)^2 = s^2 + t^2$.", "false unless s = 0 or t = 0"),
+        (r"Hence $s^2 s^3 = s^6$.", "false unless s = 0 or s = 1"),
         (r"Hence $2st \ge s^2 + t^2$.", "false unless the text rules out s = "),
         (r"Hence $\frac12 + \frac13 = \frac25$.", "false unless"),
     ],
@@ -40,6 +41,8 @@ def test_finding(paper, text, message):
         r"Since $s + t = 1$, we have $s(1 - t) + t = s^2 + t$.",
         r"Hence $t^2 \le t$.",
         r"Hence $\frac{2}{3} = 0.667$.",
+        r"Hence $D^2/\eta = \eta D$.",
+        r"Hence $(ea)b = ab$ and $e < 1$.",
         r"The update is $t = t + 1$.",
         r"Then $V D V^T + c I = V (D + c I) V^T$.",
         r"Then $f(s + t) = f(t + s) + \unknown$ and $\left( s = $.",

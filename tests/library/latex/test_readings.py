@@ -62,6 +62,7 @@ WITH_ARRAYS = {
     r"\Pr(|X - \mathbb{E}X| \ge t) \le \mathrm{Var}[Y]": "P(abs(X - E(X)) >= t) <= Var(Y)",
     r"A^\top_{ij} = \operatorname{tr}(A + B)^{-1}": "(A^T)[i, j] = tr(inv(A + B))",
     r"\frac{\partial}{\partial u_i} \|u\| \le \sigma_{\max}(A)": "grad(norm(u), u)[i] <= norm(A)",
+    r"\underset{1 \le i \le n}{\max} \{a_i\,a_n\} = 0": "maximum(a[i]*a[n], i, 1, n) = 0",
     r"\mathbb{E} cX = EY": "E(c*X) = E(Y)",
     r"\mathbb{E}(X - Y)^2 \ge \mathbb{E}[X]^2": "E((X - Y)^2) >= E(X)^2",
 }
