@@ -15,7 +15,7 @@ from .errors import InputError
 class Settings:
     seed: int = 0
     thorough: bool = False
-    time_limit: float = 20.0  # seconds for the symbolic work of one check
+    time_limit: float = 60.0  # seconds for the symbolic work of one check
 
 
 _DEFAULTS = Settings()

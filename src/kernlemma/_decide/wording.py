@@ -174,7 +174,10 @@ def conditions_of(statement: Statement, prune: bool = True) -> tuple[str, ...]:
     kept = [*statement.declared, *statement.assumed]
     needed = []
     for condition in defined(*statement.assumed, statement.goal):
-        if condition.free and not (prune and _is_evident(condition, kept + needed)):
+        known = kept + needed
+        if condition.free and not (
+            _is_evident(condition, known) if prune else _is_given(condition, known)
+        ):
             needed.append(condition)
     return tuple(
         dict.fromkeys([*whole, *others, *map(str, [*declared, *statement.assumed, *needed])])
@@ -184,6 +187,10 @@ def conditions_of(statement: Statement, prune: bool = True) -> tuple[str, ...]:
 def _declared(text: str) -> list[str]:
     head = text.replace("~", ":").replace("[", ":").partition(":")[0]
     return [name.strip(" `") for name in head.split(",")]
+
+
+def _is_given(condition: Expr, facts: list[Expr]) -> bool:
+    return any(part in facts for part in (condition.args if condition.op == "or" else [condition]))
 
 
 def _is_evident(condition: Expr, facts: list[Expr]) -> bool:
@@ -199,7 +206,10 @@ def refuted(
     place = {name: own[name] for name in statement.symbols if name in own}
     found = {name: value for name, value in candidate.shown.items() if name not in own}
     if candidate.values is not None:
-        found = _sides(candidate.goal or statement.goal, candidate.values, candidate.recurrences) | found
+        found = (
+            _sides(candidate.goal or statement.goal, candidate.values, candidate.recurrences)
+            | found
+        )
     where = ", ".join(f"{name} = {value}" for name, value in place.items())
     sentence = f"It fails{' at ' * bool(where)}{where}"
     if "left side" in found:

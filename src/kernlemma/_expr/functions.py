@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from functools import reduce
 
-from flint import arb, fmpq, fmpz
+from flint import arb, ctx, fmpq, fmpz
 
+from .._base.budget import spend
 from .._numbers import reals
 from .._numbers.intervals import INFINITY, LINE, NONNEGATIVE, Interval
 from .._numbers.reals import Number, ball, enclosed
@@ -19,6 +20,16 @@ _MOST_EXACT = 5000  # the largest factorial that is written out
 Values = dict[Kind, Callable[..., Value]]
 
 
+def _charged(function: Callable[..., arb], cost: float) -> Callable[..., arb]:
+    """A special function takes far longer than the others, the more so at high precision."""
+
+    def charged(*args: arb) -> arb:
+        spend(cost * (ctx.prec / 128) ** 1.8)
+        return function(*args)
+
+    return charged
+
+
 def _values(
     function: Callable[..., arb],
     quick: Callable[..., float] | None = None,
@@ -26,8 +37,10 @@ def _values(
     *,
     on: Interval = LINE,
     exact: Callable[..., Number] | None = None,
+    cost: float = 0,
 ) -> Values:
     """A function's values from Arb's. With a `slope`, it is monotone `on` its domain."""
+    function = _charged(function, cost) if cost else function
 
     def interval(*boxes: Interval) -> Interval:
         if not slope:
@@ -60,7 +73,7 @@ def _is_count(x: Number) -> bool:
 def _gamma(x: Number) -> Number:
     if _is_count(x) and x != 0:
         return fmpq(fmpz.fac_ui(reals.whole(x) - 1))
-    return enclosed(ball(x).gamma())
+    return enclosed(_charged(arb.gamma, 4)(ball(x)))
 
 
 def _binomial(top: Number, count: Number) -> Number:
@@ -139,7 +152,7 @@ def _bessel(letter: str, below: int, above: int) -> Operator:
         domain=domain,
         smooth=lambda order, x: [x > 0] * bool(domain(order, x)),
         slopes=slopes,
-        values=_values(lambda order, x: getattr(x, f"bessel_{letter}")(order)),
+        values=_values(lambda order, x: getattr(x, f"bessel_{letter}")(order), cost=20),
     )
 
 
@@ -308,7 +321,7 @@ define(
         name="gamma",
         domain=_not_a_pole,
         slopes=lambda x: [make("gamma", x) * make("digamma", x)],
-        values=_values(arb.gamma, math.gamma, exact=_gamma),
+        values=_values(arb.gamma, math.gamma, exact=_gamma, cost=4),
     ),
     Operator(name="factorial", result=_closed, means=lambda x: make("gamma", x + 1)),
     Operator(
@@ -317,7 +330,7 @@ define(
         means=lambda x: log(make("gamma", x)),
         domain=lambda x: [x > 0],
         slopes=lambda x: [make("digamma", x)],
-        values=_values(arb.lgamma, math.lgamma),
+        values=_values(arb.lgamma, math.lgamma, cost=4),
     ),
     Operator(name="digamma", means=lambda x: make("polygamma", 0, x)),
     Operator(
@@ -328,7 +341,7 @@ define(
             [order >= 0] * (order.value is None or order.value < 0) + _not_a_pole(x)
         ),
         slopes=lambda order, x: [None, make("polygamma", order + 1, x)],
-        values=_values(_polygamma),
+        values=_values(_polygamma, cost=40),
     ),
     Operator(
         name="binomial",
@@ -348,7 +361,7 @@ define(
             ),
         },
     ),
-    Operator(name="zeta", domain=lambda s: [make("!=", s, 1)], values=_values(arb.zeta)),
+    Operator(name="zeta", domain=lambda s: [make("!=", s, 1)], values=_values(arb.zeta, cost=20)),
     Operator(
         name="lambertw",
         domain=lambda x: [x >= -exp(-ONE)],

@@ -21,7 +21,22 @@ from .structure import curved
 _MOST_ORDER = 12  # to which two sides may touch
 
 
-@tactic(ALGEBRAIC + 6, 120_000, nesting=1)
+@tactic(ALGEBRAIC + 3, 100_000, nesting=1)
+def bounded_pieces(goal: Goal) -> Proof | None:
+    """On a segment this seldom fails, so it comes before the costlier `derivatives`."""
+    return near_and_away(goal) if _is_bounded(goal) else None
+
+
+@tactic(ALGEBRAIC + 6, 100_000, nesting=1)
+def unbounded_pieces(goal: Goal) -> Proof | None:
+    return None if _is_bounded(goal) else near_and_away(goal)
+
+
+def _is_bounded(goal: Goal) -> bool:
+    spans = (view(goal).range(view(goal)(x)) for x in free_symbols(goal.claim) if x.type == REAL)
+    return len(goal.claim.free) == 1 and all(span.ball.is_finite() for span in spans)
+
+
 def near_and_away(goal: Goal) -> Proof | None:
     """In one variable: Taylor's theorem near each point where the sides meet, boxes elsewhere."""
     if not is_comparison(goal.claim) or goal.claim.op in ("=", "!=") or len(goal.claim.free) != 1:

@@ -32,7 +32,7 @@ def test_json_and_exit_codes(command, arguments, verdict, code):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("(1 + x = 2",), "column 8"),
+        (("(1 + x = 2",), "a ')' is missing"),
         (("x + 1",), "a relation such as"),
         (("9^9^9 = 1",), "too large"),
         (("sqrt(9, 2) = 3",), "one argument"),

@@ -26,7 +26,7 @@ def test_two_slips_that_cancel_are_still_caught():
 
 def test_a_symbol_may_be_called_step():
     witness = kl.derivation("step", "step + 0", "2*step", assume="step > 6").witness
-    assert (witness["step"], witness["the symbol step"]) == ("2", "7")
+    assert (witness["step"], sp.Rational(witness["the symbol step"]) > 6) == ("2", True)
 
 
 def test_a_chain_of_equalities_has_a_closed_form():

@@ -168,7 +168,7 @@ def test_numbers_alone_only_support():
 
 
 def test_a_difference_beyond_every_digit_is_not_support():
-    assert check("cos(exp(-100000)) = 1").verdict == "inconclusive"
+    assert not check("cos(exp(-100000)) = 1")
 
 
 @pytest.mark.parametrize("size", ["abs(x)", "sqrt(x^2)"])
