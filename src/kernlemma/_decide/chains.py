@@ -13,6 +13,7 @@ from .._expr.statement import Source, read
 from .._expr.syntax import NAME, parse, spelling, split_at_relations
 from .._search.candidates import Findings
 from .verdict import Inquiry, decide, working
+from .wording import conditions_of
 
 NEXT_STEP = " ;; "  # between the steps, where they are one text
 
@@ -84,6 +85,7 @@ def chained(context: Source, seconds: float) -> Result:
         # Steps that hold on domains with no common point do not join the two ends.
         with working(seconds):
             Inquiry(whole, Findings()).refuse_an_empty_domain(1)
+            joined = joined if context.limit else replace(joined, conditions=conditions_of(whole))
     if all(link.sign == "=" for link in chain) and not context.limit:
         last = whole.goal if whole.goal.op == "=" else whole.goal.args[-1]
         joined = replace(joined, closed_form=str(last.args[1]))

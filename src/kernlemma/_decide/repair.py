@@ -22,7 +22,12 @@ _WORK, _MOST_PARTS = 150_000, 150
 def repair(statement: Statement, counterexample: Candidate) -> str | None:
     if statement.goal.size > _MOST_PARTS:
         return None
-    changes = chain(_with_a_hypothesis(statement), islice(_with_a_constant(statement), 40))
+    changes = chain(
+        _weakened(statement),
+        _assuming(statement, chain(*(each(statement) for each in HYPOTHESES), _signs(statement))),
+        islice(_with_a_constant(statement), 40),
+        _assuming(statement, _fractions(statement)),
+    )
     return within(_WORK, lambda: next((w for w, s in changes if _holds(s, counterexample)), None))
 
 
@@ -39,30 +44,47 @@ def _holds(source: Source, counterexample: Candidate) -> bool:
     return False
 
 
-def _with_a_hypothesis(statement: Statement) -> Iterator[tuple[str, Source]]:
+def _assuming(statement: Statement, facts: Iterator[str]) -> Iterator[tuple[str, Source]]:
     source = statement.source
-    facts = chain(*(each(statement) for each in HYPOTHESES), _signs(statement))
     for fact in dict.fromkeys(facts):
         if fact.replace(" ", "") != source.statement.replace(" ", ""):
             yield f"assume {fact}", replace(source, assume=(*source.assume, fact))
 
 
+def _numbers(statement: Statement) -> list[Expr]:
+    symbols = (s for s in free_symbols(statement.goal) if s.name in statement.symbols)
+    return [x for x in symbols if x.type.is_scalar]
+
+
 def _signs(statement: Statement) -> Iterator[str]:
-    symbols = [s for s in free_symbols(statement.goal) if s.name in statement.symbols]
-    numbers = [x for x in symbols if x.type.is_scalar]
-    for bound in (">= 0", "> 0", ">= 1", "<= 1", ">= 2"):
-        yield from (f"{x} {bound}" for x in numbers if bound != ">= 2" or x.type.kind == "integer")
+    numbers = _numbers(statement)
+    for bound in (">= 0", "> 0"):
+        yield from (f"{x} {bound}" for x in numbers if bound != "> 0" or x.type.kind == "real")
+    for bound in (">= 1", ">= 2"):
+        yield from (f"{x} {bound}" for x in numbers if x.type.kind == "integer")
     for bound in (">= 0", "> 0") if numbers[1:] else ():
         yield ", ".join(f"{x} {bound}" for x in numbers)
 
 
+def _fractions(statement: Statement) -> Iterator[str]:
+    """A rate or a probability is at most 1, and some other numbers at least."""
+    for bound in ("<= 1", "< 1", ">= 1"):
+        yield from (f"{x} {bound}" for x in _numbers(statement) if x.type.kind == "real")
+
+
+def _weakened(statement: Statement) -> Iterator[tuple[str, Source]]:
+    if statement.goal.op in ("<", ">"):
+        yield _changed(statement, make(statement.goal.op + "=", *statement.goal.args))
+
+
 def _with_a_constant(statement: Statement) -> Iterator[tuple[str, Source]]:
-    goal = statement.goal
-    if goal.op not in SIGNS:
-        return
-    changed = [make(goal.op + "=", *goal.args)] if goal.op in ("<", ">") else []
-    for other in chain(changed, _variants(goal), _scaled(goal)):
-        yield f"change it to {other}", replace(statement.source, statement=str(other))
+    if statement.goal.op in SIGNS:
+        others = chain(_variants(statement.goal), _scaled(statement.goal))
+        yield from (_changed(statement, other) for other in others)
+
+
+def _changed(statement: Statement, goal: Expr) -> tuple[str, Source]:
+    return f"change it to {goal}", replace(statement.source, statement=str(goal))
 
 
 def _scaled(goal: Expr) -> Iterator[Expr]:

@@ -139,7 +139,7 @@ def _theorem_instances(goal: Goal) -> Iterator[Instance]:
     )
 
 
-@tactic(ALGEBRAIC + 3, 90_000, nesting=1)
+@tactic(ALGEBRAIC + 3, 110_000, nesting=1)
 def angles(goal: Goal) -> Proof | None:
     """Two angles less than a turn apart are equal if the cosine of their difference is 1."""
     if goal.claim.op != "=" or not is_comparison(goal.claim):
@@ -155,6 +155,6 @@ def angles(goal: Goal) -> Proof | None:
         def cite(known: Goal, angle: Expr = angle) -> Proof | None:
             return by(known, "theorem", evident, instances=[["period of the cosine", angle]])
 
-        if proof := within(40_000, lambda each=lemmas, how=cite: having(goal, each, how)):
+        if proof := within(60_000, lambda each=lemmas, how=cite: having(goal, each, how)):
             return proof
     return None

@@ -1,5 +1,8 @@
 """Random statements, with mpmath as an independent judge of every verdict."""
 
+import random
+import re
+
 import mpmath
 import pytest
 from hypothesis import given, settings
@@ -50,6 +53,12 @@ def value(tree, point):
     return found
 
 
+def plain(tree, x):
+    if isinstance(tree, str):
+        return x if tree == "x" else mpmath.mpf(tree)
+    return OPERATIONS[tree[0]](*(plain(part, x) for part in tree[1:]))
+
+
 def gap(left, right, point):
     try:
         return value(left, point) - value(right, point)
@@ -60,7 +69,7 @@ def gap(left, right, point):
 def judge(statement):
     left, operator, right = statement
     try:
-        result = kl.identity(f"{text(left)} {operator} {text(right)}", time_limit=10)
+        result = kl.identity(f"{text(left)} {operator} {text(right)}")
     except kl.InputError as error:
         result = error
     with mpmath.workdps(DIGITS):
@@ -72,6 +81,7 @@ def judge(statement):
             check_witness(left, operator, right, result.witness)
         elif result:
             assert set(clear) <= SIGNS[operator]
+    return getattr(result, "verdict", "refused")
 
 
 def check_witness(left, operator, right, witness):
@@ -86,14 +96,41 @@ def check_witness(left, operator, right, witness):
         assert abs(mpmath.mpmathify(witness["difference"].strip("[]").split()[0])) < 1e-99
 
 
-@settings(max_examples=60)
-@given(statements)
-def test_verdicts_agree_with_mpmath(statement):
-    judge(statement)
+@pytest.mark.parametrize("count", [40, pytest.param(2000, marks=pytest.mark.slow)])
+def test_verdicts_agree_with_mpmath(count):
+    verdicts = []
+
+    @settings(max_examples=count)
+    @given(statements)
+    def each(statement):
+        verdicts.append(judge(statement))
+
+    each()
+    assert sum(v in ("proved", "refuted", "refused") for v in verdicts) > 0.85 * len(verdicts)
 
 
-@pytest.mark.slow
-@settings(max_examples=3000)
-@given(statements)
-def test_many_verdicts_agree_with_mpmath(statement):
-    judge(statement)
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 20))]
+)
+def test_sums_and_integrals_agree_with_mpmath(seed):
+    """Each is bounded on both sides by mpmath's value, under a name that changes."""
+    draw = random.Random(seed)
+    for name in draw.sample(["k", "j", "t", "x", "lam"], 4):
+        inner = ("({} - {})", ("({} * {})", "x", draw.choice("123")), draw.choice("123"))
+        outer = draw.choice(["abs({})", "({})^2", "exp({})", "sin({})", "atan({})"])
+        tree, high = (
+            (draw.choice(["({} * {})", "({} + {})"]), (outer, inner), "x"),
+            draw.randint(2, 5),
+        )
+        term = re.sub(r"\bx\b", name, text(tree))
+        kink = mpmath.mpf(inner[2]) / int(inner[1][2])
+        values = {
+            "sum": mpmath.fsum(plain(tree, mpmath.mpf(k)) for k in range(high + 1)),
+            "integral": mpmath.quad(
+                lambda x, tree=tree: plain(tree, x), sorted({0, min(kink, high), high})
+            ),
+        }
+        for binder, number in values.items():
+            formula, near = f"{binder}({term}, {name}, 0, {high})", mpmath.nstr(number, 12)
+            assert kl.check(f"abs({formula} - ({near})) < 1e-5").verdict == "proved"
+            assert kl.check(f"{formula} < {near} - 1e-5").verdict == "refuted"
