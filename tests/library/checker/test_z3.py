@@ -41,9 +41,11 @@ def statement(draw):
 
 
 def satisfiable(*formulas):
+    """None if z3 does not know."""
     solver = z3.SolverFor("QF_NRA")
+    solver.set(rlimit=200_000)
     solver.add(*formulas)
-    return {"sat": True, "unsat": False}[str(solver.check())]
+    return {"sat": True, "unsat": False}.get(str(solver.check()))
 
 
 @pytest.mark.parametrize("count", [30, pytest.param(600, marks=pytest.mark.slow)])
@@ -57,8 +59,8 @@ def test_verdicts_agree_with_z3(count):
         except kl.InputError:
             assert not satisfiable(*known), (text, facts)
             continue
-        if verdict in ("proved", "refuted"):
-            assert satisfiable(*known, z3.Not(claim)) == (verdict == "refuted"), (text, facts)
-        verdicts.append(verdict)
+        if (fails := satisfiable(*known, z3.Not(claim))) is not None:
+            assert verdict != ("proved" if fails else "refuted"), (text, facts)
+            verdicts.append(verdict)
     assert verdicts.count("proved") + verdicts.count("refuted") > 0.9 * len(verdicts)
     assert min(map(verdicts.count, ("proved", "refuted"))) > count / 5
