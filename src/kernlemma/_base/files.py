@@ -17,12 +17,12 @@ MAX_BYTES = 50_000_000
 _outputs: ContextVar[tuple[Path, ...]] = ContextVar("outputs", default=())
 
 
-def read_text(path: str | PathLike[str]) -> str:
+def read_text(path: str | PathLike[str], errors: str = "strict") -> str:
     _require_no_output(Path(path), "it is an input")
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
-        return Path(path).read_text(encoding="utf-8-sig")
+        return Path(path).read_text(encoding="utf-8-sig", errors=errors)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

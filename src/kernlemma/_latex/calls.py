@@ -126,6 +126,8 @@ def _arguments(reader: "Reader", name: str, row: Row, token: Token) -> tuple[lis
         if row.peek().sign in tex.BIG_OPERATORS and not constant:
             break
         factors.append(reader.factor(row))
+        if name in ("tr", "det", "logdet") and reader.context.rank(factors[-1]):
+            continue  # Were it outside, the term would be no number.
         if not constant or apart or (name == "log" and factors[-1].level < Level.POWER):
             narrow = times([call(name, times(factors[:-1])), factors[-1]])
             raise ambiguous(token, call(name, times(factors)), narrow)
@@ -156,7 +158,7 @@ def _value(
     reader: "Reader", name: str, arguments: list[Term], below: list[Node] | None, token: Token
 ) -> Term:
     if name in _MOMENTS:
-        random = _require_random(reader, name, ", ".join(map(str, arguments)), token)
+        random = undeclared.require_random(reader, name, ", ".join(map(str, arguments)), token)
         if below is not None and not random <= {node.text for node in within(below)}:
             raise Unreadable(f"the subscript of {name} may mean a conditional mean", token)
     elif name == "log" and below is not None:
@@ -176,21 +178,6 @@ def _value(
     return call(name, *arguments)
 
 
-def _require_random(reader: "Reader", name: str, text: str, token: Token) -> set[str]:
-    """Of a constant, a mean is the constant, and many a false statement would be true."""
-    used = {*Term(text).names, *re.findall(r"(\w+)\(", text)}
-    context = reader.context
-    unknown = [n for n in Term(text).names if n not in (*context.kinds, *reader.bound, "I", "e")]
-    random = used & context.random
-    likely = [n for n in unknown if re.match("[U-Z](_|$)", n)]
-    if not (likely or random):
-        likely = [n for n in unknown if n[0].isupper()][:1] or unknown[:1]
-    if likely:
-        cause = f"{likely[0]} stands in {name}(...), but is not declared"
-        raise Unreadable(cause, token, f"{', '.join(likely)}: random")
-    return random
-
-
 def _event(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Token) -> Term:
     if name == "indicator" and scripts.below is not None:
         event, scripts.below = scripts.below, None
@@ -202,7 +189,7 @@ def _event(reader: "Reader", name: str, scripts: Scripts, row: Row, token: Token
         raise Unreadable("the scripts before an event are not read", token)
     relation = reader.relation(event)
     if name == "P":
-        _require_random(reader, name, re.sub(r"\b(and|or|not)\b", ",", relation), token)
+        undeclared.require_random(reader, name, re.sub(r"\b(and|or|not)\b", ",", relation), token)
     found = call("P", relation) if name == "P" else Term(f"piecewise((1, {relation}), (0, true))")
     return scripted(reader, found, row.scripts(), token)
 

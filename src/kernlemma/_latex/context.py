@@ -95,6 +95,8 @@ class Context:
         self.kinds = dict.fromkeys(definitions, "scalar")
         self.sizes: dict[str, tuple[str, ...]] = {}
         self.random = {name for name, each in known.symbols.items() if each.type.random}
+        shapes = ((each.type.entry or each.type).shape for each in known.symbols.values())
+        self.lengths = [*dict.fromkeys(str(n) for shape in shapes for n in shape if n.value != 1)]
         self._types: dict[str, Type | None] = {}
         for name in [*known.symbols, *(self.defined - set(self.functions))]:
             if type := self._type(name):

@@ -294,7 +294,7 @@ class Document:
         self._stream.put_back([*self._tokens(path, token), Token(_END_OF_FILE, spaced=True)])
 
     def _tokens(self, path: Path, token: Token) -> Iterator[Token]:
-        text = read_text(path)
+        text = source_of(path)
         self._files += 1
         self._characters += len(text)
         if self._files > MAX_FILES or self._characters > MAX_CHARACTERS:
@@ -308,6 +308,13 @@ class Document:
     def _leave_file(self) -> None:
         while self._stream.peek() not in ("", _END_OF_FILE):
             self._stream.take()
+
+
+def source_of(path: Path | str) -> str:
+    """The accents of an older encoding stand in the prose, where they do not matter."""
+    if "\0" in (text := read_text(path, errors="replace")):
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8")
+    return text
 
 
 def _is_file(path: Path) -> bool:

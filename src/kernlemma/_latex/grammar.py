@@ -192,6 +192,8 @@ class Reader:
                 undeclared.require_declared_after_transpose(self, found[-1], token)
             elif before.text.endswith("^T") and not self.has_horizon:
                 undeclared.require_declared_after_transpose(self, Term(before.text[:-2]), token)
+            elif found[-1].text.isidentifier() and self.context.rank(before) == 2:
+                undeclared.require_declared_capitals(self, found[-1], "follows a matrix", token)
         return found
 
     def factor(self, row: Row) -> Term:

@@ -67,8 +67,7 @@ class Hints:
             text = _declaration(name, formula, sign, given.context)
             needed = sorted(declared(text).uses - {name}) if " = " in text else []
         except Unreadable as error:
-            guesses = filter(None, error.declaration.split("; "))
-            needed = [each for guess in guesses for each in declared(guess).names]
+            needed = [declared(guess).names[0] for guess in error.guesses]
         if name in needed or depth > _DEEPEST:
             return []
         before = self.declarations(needed, formula, given, depth + 1)

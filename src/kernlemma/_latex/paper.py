@@ -16,12 +16,13 @@ from .context import Context, context_of, declared
 from .document import Document, Formula, Mark
 from .grammar import Reader
 from .hints import Hints
-from .hypotheses import Hypotheses
+from .hypotheses import Hypotheses, names_of
 from .layout import Node
 from .statement import plain_declarations, plain_facts, plain_limits, plain_names
 from .steps import Link, Readings, chained, links, readings
-from .terms import Term
+from .terms import names_in
 from .tokens import Token, Unreadable, tokenize
+from .undeclared import as_arrays
 
 _MOST_GUESSES = 8  # of missing declarations, for one step
 _MOST_FITTINGS = 32
@@ -100,34 +101,26 @@ class Display:
             self._readings(link, given)
             return []
         except Unreadable as error:
-            guesses = [
-                name + text[text.index(":") :]
-                for text in filter(None, error.declaration.split("; "))
-                for name in declared(text).names
-            ]
-            names = [declared(text).names[0] for text in guesses]
+            guesses = error.guesses
         except InputError:  # The shapes do not agree.
             usual = readings(given.context, self._whole, link.source).usual
-            guesses, names = [], Term(usual.statement).names
+            free = names_of(usual.statement) - {*given.context.kinds, *given.context.lengths, "I"}
+            unknown = [name for name in names_in(usual.statement) if name in free]
+            guesses = as_arrays(given.context, unknown) if given.context.lengths else []
+        names = [declared(text).names[0] for text in guesses]
         said = self.hints.declarations(names, self.formula, given)
         said = [each for each in said if not each.endswith(("positive", "negative"))]
         with suppress(InputError):  # The paper may have used the letter for something else.
             kinds, meant = given.declaring(said).context, given.declaring(guesses).context
-            if said and all(_suits(name, kinds, meant) for name in names if guesses):
+            if said and all(_suits(name, kinds, meant) for name in names):
                 return said
         return guesses
 
     def _fitted(self, guesses: list[str]) -> list[str]:
-        """The same, with lengths for the vectors under which the shapes agree, if there are any."""
+        """The same, with sizes under which the shapes agree, if there are any."""
         with suppress(InputError):
-            known = self.given.declaring(guesses).context.sizes.values()
-            sizes = dict.fromkeys(size for each in known for size in each)
-            options = (
-                dict.fromkeys(
-                    [text, *(re.sub(r"vector\(\w+\)", f"vector({n})", text) for n in sizes)]
-                )
-                for text in guesses
-            )
+            sizes = self.given.declaring(guesses).context.lengths
+            options = (dict.fromkeys([text, *_resized(text, sizes)]) for text in guesses)
             for choice in islice(product(*options), _MOST_FITTINGS):
                 with suppress(InputError):
                     for link in links(self._chains):
@@ -146,6 +139,12 @@ class Display:
         facts = dict.fromkeys(fact for step in found for fact in (*step.assume, *step.limit))
         text = chained(Reader(self.given.context, self._whole), readable)
         return text + f", given {', '.join(facts)}" * bool(facts)
+
+
+def _resized(declaration: str, sizes: Sequence[str]) -> Iterator[str]:
+    if found := re.fullmatch(r"(\w+: (?:sequence\()?(vector|matrix)\()[\w, ]+(\)+)", declaration):
+        for shape in product(sizes, repeat=1 + (found[2] == "matrix")):
+            yield found[1] + ", ".join(shape) + found[3]
 
 
 def _suits(name: str, said: Context, guessed: Context) -> bool:

@@ -42,6 +42,12 @@ class Unreadable(InputError):
         super().__init__(cause)
         self.token, self.declaration = token, declaration
 
+    @property
+    def guesses(self) -> list[str]:
+        """That declaration, for one name at a time."""
+        found = re.findall(r"([\w, ]+)(:[^;]+)", self.declaration)
+        return [name.strip() + kind for names, kind in found for name in names.split(",")]
+
 
 def tokenize(text: str, file: str = "", line: int = 1) -> Iterator[Token]:
     r"""Verbatim text is left out, and an empty line is `\par`."""

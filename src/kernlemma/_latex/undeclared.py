@@ -6,8 +6,10 @@ would commute, be constant in a sum, and multiply its bracket.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from .context import Context
 from .layout import Node, spelling
 from .terms import Row, Scripts, Term, ambiguous, names_in, times, within
 from .tokens import Token, Unreadable
@@ -94,7 +96,9 @@ def require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts,
         raise Unreadable(f"{name} is not declared, and of the orders only O(...) is read", token)
     if row.peek().bracket == "(" and _looks_called(reader, name, letter, scripts, row.peek()):
         cause = f"{name}(...) reads as a call or as a product; declare a function, or {name}: real"
-        raise Unreadable(cause, token, f"{name}: function")
+        pairs = pairwise(node.text for node in within(reader.whole))
+        kind = "smooth(d, L)" if (r"\nabla", name) in pairs else "function"
+        raise Unreadable(cause, token, f"{name}: {kind}")
 
 
 def _looks_called(reader: "Reader", name: str, letter: Node, scripts: Scripts, group: Node) -> bool:
@@ -117,7 +121,7 @@ def require_array(
 ) -> None:
     """A real number in place of a vector would make many a false statement true."""
     context = reader.context
-    outside_indices = names_in(re.sub(r"(?<=\w)\[[^][]*\]", "", value.text))
+    outside_indices = _outside_indices(value.text)
     undeclared = [n for n in outside_indices if n not in (*context.kinds, *reader.bound, "I")]
     if undeclared and not context.rank(value) and not set(value.names) & set(context.sizes):
         cause = f"{value} stands in {use}, but {undeclared[0]} is not declared"
@@ -128,6 +132,32 @@ def require_array(
         raise Unreadable(
             f"{value} is transposed, but is a number", token, name and f"{name}: {kind}"
         )
+
+
+def require_random(reader: "Reader", use: str, text: str, token: Token) -> set[str]:
+    """The sources of randomness in a mean. Of a constant, many a false statement would be true."""
+    context, names = reader.context, _outside_indices(text)
+    used = {*names, *re.findall(r"(\w+)\(", text)}
+    random = used.union(*(context.uses.get(name, ()) for name in used)) & context.random
+    unknown = [name for name in names if name not in (*context.kinds, *reader.bound, "I", "e")]
+    likely = [name for name in unknown if re.match("[U-Z](_|$)", name)]
+    if not (likely or random):
+        suspects = unknown if context.random else [n for n in names if n not in reader.bound]
+        likely = sorted(suspects, key=lambda name: (name not in unknown, name[0].islower()))[:1]
+    if not likely:
+        return random - context.defined
+    kind = "iid" if context.kinds.get(likely[0]) == "sequence" else "random"
+    kind += f"({context.type_of(likely[0])})" if likely[0] in context.sizes else ""
+    cause = f"{likely[0]} stands in {use}(...), but is not declared as random"
+    raise Unreadable(cause, token, f"{', '.join(likely)}: {kind}")
+
+
+def _outside_indices(text: str) -> list[str]:
+    """The names that are neither an index, nor a binder's variable or bounds."""
+    ranges = " ".join(re.findall(r", \w+, [^(),]+, [^(),]+\)", text))
+    return [
+        n for n in names_in(re.sub(r"(?<=\w)\[[^][]*\]", "", text)) if n not in names_in(ranges)
+    ]
 
 
 def require_real(reader: "Reader", exponent: Term, token: Token) -> None:
@@ -154,9 +184,12 @@ def require_declared_capitals(reader: "Reader", base: Term, use: str, token: Tok
 
 
 def _guess(reader: "Reader", names: Sequence[str], matrix: bool = False) -> str:
-    size = next((sizes[-1] for sizes in reader.context.sizes.values()), "n")
+    return "; ".join(as_arrays(reader.context, names, matrix))
+
+
+def as_arrays(context: Context, names: Sequence[str], matrix: bool = False) -> list[str]:
+    """Capitals as matrices and the others as vectors, apart from the usual scalars."""
+    size = next(reversed(context.lengths), "n")
     arrays = [n for n in names if n.partition("_")[0] not in _SCALAR_LETTERS] or names
-    matrices = [name for name in arrays if name[0].isupper()] or (arrays if matrix else [])
-    vectors = [name for name in arrays if name not in matrices and not matrix]
-    kinds = {f"matrix({size}, {size})": matrices, f"vector({size})": vectors}
-    return "; ".join(f"{', '.join(these)}: {kind}" for kind, these in kinds.items() if these)
+    kinds = {True: f"matrix({size}, {size})", False: f"vector({size})"}
+    return [f"{name}: {kinds[matrix or name[0].isupper()]}" for name in arrays]

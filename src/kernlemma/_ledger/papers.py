@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 
-from .._base.files import read_text
 from .._base.result import Result
 from .._base.settings import current_settings
 from .._decide.verdict import decide
+from .._latex.document import source_of
 from .._latex.paper import Display, displays
 from .._latex.verdicts import judged
 from .claim import Claim, Entry
@@ -24,7 +24,7 @@ def claims_of(file: str) -> list[Claim]:
 
 
 def _texts(files: Iterable[str]) -> dict[str, str]:
-    return {file: read_text(file) for file in files}
+    return {file: source_of(file) for file in files}
 
 
 def _claim(display: Display, file: str) -> Claim:

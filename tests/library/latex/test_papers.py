@@ -96,6 +96,8 @@ def test_an_unreadable_display_is_bad_input_and_costs_no_other(paper, here):
         (r"For $w \in \mathbb{R}^d$, \[ \|w\| \ge 0 \]", "w: vector(d)"),
         (r"\[ \sum_{t=1}^T \|g_t\|^2 \ge 0 \]", "g: sequence(vector(d))"),
         (r"Let $F = z^2$. \[ \Pr(Y > s) \le F(s, 1) \]", "Y: random"),
+        ("% kl: let X: matrix(n, d)\n\\[ \\|Xw - y\\| \\ge 0 \\]", "w: vector(d); y: vector(n)"),
+        (r"\[ \sum_{i=1}^n \mathbb{E}[Z_i] = 0 \]", "Z: iid"),
         (r"Let $c > 0$. \[ \sqrt{c^2} = c \]", "c: positive"),
     ],
 )
@@ -157,6 +159,14 @@ DOUBLING = "".join(f"% kl: let a{k + 1} = a{k}*a{k} + a{k}\n" for k in range(30)
 def test_bad_input(paper, text, said):
     with pytest.raises(InputError, match=said):
         displays(paper(text))
+
+
+def test_an_older_encoding_is_read_and_a_binary_file_is_not(paper):
+    Path(paper("")).write_bytes("Fejér\n% kl: check\n\\[ y = y \\]".encode("latin-1"))
+    assert displays("paper.tex")[0].reading == "y = y"
+    Path("paper.tex").write_bytes(SLIP.encode("utf-16"))
+    with pytest.raises(InputError, match="not UTF-8"):
+        displays("paper.tex")
 
 
 def test_a_link_out_of_the_folder_is_not_followed(paper):

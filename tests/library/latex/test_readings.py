@@ -63,6 +63,7 @@ WITH_ARRAYS = {
     r"A^\top_{ij} = \operatorname{tr}(A + B)^{-1}": "(A^T)[i, j] = tr(inv(A + B))",
     r"\frac{\partial}{\partial u_i} \|u\| \le \sigma_{\max}(A)": "grad(norm(u), u)[i] <= norm(A)",
     r"\underset{1 \le i \le n}{\max} \{a_i\,a_n\} = 0": "maximum(a[i]*a[n], i, 1, n) = 0",
+    r"\operatorname{tr} A^\top B = \det AB": "tr(A^T*B) = det(A*B)",
     r"\mathbb{E} cX = EY": "E(c*X) = E(Y)",
     r"\mathbb{E}(X - Y)^2 \ge \mathbb{E}[X]^2": "E((X - Y)^2) >= E(X)^2",
 }
@@ -110,6 +111,7 @@ def test_reading(typed, meant, let):
         (r"\def\a{\a x} \a = 1", "calls itself"),
         ("$" + "(" * 500 + "x" + ")" * 500 + " = 1$", "limit of 40"),
         ("$$", "empty"),
+        ("$AC = CA$", r'add --let "C: matrix\(n, n\)"'),
         ("$x^-1 = 1/x$", "add braces"),
         ("$x = 1e-3$", "power of ten"),
         ("$x1 = 1$", "x_1 or as a product"),
