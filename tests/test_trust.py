@@ -1,40 +1,33 @@
-"""A quick sample of `python -m trust`, with a claim for each check."""
+"""The count of `python -m trust` tells a wrong verdict from a right one."""
+
+import json
 
 import pytest
 
-import kernlemma as kl
-from trust.__main__ import report
-from trust.changes import REWRITING
-from trust.trials import outcomes
-
-SAMPLE = [
-    "equation-23",
-    "theorem-3/mse-g0/corrected",
-    "textbook/push-through",
-    "textbook/young",
-    "textbook/noise",
-    "noisy-difference",
-    "textbook/gaussian",
-    "textbook/uniform",
-    "resolvent",
-]
+from trust.__main__ import FOLDER, main, replays
 
 
-@pytest.mark.parametrize("id", SAMPLE)
-def test_errors_are_refuted_and_rewritings_are_not(id):
-    found = outcomes(id, seed=0)
-    errors = [o for o in found if o.trial.kind != REWRITING and not o.set_aside]
-    assert {outcome.verdict for outcome in errors} == {"refuted"}
-    assert {o.verdict for o in found if o.trial.kind == REWRITING} <= {"proved", "supported"}
+@pytest.mark.parametrize(
+    ("truths", "row", "code"),
+    [
+        (("true", "false"), "| own | 1 | 1 | 0 | 1 | 1 | 0 | 0 | 0 |", 0),
+        (("false", "true"), "| own | 1 | 0 | 0 | 1 | 0 | 0 | 0 | 2 |", 1),
+    ],
+)
+def test_the_table(truths, row, code, tmp_path, capsys):
+    cases = [
+        {"id": text, "truth": truth, "args": ["check", text]}
+        for text, truth in zip(("x^2 >= 0", "x^2 > 0"), truths, strict=True)
+    ]
+    (tmp_path / "own.json").write_text(json.dumps(cases))
+    assert main([str(tmp_path / "own.json")]) == code
+    assert row in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("verdict", ["proved", "refuted", "inconclusive"])
-def test_a_check_with_one_answer_misses_the_targets(verdict, monkeypatch):
-    fixed = kl.Result(
-        verdict=verdict,
-        basis=None if verdict == "inconclusive" else "exact",
-        evidence=("Always.",),
-        witness={"x": "0"} if verdict == "refuted" else None,
-    )
-    monkeypatch.setattr(kl, "identity", lambda *_, **__: fixed)
-    assert not report(outcomes("textbook/means", seed=0))
+def test_a_proof_without_a_certificate_does_not_count():
+    assert not replays('{"verdict": "proved"}')
+
+
+def test_every_statement_is_labelled():
+    cases = [case for file in FOLDER.glob("*.json") for case in json.loads(file.read_bytes())]
+    assert {case["truth"] for case in cases} == {"true", "false"}

@@ -1,1 +1,1 @@
-"""Measure what the checks catch, on errors seeded in true claims: `python -m trust`."""
+"""The measurements behind docs/trust.md."""

@@ -68,8 +68,7 @@ def monotone(
     need(side in (-1, 1) and (not infinite(a) or limit), "an infinite anchor needs a limit")
     need(infinite(a) != side, "nothing lies beyond the anchor")
     wider, t = goal.introducing("u", REAL)
-    g = well_formed(substitute(gap(claim), {x.name: t}))
-    need(x.name not in g.free, f"{x} is a size")
+    g = well_formed(substitute(gap(claim), {x.name: t}))  # so x is no size or index
     weak = {"<": "<=", ">": ">="}.get(claim.op, claim.op)
     start, slope = (weak, claim.op) if strict else (claim.op, weak)
 

@@ -71,11 +71,11 @@ def identity(
 
 def derivation(
     *steps: Any,
-    let: Any = (),
     assume: Any = (),
+    time_limit: float | None = None,
+    let: Any = (),
     limit: Any = (),
     uniform: Any = (),
-    time_limit: float | None = None,
 ) -> Result:
     """Check a chain of equalities and inequalities, and name the first step that is wrong.
 

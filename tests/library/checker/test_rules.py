@@ -7,7 +7,7 @@ import pytest
 from flint import fmpq
 
 from kernlemma import _procedures  # noqa: F401
-from kernlemma._checker.goal import RULES, Rejected, hypothetical
+from kernlemma._checker.goal import RULES, Rejected, hypothetical, rule
 from kernlemma._checker.logic import instance
 from kernlemma._checker.replay import replay
 from kernlemma._expr.evaluator import Evaluator
@@ -292,3 +292,52 @@ def test_a_witness_may_be_the_zero_of_a_continuous_formula(case, zero, fails):
 
 def test_a_proof_is_no_refutation():
     assert not accepts("x = x", step("statement", RING), "refuted")
+
+
+FROM_0 = {"variable": "x", "anchor": "0", "side": 1}
+MATRIX = "A >= 0 | A: symmetric(n)"
+
+
+@pytest.mark.parametrize(
+    ("rule", "case", "parameters", "complaint"),
+    [
+        ("boxes", MATRIX, {"tree": "."}, "no comparison"),
+        ("boxes", "tr(A) > 0 | A: symmetric(n)", {"tree": "."}, "no number"),
+        ("sign", MATRIX, {"terms": []}, "no comparison"),
+        ("monotone", "x > 0", FROM_0 | {"side": 0}, "needs a limit"),
+        ("monotone", "x > 0", FROM_0 | {"anchor": "oo", "limit": True}, "nothing lies beyond"),
+        ("monotone", "dot(v, v) > x | v: vector(x)", FROM_0, "whole number"),
+        ("rewrite", "x^2 >= 0", {"old": "2", "new": "1 + 1"}, "not rewritten"),
+    ],
+)
+def test_a_rule_refuses_what_is_not_of_its_shape(rule, case, parameters, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        goals_of(rule, case, **parameters)
+
+
+ORDER = {"statement": "x = O(x^2)", "limit": ["x -> 0"]}
+TERMS = {"statement": "a[0] > x", "let": ["a: sequence"]}
+A_ZERO = {"zero": ["x", "x", "-1", "1"]}
+
+
+@pytest.mark.parametrize(
+    ("certificate", "proof", "complaint"),
+    [
+        (ORDER, step("statement", RING), "rules of its own"),
+        (ORDER, step("witness", RING, values={"x": "1"}), "rules of its own"),
+        (TERMS, step("witness", RING, values={"x": "1"}), "no value"),
+        (TERMS, step("witness", RING, values={"x": "1", "a": "t + 1"}), "t -> formula"),
+        (TERMS, step("witness", RING, values={"a": "x -> x"}, **A_ZERO), "in use"),
+        (TERMS, step("witness", RING, values={"a": "t -> t", "x": "1"}, **A_ZERO), "two values"),
+        (TERMS, step("statement"), "leaves 1 goals, not 0"),
+    ],
+)
+def test_a_first_step_fits_its_statement(certificate, proof, complaint):
+    verdict = "proved" if proof["rule"] == "statement" else "refuted"
+    with pytest.raises(Rejected, match=complaint):
+        replay(certificate | {"verdict": verdict, "proof": proof})
+
+
+def test_no_rule_takes_the_name_of_another():
+    with pytest.raises(Rejected, match="two rules"):
+        rule("ring")(RULES["ring"].apply)
