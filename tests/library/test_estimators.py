@@ -39,7 +39,7 @@ KERNELS = [
 def precise(kernel, eps, lam, estimator="augmented"):
     noise = [{"atoms": atoms} for atoms in DELTAS]
     problem = kl.Problem(kernel=kernel, x=X, y=Y, noise=noise)
-    return kl.fit(problem, estimator=estimator, eps=eps, lam=lam)
+    return kl.fit(problem, estimator=estimator, eps=eps, lam=lam, arithmetic="arb")
 
 
 @pytest.mark.parametrize(

@@ -106,9 +106,10 @@ CONFINED = [
 
 
 @pytest.fixture(autouse=True)
-def no_spectrum(monkeypatch):
-    """It costs more than most verdicts, and `test_calculus.py` measures it."""
-    monkeypatch.setattr(api, "_spectrum", lambda kernel: ())
+def verdicts_alone(request, monkeypatch):
+    """Smoothness and spectrum cost more than most verdicts, and `test_calculus.py` has them."""
+    if "command" not in request.fixturenames and not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(api, "_described", lambda result, *_: result)
 
 
 @pytest.mark.parametrize(("dim", "formula"), KERNELS)
@@ -116,8 +117,13 @@ def test_kernels_are_proved(dim, formula):
     result = kl.kernel(formula, dim=dim, time_limit=120)
     assert (result.verdict, result.basis) == ("proved", "exact")
     assert result.steps
-    assert result.smoothness
     assert replay(result.certificate) == result.trusts == ("kernel-rules",)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dim", "formula"), KERNELS)
+def test_kernels_are_described(dim, formula):
+    assert not kl.kernel(formula, dim=dim, time_limit=120).smoothness.startswith("unknown")
 
 
 @pytest.mark.parametrize(("dim", "formula"), WITH_POINTS)
