@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from .._expr.reader import Scope, well_formed
-from .._expr.sequences import FOLDS, Recurrence, sequence_entry, throughout, unrolled
+from .._expr.recurrences import Recurrence, unrolled
+from .._expr.sequences import FOLDS, sequence_entry, throughout
 from .._expr.statement import Statement
 from .._expr.syntax import parse
 from .._expr.tree import INTEGER, Expr, make, number, substitute

@@ -13,7 +13,7 @@ from .._checker.goal import Json
 from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, conjuncts, gap, is_comparison
-from .._expr.sequences import Recurrence, unrolled
+from .._expr.recurrences import Recurrence, unrolled
 from .._expr.statement import Statement, pieces
 from .._expr.tree import INTEGER, Expr, substitute, subtrees
 from .._numbers.reals import Real, ball

@@ -1,7 +1,7 @@
 """Sequences, recurrences, and the binders over whole numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._base.errors import InputError, Undefined
@@ -9,7 +9,7 @@ from .._numbers import reals
 from .._numbers.reals import Unevaluable
 from .arithmetic import closed, infinite
 from .conditions import defined, required
-from .evaluator import Evaluator, Kind, Point, Value
+from .evaluator import Evaluator, Value
 from .logic import FALSE, implies
 from .shapes import is_matrix
 from .tree import (
@@ -34,8 +34,7 @@ from .tree import (
 )
 
 if TYPE_CHECKING:
-    from .reader import Scope
-    from .syntax import Node
+    pass
 
 MOST_TERMS = 200_000
 # The binders over whole numbers, each with the operator that joins two of its terms.
@@ -113,6 +112,41 @@ def _every(at: Evaluator, body: Expr, k: Expr) -> bool:
     return all(at.at(k, at.number(i))(body) for i in range(low, high + 1))
 
 
+def _tightest(condition: Expr, k: Expr, low: Expr, high: Expr) -> Expr | None:
+    """A condition such as k - 1 >= 0 holds throughout a range if it does at this end."""
+    if condition.op != ">=" or k.name in condition.args[1].free:
+        return None
+    left = condition.args[0]
+    moving = [part for part in (left.args if left.op == "add" else [left]) if k.name in part.free]
+    return low if moving == [k] else high if moving == [-k] else None
+
+
+def refuse_negative_indices(tree: Expr, at: Mapping[str, Expr] = {}) -> None:
+    """Those that are plain to see, where a sum starts. `at` has the first index of each sum."""
+    if tree.op == "index" and (substitute(tree.args[1], at).value or 0) < 0:
+        value, names = substitute(tree.args[1], at), sorted(tree.args[1].free)
+        where = "".join(f" at {name} = {at[name]}" for name in names)
+        remedy = "start the sum later" if names else "shift the sequence"
+        raise InputError(f"{tree} has the index {value}{where}, but indices start at 0: {remedy}")
+    if tree.op in FOLDS:
+        term, k, low, high = tree.args
+        outer = {name: value for name, value in at.items() if name != k.name}
+        if not infinite(low) and (infinite(high) or (substitute(high - low, at).value or 0) >= 0):
+            refuse_negative_indices(term, outer | {k.name: substitute(low, at)})
+    elif not tree.operator.binds and tree.op not in ("piecewise", "or"):
+        for arg in tree.args:
+            refuse_negative_indices(arg, at)
+
+
+def refuse_a_stray_index(facts: Sequence[Expr], others: Sequence[Expr]) -> None:
+    """A fact such as a[k] >= 0, in which k stands for one index that nothing else speaks of."""
+    entries = {fact: [p for p in subtrees(fact, inside=False) if p.op == "index"] for fact in facts}
+    spoken = frozenset().union(*(t.free for t in (*others, *(f for f in facts if not entries[f]))))
+    for fact in facts:
+        for name in sorted(n for entry in entries[fact] for n in entry.args[1].free - spoken):
+            raise InputError(f'{fact} is said of one {name} only: write "forall {name}: {fact}"')
+
+
 def _extrapolated(at: Evaluator, term: Expr, k: Expr, low: int) -> float:
     """An estimate of a series: Aitken's method, repeated on the sums of 4, 8, 16, ... terms."""
     sums, total = [], 0.0
@@ -139,7 +173,14 @@ def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
 
     def domain(term: Expr, k: Expr, low: Expr, high: Expr) -> list[Expr]:
         bounded = not (infinite(low) or infinite(high))
-        return [low <= high] * (empty is None and bounded) + throughout(defined(term), k, low, high)
+        found = [low <= high] * (empty is None and bounded)
+        for condition in defined(term):
+            end = _tightest(condition, k, low, high)
+            if end is None or infinite(end):
+                found += throughout([condition], k, low, high)
+            else:
+                found.append(implies([low <= high] * bounded, substitute(condition, {k.name: end})))
+        return found
 
     def requires(term: Expr, k: Expr, low: Expr, high: Expr) -> list[Expr]:
         inner = throughout(required(term), k, low, high)
@@ -224,79 +265,3 @@ def sequence_entry(sequence: Expr, index: Expr | int) -> Expr:
 
 
 DECLARATIONS["sequence"] = _sequence
-
-
-@dataclass(frozen=True)
-class Recurrence:
-    """`sequence[variable] = step` from the index `first` on. Earlier terms are given, or free."""
-
-    sequence: Expr
-    initial: Mapping[int, Expr]
-    variable: Expr
-    step: Expr | None
-    first: int
-
-    @property
-    def facts(self) -> list[Expr]:
-        found = [make("=", sequence_entry(self.sequence, i), v) for i, v in self.initial.items()]
-        if self.step:
-            t = self.variable
-            rule = make("=", sequence_entry(self.sequence, t), self.step)
-            found.append(make("forall", implies([t >= self.first], rule), t))
-        return found
-
-
-def unrolled(rules: Sequence[Recurrence], point: Point, kind: Kind = "exact") -> Evaluator:
-    """The evaluator in which these sequences follow their recurrences."""
-    values = dict(point)
-    at = Evaluator(values, kind)
-
-    def terms(rule: Recurrence) -> Value:
-        later: list[Value] = []
-
-        def term(i: int) -> Value:
-            if i in rule.initial:
-                return at(rule.initial[i])
-            if i < rule.first or rule.step is None or i > MOST_TERMS:
-                raise Unevaluable(f"{rule.sequence}[{i}] has no value here")
-            while (t := rule.first + len(later)) <= i:
-                later.append(at.at(rule.variable, at.number(t))(rule.step))
-            return later[i - rule.first]
-
-        return term
-
-    values.update({rule.sequence.name: terms(rule) for rule in rules})
-    return at
-
-
-def recurrences(
-    rules: "Sequence[Node]", scope: "Scope", symbols: dict[str, Expr]
-) -> dict[str, Recurrence]:
-    """Read equations such as m[0] = 0 and m[t+1] = ..., and declare their sequences."""
-    names = list(dict.fromkeys(rule.parts[0].parts[0].text for rule in rules))
-    for name in names:
-        symbols.setdefault(name, symbol(name, Type("sequence", entry=REAL)))
-    found = {}
-    for name in names:
-        initial, step, t, first = {}, None, symbol("t", INTEGER), 0
-        for rule in (rule for rule in rules if rule.parts[0].parts[0].text == name):
-            left, right = rule.parts
-            variables = sorted(left.parts[-1].names())
-            if not variables:
-                initial[int(scope(left).args[1].value)] = scope(right)
-                continue
-            if step or variables[1:]:
-                raise InputError(f"{name} needs one rule, such as {name}[t+1] = ..., in one index")
-            equation, t = scope.bound(rule, rule.__class__("name", variables[0]), INTEGER)
-            shift = substitute(equation.args[0].args[1], {t.name: make("add")})
-            step = substitute(equation.args[1], {t.name: t - shift})
-            indices = [part.args[1] for part in subtrees(step) if part.op == "index"]
-            back = [substitute(index, {t.name: make("add")}).value for index in indices]
-            first = int(max([shift.value, *(-value for value in back if value is not None)]))
-        first = max([first, *(i + 1 for i in initial)])
-        found[name] = Recurrence(symbols[name], initial, t, step, first)
-        type = symbols[name].type
-        if not type.random and any(fact.type.random for fact in found[name].facts):
-            symbols[name] = symbol(name, DECLARATIONS["random"]((type, lambda _: []))[0])
-            return recurrences(rules, scope, symbols)
-    return found

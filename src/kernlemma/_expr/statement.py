@@ -10,7 +10,8 @@ from .conditions import defined, required
 from .logic import conjuncts
 from .probability import apart
 from .reader import Definition, Scope, wanted_whole, well_formed
-from .sequences import Recurrence, recurrences
+from .recurrences import Recurrence, recurrences
+from .sequences import refuse_a_stray_index, refuse_negative_indices
 from .syntax import NAME, Node, parse, spelling
 from .traps import constants, refuse_an_undeclared_transpose, sided
 from .tree import INTEGER, Expr, Type, subtrees, symbol
@@ -88,6 +89,9 @@ def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
     for each in (*statement.declared, *statement.assumed, statement.goal):
         well_formed(each)
     _check_orders(statement)
+    for each in (*statement.assumed, statement.goal):
+        refuse_negative_indices(each)
+    refuse_a_stray_index(statement.assumed, [statement.goal, *statement.declared])
     return statement
 
 

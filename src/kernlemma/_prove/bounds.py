@@ -87,13 +87,15 @@ def _sized(relation: Expr) -> list[Expr]:
 
 
 def _without_sizes(goal: Goal) -> Proof | None:
-    """A bound on an absolute value is two linear bounds."""
+    """A bound on an absolute value is two linear bounds, and a bound on a square."""
     draft, sides = Draft(goal), _sized(goal.claim)
-    kept = set(subtrees(*sides) if sides else subtrees(goal.claim))
+    parts = set(subtrees(*sides) if sides else subtrees(goal.claim))
     for fact in goal.facts:
-        if _sized(fact) and not any(side.op == "abs" and side in kept for side in fact.args):
+        if _sized(fact) and not any(side.op == "abs" and side in parts for side in fact.args):
+            u, bound = _sized(fact)[0].args
+            new = [*_sized(fact), *[u**2 <= bound**2] * (u**2 in parts)]
             if draft.have(
-                make("and", *_sized(fact)), lambda g, f=fact: Draft(g).keep(f.__eq__).close(prove)
+                make("and", *new), lambda g, f=fact: Draft(g).keep(f.__eq__).close(prove)
             ):
                 draft.keep(lambda each, fact=fact: each != fact)
     if not sides or evident(draft.goal):
@@ -112,7 +114,7 @@ def _reduced(goal: Goal) -> Proof | None:
     small = draft.goal
     if proof := evident(small):
         return draft.close(lambda _: proof)
-    for fact, stronger, terms in islice(_bounded(small), 4):
+    for x, fact, stronger, terms in islice(_bounded(small), 4):
         if not _is_false(small.asking(stronger)):
             summed = lambda g, t=terms: by(g, "sign", terms=t)
             if draft.have(
@@ -123,11 +125,17 @@ def _reduced(goal: Goal) -> Proof | None:
             ):
                 return draft.close(first(summed, capped(10_000, up_to(ALGEBRAIC))))
             return None
+        if (
+            x.name
+            and all(f == fact or f.size <= 3 for f in small.facts if x.name in f.free)
+            and fact.size > 3
+        ):
+            return None  # Nothing else bounds the symbol.
     return draft.close(prove)
 
 
-def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, list[list[Expr]]]]:
-    """A fact, the claim with a symbol at the bound that it gives, and the sum by which the claim then follows.
+def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:
+    """A symbol, a fact, the claim with the symbol at that bound, and the sum by which the claim then follows.
 
     The symbol stands linearly in the claim and in a fact, and the factors have evident signs.
     """
@@ -142,9 +150,10 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, list[list[Expr]]]]:
             break
         for index in generators(algebra(gap(fact)).top):
             x = algebra.atoms[index]
-            if x.op != "symbol" or x.type.kind == "integer":
+            if x.op not in ("symbol", "abs") or x.type.kind == "integer":
                 continue
-            slopes = [_slope(algebra, slack(each), index) for each in (claim, fact)]
+            degree = int(algebra(gap(fact)).top.degrees()[index])
+            slopes = [_slope(algebra, slack(each), index, degree) for each in (claim, fact)]
             if slopes[0] is None or slopes[1] is None or 0 in algebra.signs(slopes[1]):
                 continue
             weight = algebra.tree(algebra(slopes[0] / slopes[1]))
@@ -156,21 +165,26 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, list[list[Expr]]]]:
                     or len(rest.free) <= len(claim.free)
                 ):
                     side = -1 if claim.op[0] == "<" else 1
-                    yield fact, make(sign, rest, 0), [[side * rest], [side * weight, slack(fact)]]
+                    yield (
+                        x,
+                        fact,
+                        make(sign, rest, 0),
+                        [[side * rest], [side * weight, slack(fact)]],
+                    )
 
 
-def _slope(algebra: Algebra, tree: Expr, index: int) -> Expr | None:
-    """The factor of an atom, if the tree is linear in it."""
+def _slope(algebra: Algebra, tree: Expr, index: int, degree: int = 1) -> Expr | None:
+    """The factor of a power of an atom, if the tree is linear in that power."""
     (top, bottom), name = algebra(tree), algebra.atoms[index].name
     others = (algebra.atoms[i] for i in generators(top * bottom) if i != index)
     parts = coefficients(top, index) if not top.is_zero() else {}
     if (
-        max(parts, default=0) != 1
+        parts.keys() - {0} != {degree}
         or bottom.degrees()[index]
         or any(name and name in a.free for a in others)
     ):
         return None
-    return algebra.tree(algebra.quotient(parts[1], bottom))
+    return algebra.tree(algebra.quotient(parts[degree], bottom))
 
 
 @tactic(ALGEBRAIC - 13, 40_000, nesting=1)

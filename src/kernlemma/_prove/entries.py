@@ -62,9 +62,10 @@ def place(algebra: Algebra, entry: Expr) -> Place:
 
 
 def outline(goal: Goal) -> Algebra:
-    """The claim's normal form under the short facts on plain numbers, which is quick to get."""
+    """The claim and the folds, under the short facts on plain numbers, which is quick to get."""
     facts = (f for f in goal.facts if is_comparison(f) and f.size < 12 and not discrete_parts(f))
-    return view(Goal(goal.symbols, tuple(facts), goal.claim))
+    folds = (fold for fold in folds_in(*goal.facts) if fold.type.is_scalar)
+    return view(Goal(goal.symbols, tuple(facts), goal.claim), *folds)
 
 
 def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
@@ -169,26 +170,39 @@ def _says_nothing(algebra: Algebra, fact: Expr) -> bool:
     return any(map(algebra.truth, small))
 
 
-def informed(goal: Goal, margin: int = 0) -> Draft:
-    """With the instances of the facts, and what is plain of each fold."""
+def informed(goal: Goal, margin: int = 0, sparing: bool = False) -> Draft:
+    """With the instances of the facts, and what is plain of each fold.
+
+    With `sparing`, a sum that stands by itself gets no sign, as a step of an induction needs none.
+    """
     draft, algebra = Draft(goal), outline(goal)
-    signed = {
-        alike(f.args[0])
-        for f in goal.facts
-        if is_comparison(f) and f.args[1] == ZERO and f.op != "!="
-    }
-    for fold in folds_in(*algebra.atoms.values(), goal.claim):
+    signs = (f for f in goal.facts if is_comparison(f) and f.args[1] == ZERO and f.op != "!=")
+    signed = {alike(fact.args[0]) for fact in signs}
+    atoms = [atom for atom in algebra.atoms.values() if atom.op in FOLDS]
+    for fold in folds_in(*atoms, goal.claim):
         if fold.op in ("maximum", "minimum") and is_finite(fold):
             draft.step("extreme", fold=fold)
-        is_whole = fold in algebra.atoms.values() or any(p.op == "pow" for p in subtrees(fold))
-        if fold.type.is_scalar and alike(fold) not in signed and is_whole:
+        squares = any(
+            p.op == "pow" and p.args[1].value == 2 and p.args[0].op == "add" for p in subtrees(fold)
+        )
+        if not fold.type.is_scalar or alike(fold) in signed or not (fold in atoms or squares):
+            continue
+        if algebra.signs(fold) == ANY and not (
+            sparing and _stands_alone(algebra, goal.claim, fold)
+        ):
             signed.add(alike(fold))
-            if algebra.signs(fold) == ANY:
-                has_terms = not is_finite(fold) or algebra.holds(fold.args[2] <= fold.args[3])
-                _signed(draft, fold, has_terms)
+            _signed(draft, fold, not is_finite(fold) or algebra.holds(fold.args[2] <= fold.args[3]))
     if found := instances(draft.goal, margin):
         draft.step("use", instances=found)
     return draft
+
+
+def _stands_alone(algebra: Algebra, claim: Expr, fold: Expr) -> bool:
+    """Whether the claim has the sum under no function or power, and has no other kind of fold."""
+    parts = [p for p in subtrees(claim, inside=False) if p.type.is_scalar]
+    under = folds_in(*(a for p in parts if p.op not in ("add", "mul", *FOLDS) for a in p.args))
+    forms = (algebra.tree(algebra(each)) for each in under if each.type.is_scalar)
+    return fold not in [*under, *folds_in(*forms)] and all(f.op == "sum" for f in folds_in(claim))
 
 
 def _signed(draft: Draft, fold: Expr, has_terms: bool) -> None:
@@ -214,8 +228,22 @@ def _for_a_term(goal: Goal) -> Draft:
     return Draft(goal).keep(lambda fact: own.issuperset(discrete_parts(fact)))
 
 
+def focused(goal: Goal) -> Draft:
+    """Without the facts on other folds than the claim's, and on all sequences if it has none."""
+    own = set(
+        map(alike, folds_in(goal.claim) or (p for p in subtrees(goal.claim) if p.op in FOLDS))
+    )
+    explicit = not has_sequences(goal.claim)
+
+    def is_wanted(fact: Expr) -> bool:
+        on_folds = fact.op != "summable" and not own.issuperset(map(alike, folds_in(fact)))
+        return not on_folds and not (explicit and has_sequences(fact) and not is_quantified(fact))
+
+    return Draft(goal).keep(is_wanted)
+
+
 def termwise(how: Prover) -> Prover:
-    return lambda goal: by(goal, "termwise", [how, plainly])
+    return lambda goal: by(goal, "termwise", [lambda term: focused(term).close(how), plainly])
 
 
 def plainly(goal: Goal) -> Proof | None:
@@ -226,6 +254,6 @@ def plainly(goal: Goal) -> Proof | None:
     return draft.close(capped(10_000, lambda g: evident(g) or prove(g, ALGEBRAIC)))
 
 
-def by_numbers(goal: Goal, margin: int = 0) -> Proof | None:
-    draft = informed(goal, margin)
+def by_numbers(goal: Goal, margin: int = 0, sparing: bool = False) -> Proof | None:
+    draft = informed(goal, margin, sparing)
     return draft.close(capped(_FOR_NUMBERS, by_bounds)) if draft.step("abstract") else None

@@ -4,16 +4,18 @@ from contextlib import suppress
 
 from .._checker.convergence import known_series
 from .._checker.folds import folded
-from .._checker.goal import Goal
+from .._checker.goal import Goal, Proof
 from .._expr.arithmetic import INFINITY
+from .._expr.logic import implies
 from .._expr.sequences import over, term_at
 from .._expr.tree import INTEGER, REAL, Expr, make, substitute
+from .._search.drawing import seems_true
 from .calculus.primitives import primitive
 from .drafts import Draft, capped
 from .entries import by_numbers, folds_in, has_sequences, outline, plainly, termwise
-from .induction import induct
+from .induction import Family, family, induct
 from .infinite import summed
-from .prover import Prover, prove
+from .prover import Prover, evident, first, prove
 from .sum_lemmas import written_sums
 from .tables import antidifference, binomial_parts
 
@@ -82,18 +84,45 @@ def integrals(draft: Draft, how: Prover) -> bool:
     """Monotone terms lie between the integrals over the steps before and after them."""
     found = False
     for fold in _explicit(draft.goal):
-        wider, t = draft.goal.introducing("u", REAL)
-        (low, high), f = fold.args[2:], term_at(fold, t)
+        wider, u = draft.goal.introducing("u", REAL)
         with suppress(ValueError, ArithmeticError):
-            guess = primitive(draft.goal, wider.supposing(t >= low), t, f)
+            guess = primitive(draft.goal, wider.supposing(u >= fold.args[2]), u, term_at(fold, u))
             for shift in (0, 1) if guess else ():
-
-                def claim_at(m: Expr, sign: str, shift: int = shift, fold: Expr = fold) -> Expr:
-                    ends = (substitute(guess.whole, {t.name: end + shift}) for end in (m, low))
-                    return make(
-                        sign, over(fold, low, m), next(ends) - next(ends) + term_at(fold, low)
-                    )
-
-                claims = (lambda m, sign=sign: claim_at(m, sign) for sign in ("<=", ">="))
-                found |= any(induct(draft, each, low, high, _step) for each in claims)
+                area = family(guess.whole, u)
+                found |= any(_integral(draft, fold, area, shift, sign) for sign in ("<=", ">="))
     return found
+
+
+def _integral(draft: Draft, fold: Expr, area: Family, shift: int, sign: str) -> bool:
+    """The term at m against the area over the step that ends at m plus the shift."""
+    low, high = fold.args[2:]
+
+    def claim_at(m: Expr) -> Expr:
+        bound = term_at(fold, low) + area(m + shift) - area(low + shift)
+        return make(sign, over(fold, low, m), bound)
+
+    def step(goal: Goal) -> Proof | None:
+        m = goal.claim.args[0].args[3]
+        if m == low:
+            return _step(goal)
+        own, u, side = Draft(goal), goal.introducing("u", REAL)[1], 2 * shift - 1
+
+        def strip(end: Expr) -> Expr:
+            return make(sign, side * (end - m) * term_at(fold, m), side * (area(end) - area(m)))
+
+        def by_slopes(case: Goal) -> Proof | None:  # for a part of the step, as its end moves
+            inner, between = Draft(case), [u >= m + shift - 1, u <= m + shift]
+            if inner.have(make("forall", implies(between, strip(u)), u), capped(30_000, prove)):
+                inner.step("use", instances=[[inner.goal.facts[-1], m + side]])
+                return inner.close(evident)
+            return None
+
+        def alone(case: Goal) -> Proof | None:
+            plain = Draft(case).keep(lambda fact: fact.op != "forall" and not folds_in(fact))
+            if seems_true(plain.goal) is False:
+                return None
+            return plain.close(first(capped(12_000, prove), by_slopes))
+
+        return own.close(_step) if own.have(strip(m + side), alone) else None
+
+    return induct(draft, claim_at, low, high, step)

@@ -18,13 +18,14 @@ from .entries import (
     by_numbers,
     discrete_parts,
     entries_in,
+    focused,
     folds_in,
     is_quantified,
     opened_up,
     outline,
     plainly,
 )
-from .prover import ANALYTIC, Prover, evident, prove, tactic
+from .prover import ALGEBRAIC, Prover, evident, prove, tactic
 
 Family = Callable[[Expr], Expr]  # a formula for each whole number
 
@@ -46,7 +47,7 @@ def induct(
     lemma = make("forall", implies([m >= start, *([m <= end] if end else [])], claim_at(m)), m)
 
     def general(goal: Goal) -> Proof | None:
-        inner = Draft(goal)
+        inner = focused(goal)
         if not (inner.step("split") and inner.step("split")):
             return None
         if not inner.step("induction", [plainly, plainly], on=m, start=start):
@@ -135,7 +136,7 @@ def _order(goal: Goal) -> int:
 def plain_induction(goal: Goal, how: Prover, late: int = 0) -> Proof | None:
     """With `late`, so many more cases are proved directly."""
     for n in counters(goal)[:2]:
-        for start in starts(goal, n)[-1 if late else 0 :]:
+        for start in starts(goal, n)[: 1 if late else 2]:
             for back in dict.fromkeys([1, _order(goal)]):
                 draft = Draft(goal)
                 if induct(draft, family(goal.claim, n), start, n, how, back + late, back):
@@ -144,15 +145,19 @@ def plain_induction(goal: Goal, how: Prover, late: int = 0) -> Proof | None:
 
 
 def starts(goal: Goal, n: Expr) -> list[Expr]:
-    """First where the sums are empty or the recurrences begin, since that case is the simplest."""
+    """The least n that the facts allow, and then where the sums or the recurrences begin."""
     algebra, own = outline(goal), start_of(goal, n)
     ends = [fold.args[2:] for fold in folds_in(goal.claim) if n.name in fold.args[3].free]
     lows = [algebra.tree(algebra(n - high + low - 1)) for low, high in ends[-1:]] or [ZERO]
     for low in (lows[0], lows[0] + 1) if own and lows[0].value is not None else ():
         there = substitute(goal.claim, {n.name: low})
         conditions = (c for c in defined(there) if c.op != "forall")
-        if algebra.holds(low < own) and all(algebra.truth(c) is not False for c in conditions):
-            return [low, own]
+        if (
+            algebra.holds(lows[0] + bool(ends) < own)
+            and low != own
+            and all(algebra.truth(c) is not False for c in conditions)
+        ):
+            return [own, low]
     return [own] if own else []
 
 
@@ -166,7 +171,7 @@ def family(tree: Expr, n: Expr) -> Family:
     return lambda m: substitute(tree, {n.name: m})
 
 
-@tactic(ANALYTIC - 12, 80_000, nesting=1)
+@tactic(ALGEBRAIC + 1, 50_000, nesting=1)
 def on_an_exponent(goal: Goal) -> Proof | None:
     """For powers and factorials, where no sequence or sum stands."""
     if goal.claim.op not in SIGNS or entries_in(goal.claim) or folds_in(goal.claim):

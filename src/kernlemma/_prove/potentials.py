@@ -8,7 +8,7 @@ from .._checker.goal import Goal, Proof
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import is_comparison
 from .._expr.sequences import guarded, is_finite, term_at
-from .._expr.tree import INTEGER, Expr, make, substitute
+from .._expr.tree import INTEGER, Expr, make, replace, substitute
 from .bounds import addends, slack, tidied
 from .drafts import Draft, capped
 from .entries import (
@@ -36,7 +36,20 @@ def with_a_potential(goal: Goal, how: Prover) -> Proof | None:
                 draft, family(make(sign, slack(goal.claim), last), n), start, n, how
             ):
                 return draft.close(by_numbers)
+        for stronger in islice(_with_a_history(goal), 2) if start else ():
+            if induct(draft := Draft(goal), family(stronger, n), start, n, how):
+                return draft.close(by_numbers)
     return None
+
+
+def _with_a_history(goal: Goal) -> Iterator[Expr]:
+    """As in Gronwall's lemma, an entry is bounded by a sum of the earlier ones: bound that."""
+    for fact, relation, _ in step_facts(goal):
+        for entry in entries_in(goal.claim):
+            there = substitute(relation, {fact.args[1].name: entry.args[1]})
+            for side, bound in (there.args, there.args[::-1]):
+                if side == entry and any(entry.args[0].name in f.free for f in folds_in(bound)):
+                    yield replace(goal.claim, entry, bound)
 
 
 def _potentials(goal: Goal, n: Expr) -> Iterator[Expr]:

@@ -100,15 +100,15 @@ def ceiling() -> int:
     return _searches[-1].ceiling
 
 
-def view(goal: Goal) -> Algebra:
-    """The goal's normal forms, shared among the tactics."""
-    return _viewed(goal)[0]
+def view(goal: Goal, *trees: Expr) -> Algebra:
+    """The goal's normal forms, and those of any other trees, shared among the tactics."""
+    return _viewed(goal, *trees)[0]
 
 
-def _viewed(goal: Goal) -> tuple[Algebra, bool]:
-    views, key = _searches[-1].views, (goal.facts, goal.claim)
+def _viewed(goal: Goal, *trees: Expr) -> tuple[Algebra, bool]:
+    views, key = _searches[-1].views, (goal.facts, goal.claim, *trees)
     if key not in views:
-        algebra = Algebra(goal.facts, [goal.claim])
+        algebra = Algebra(goal.facts, [goal.claim, *trees])
         views[key] = algebra, algebra.holds(goal.claim)
     return views[key]
 

@@ -1,17 +1,14 @@
 """Lemmas about the sums of a goal. Each function adds some to a draft, and says if it did."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import combinations, islice, product
 
-from .._base.errors import Inconclusive
 from .._checker.folds import folded
 from .._checker.goal import Goal
-from .._expr.arithmetic import ONE, ZERO
-from .._expr.derivative import derivative
+from .._expr.arithmetic import ZERO
 from .._expr.logic import is_comparison
 from .._expr.sequences import is_finite, over, term_at
-from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees
+from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees
 from .bounds import addends, slack, tidied
 from .drafts import Draft, capped
 from .entries import (
@@ -27,7 +24,7 @@ from .induction import step_facts
 from .potentials import weighted_facts
 from .prover import Prover, evident, prove, view
 
-_FOR_A_TERM = 20_000
+FOR_A_TERM = 35_000
 
 
 def sum_atoms(goal: Goal) -> list[Expr]:
@@ -39,7 +36,7 @@ def written_sums(*trees: Expr) -> list[Expr]:
     return [f for f in folds_in(*trees) if f.op == "sum" and is_finite(f) and f.type.is_scalar]
 
 
-def _by_range(sums: list[Expr]) -> list[list[Expr]]:
+def by_range(sums: list[Expr]) -> list[list[Expr]]:
     groups: dict[tuple[Expr, ...], list[Expr]] = {}
     for each in dict.fromkeys(sums):
         groups.setdefault(each.args[2:], []).append(each)
@@ -134,13 +131,34 @@ def single_terms(draft: Draft, how: Prover) -> bool:
             if inside and any(algebra(cut - end).constant is None for end in (low, high)):
                 if (algebra(cut - low + 1).constant, algebra(cut - high).constant).count(0) == 0:
                     found |= draft.step("cut", [plainly], fold=fold, after=cut)
-    for fold in folds_in(goal.claim):
-        if fold.op in ("maximum", "minimum"):
-            found |= draft.step("extreme", fold=fold, attained=True)
-    if found and any(fold.op in ("maximum", "minimum") for fold in folds_in(goal.claim)) and sums:
-        j = list(draft.goal.symbols.values())[-1]
-        for fold, cut in product(sums, (j - 1, j)):
-            draft.step("cut", [capped(5000, prove)], fold=fold, after=cut)
+    for fold in _extremes(goal):
+        if draft.step("extreme", fold=fold, attained=True):
+            found, j = True, list(draft.goal.symbols.values())[-1]
+            draft.have(make("and", j >= fold.args[2], j <= fold.args[3]), evident)
+            for each, cut in product(sums, (j - 1, j)):
+                draft.step("cut", [plainly], fold=each, after=cut)
+    return found
+
+
+def _extremes(goal: Goal) -> list[Expr]:
+    return [f for f in folds_in(goal.claim) if f.op in ("maximum", "minimum") and is_finite(f)]
+
+
+def extremes(draft: Draft, how: Prover) -> bool:
+    """Put a maximum or a minimum for its term: in a sum, or in a fact that is then added up."""
+    goal, found = draft.goal, False
+    k = goal.introducing("k", INTEGER)[1]
+    for fold in _extremes(goal):
+        u, lemmas = term_at(fold, k), []
+        for each in written_sums(goal.claim):
+            if (term := replace(term_at(each, k), u, fold)) != term_at(each, k):
+                other = folded("sum", term, k, *each.args[2:])
+                lemmas.append([each <= other, each >= other][:: 1 if fold.op == "maximum" else -1])
+        for _, _, relation in islice(dict.fromkeys(weighted_facts(goal, addends(u))), 2):
+            total = folded("sum", replace(slack(relation), u, fold), k, *fold.args[2:])
+            lemmas.append([total >= 0, total <= 0][: 1 + (relation.op == "=")])
+        for options in lemmas:
+            found |= any(draft.have(each, termwise(capped(FOR_A_TERM, how))) for each in options)
     return found
 
 
@@ -154,7 +172,7 @@ def summed_facts(draft: Draft, how: Prover) -> bool:
             for side in (-1, 1)[: 1 + (relation.op != "=")]:
                 total = folded("sum", side * weight * slack(relation), k, *fold.args[2:])
                 lemma = make("=" if relation.op == "=" else ">=", total, 0)
-                if draft.have(lemma, termwise(capped(_FOR_A_TERM, how))):
+                if draft.have(lemma, termwise(capped(FOR_A_TERM, how))):
                     found = True
                     break
     return found
@@ -168,9 +186,9 @@ def bounded_terms(draft: Draft, how: Prover) -> bool:
         signs = ["<=", ">="]
         for term in islice(bounded(goal, term_at(fold, k), k), 6):
             other = folded("sum", term, k, *fold.args[2:])
-            if not has_sequences(other) or _is_known(goal, other):
+            if not has_sequences(other) or is_known(goal, other):
                 for sign in signs:
-                    if draft.have(make(sign, fold, other), termwise(capped(_FOR_A_TERM, how))):
+                    if draft.have(make(sign, fold, other), termwise(capped(FOR_A_TERM, how))):
                         signs, found = [each for each in signs if each != sign], True
                         break
     return found
@@ -208,93 +226,8 @@ def triangle(draft: Draft, how: Prover) -> bool:
     return found
 
 
-def _is_known(goal: Goal, *folds: Expr) -> bool:
+def is_known(goal: Goal, *folds: Expr) -> bool:
     """Whether their normal forms have no sum that the goal lacks."""
     own = written_sums(goal.claim, *goal.facts)
     before, after = (goal.asking(make("add", *each) > 0) for each in (own, [*own, *folds]))
     return len(sum_atoms(after)) <= len(sum_atoms(before))
-
-
-def cauchy_schwarz(draft: Draft, how: Prover) -> bool:
-    """For three sums whose terms are w, u and w^2/u. The last may be new if it has no entries."""
-    goal, found = draft.goal, False
-    facts = filter(is_comparison, goal.facts)
-    for sums in _by_range(written_sums(goal.claim, *facts)):
-        inner, k = at_a_term(goal, sums[0], sums)
-        terms = list(dict.fromkeys([*(term_at(each, k) for each in sums[:6]), ONE]))
-        signed = [u for u in terms if inner.holds(u >= 0)]
-        triples = []
-        for w in terms:
-            for u, v in combinations([each for each in signed if each != w], 2):
-                top, bottom = inner(w**2), inner(u * v)
-                if bottom.top.is_zero():
-                    continue
-                ratio = inner.tree(inner.quotient(top.top * bottom.bottom, top.bottom * bottom.top))
-                if k.name not in ratio.free:
-                    triples.append((w, u, ratio * v))
-        for w, u in product(terms, signed) if not triples else ():
-            v = tidied(w**2 / u)
-            if w != u and has_sequences(w) and has_sequences(u) and not has_sequences(v):
-                triples.append((w, u, v))
-        for triple in triples[:4]:
-            each = (folded("sum", term, k, *sums[0].args[2:]) for term in triple)
-            parameters = dict(zip(("mixed", "first", "second"), each, strict=True))
-            found |= draft.step("cauchy_schwarz", [capped(_FOR_A_TERM, prove)], **parameters)
-    return found
-
-
-def jensen(draft: Draft, how: Prover) -> bool:
-    """Each term w*f(u) lies on one side of the tangent to f at the weighted mean of the u."""
-    goal, found = draft.goal, False
-    wider, k = goal.introducing("k", INTEGER)
-    y = wider.introducing("y", REAL)[1]
-    for fold in filter(has_sequences, written_sums(goal.claim)):
-        term = term_at(fold, k)
-        for w, u, f in islice(_convex_readings(term, k, y), 8):
-            weighted = tidied(w * u)
-            total, moment = (folded("sum", each, k, *fold.args[2:]) for each in (w, weighted))
-            if not _is_known(goal, total, moment) or evident(goal.asking(make("=", moment, fold))):
-                continue
-            mean = {y.name: _valued(goal, moment) / _valued(goal, total)}
-            with suppress(Inconclusive):
-                value, slope = substitute(f, mean), substitute(derivative(f, y), mean)
-                tangent = value * w + slope * (weighted - mean[y.name] * w)
-                sides = fold, folded("sum", tangent, k, *fold.args[2:])
-                lemmas = (make(sign, *sides) for sign in (">=", "<="))
-                if any(draft.have(lemma, termwise(how)) for lemma in lemmas):
-                    found = True
-                    break
-    return found
-
-
-def _valued(goal: Goal, fold: Expr) -> Expr:
-    """What a fact says that the sum is, or else its normal form."""
-    algebra = view(goal)
-    for fact in goal.facts:
-        for side, value in (fact.args, fact.args[::-1]) if fact.op == "=" else ():
-            if (
-                side.op == "sum"
-                and not folds_in(value)
-                and algebra.equal(algebra(side), algebra(fold))
-            ):
-                return value
-    return algebra.tree(algebra(fold))
-
-
-def _convex_readings(term: Expr, k: Expr, y: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
-    """Ways to write the term as w*f(u), with f as a tree in y."""
-    factors = list(term.args) if term.op == "mul" else [term]
-    weights = [(ONE, term)] + [
-        (w, make("mul", *factors[:i], *factors[i + 1 :]))
-        for i, w in enumerate(factors)
-        if k.name in w.free and factors[1:]
-    ]
-    for w, rest in weights:
-        curved = [p for p in subtrees(rest, inside=False)[::-1] if p.op not in ("add", "mul")]
-        inner = [arg for p in curved if p.op != "index" for arg in p.args if k.name in arg.free]
-        for u in dict.fromkeys([*inner, *entries_in(rest)]):
-            f = replace(rest, u, y) if u.type.is_scalar else rest
-            if k.name not in f.free and f != y:
-                yield w, u, f
-                if any(p.op == "log" for p in curved):
-                    yield w, 1 / u, replace(rest, u, 1 / y)

@@ -7,28 +7,35 @@ from .._checker.folds import folded, offset
 from .._checker.goal import Goal, Proof
 from .._expr.arithmetic import ZERO
 from .._expr.logic import FALSE, SIGNS, is_comparison
-from .._expr.sequences import is_finite, over, term_at
-from .._expr.tree import INTEGER, Expr, alike, make, subtrees
-from . import estimates, sum_lemmas
+from .._expr.sequences import FOLDS, is_finite, over, term_at
+from .._expr.tree import INTEGER, Expr, alike, make, number, subtrees
+from .._numbers.reals import midpoint
+from . import convexity, estimates, sum_lemmas
 from .bounds import addends, slack, tidied
 from .drafts import Draft, capped
-from .entries import by_numbers, discrete_parts, folds_in, is_quantified, outline, termwise
-from .induction import plain_induction, step_facts
+from .entries import (
+    by_numbers,
+    discrete_parts,
+    folds_in,
+    has_sequences,
+    is_quantified,
+    outline,
+    plainly,
+    termwise,
+)
+from .induction import counters, plain_induction, step_facts
 from .potentials import far_apart, invariants, with_a_potential
 from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, prove, tactic, view
 
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
+_ESTIMATES = (estimates.closed_forms, estimates.integrals, estimates.whole_series)
 _LEMMAS = (
     sum_lemmas.swapped,
     sum_lemmas.single_terms,
     sum_lemmas.summed_facts,
-    sum_lemmas.cauchy_schwarz,
     sum_lemmas.bounded_terms,
+    *_ESTIMATES,
     sum_lemmas.triangle,
-    estimates.closed_forms,
-    estimates.whole_series,
-    estimates.integrals,
-    sum_lemmas.jensen,
 )
 
 
@@ -75,6 +82,13 @@ def mixed_sums(goal: Goal) -> Proof | None:
 def by_lengths(goal: Goal, how: Prover) -> Proof | None:
     """Take cases where a range may be empty, or too short for its ends to be split off."""
     algebra = outline(goal)
+    for n in counters(goal):
+        span, draft = algebra.range(algebra(n)), Draft(goal)
+        if span.low == span.high and draft.step(
+            "rewrite", [plainly], old=n, new=number(midpoint(span.low))
+        ):
+            draft.keep(lambda fact, n=n: n.name not in fact.free)
+            return draft.close(lambda g: by_lengths(g, how) if _is_discrete(g) else prove(g))
     folds = [fold for fold in folds_in(goal.claim) if is_finite(fold)]
     cases = [fold.args[2] <= fold.args[3] for fold in folds]
     atoms = [a for a in algebra.atoms.values() if a in folds_in(a) and is_finite(a)]
@@ -109,7 +123,7 @@ def simply(goal: Goal) -> Proof | None:
 
 
 def _simple_case(goal: Goal) -> Proof | None:
-    return by_numbers(goal) or compared(goal, simply)
+    return by_numbers(goal, sparing=True) or compared(goal, simply)
 
 
 def _by_terms(goal: Goal) -> Proof | None:
@@ -124,10 +138,13 @@ def _step(goal: Goal) -> Proof | None:
     """Of an induction. The terms of a sum may have changed with its length."""
     if not _is_discrete(goal):
         return simply(goal)
-    draft = Draft(goal)
+    draft, earlier = Draft(goal), folds_in(goal.facts[-1]) if goal.facts else []
     sum_lemmas.proportional(draft, by_numbers)
     return draft.close(
-        lambda g: by_numbers(g) or (by_lengths(g, _by_terms) if folds_in(g.claim) else None)
+        lambda g: (
+            by_numbers(g, sparing=bool(earlier))
+            or (by_lengths(g, _by_terms) if folds_in(g.claim) else None)
+        )
     )
 
 
@@ -139,16 +156,37 @@ def _thoroughly(goal: Goal) -> Proof | None:
         if proof := draft.close(by_numbers):
             return proof
     attempts: list[Prover] = [
-        lambda g: _with_lemmas(g, [sum_lemmas.cauchy_schwarz]),
+        _by_a_classic,
         lambda g: plain_induction(g, _step),
         lambda g: with_a_potential(g, _step),
         lambda g: _with_lemmas(g, _LEMMAS),
         lambda g: by_numbers(g, 1),
         _with_invariants,
-        lambda g: plain_induction(g, _step, 3),
+        lambda g: plain_induction(g, _step, 3) if not _has_free_terms(g) else None,
         lambda g: compared(g, prove) if _has_deep_terms(g) else None,
     ]
     return next(filter(None, (draft.close(capped(100_000, each)) for each in attempts)), None)
+
+
+def _by_a_classic(goal: Goal) -> Proof | None:
+    """Where one of these lemmas fits, an induction would have to prove it anew."""
+    families = [sum_lemmas.extremes, convexity.cauchy_schwarz, convexity.chebyshev]
+    for family in families + [convexity.jensen] * _has_a_mean(goal):
+        if family(draft := Draft(goal), simply):
+            if proof := draft.close(lambda g: by_numbers(g) or _with_lemmas(g, _ESTIMATES)):
+                return proof
+    return None
+
+
+def _has_a_mean(goal: Goal) -> bool:
+    """Whether a function is taken of a sum, or the facts give the value of one."""
+    parts = [p for p in subtrees(goal.claim, inside=False) if p.type.is_scalar]
+    under = folds_in(*(a for p in parts if p.op not in ("add", "mul", *FOLDS) for a in p.args))
+    return bool(under or folds_in(*(fact for fact in goal.facts if fact.op == "=")))
+
+
+def _has_free_terms(goal: Goal) -> bool:
+    return any(has_sequences(fold) for fold in folds_in(goal.claim))
 
 
 def _with_lemmas(goal: Goal, families: Sequence[Callable[[Draft, Prover], bool]]) -> Proof | None:
@@ -179,7 +217,9 @@ def compared(goal: Goal, how: Prover) -> Proof | None:
     claim = goal.claim
     if claim.op not in SIGNS or claim.op == "!=":
         return None
-    if claim.args[0].op == claim.args[1].op != "sum" and (proof := termwise(how)(goal)):
+    if claim.args[0].op == claim.args[1].op in ("prod", "maximum", "minimum") and (
+        proof := termwise(how)(goal)
+    ):
         return proof
     for total in _as_one_sum(goal):
         for sign in dict.fromkeys([">" + claim.op[1:], ">="] if claim.op != "=" else "="):
@@ -212,7 +252,10 @@ def _as_one_sum(goal: Goal) -> Iterator[Expr]:
         rest = algebra.tree(algebra(slack(goal.claim) - folded("sum", term, k, *core)))
         yield folded("sum", term, k, *core)
     if rest == ZERO or any(fold.op == "sum" for fold in folds_in(rest)):
-        yield folded("sum", term, k, *core)
+        if rest == ZERO or not any(
+            part.op in ("pow", "sqrt", "log") and folds_in(part) for part in subtrees(rest)
+        ):
+            yield folded("sum", term, k, *core)
         return
     yield folded("sum", term + rest / tidied(core[1] - core[0] + 1), k, *core)
     # A fact may give the total of some weights, by which the rest can be shared out.

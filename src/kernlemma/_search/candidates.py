@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from .._base.result import Table
-from .._expr.sequences import Recurrence
+from .._expr.recurrences import Recurrence
 from .._expr.statement import Statement
 from .._expr.tree import Expr
 

@@ -12,7 +12,7 @@ from .._checker.algebra import Algebra
 from .._checker.folds import offset
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import conjuncts, gap, is_comparison
-from .._expr.sequences import Recurrence, unrolled
+from .._expr.recurrences import Recurrence, unrolled
 from .._expr.statement import Statement
 from .._expr.tree import INTEGER, Expr, fresh, make, number, substitute, subtrees, symbol
 from .._expr.tree import replace as put

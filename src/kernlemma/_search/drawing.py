@@ -13,7 +13,8 @@ from .._base.errors import Undecided
 from .._checker.goal import Goal
 from .._expr.evaluator import Evaluator, Kind, Value
 from .._expr.logic import SIGNS, is_comparison
-from .._expr.tree import Expr
+from .._expr.shapes import is_matrix
+from .._expr.tree import Expr, number, substitute, symbol
 from .._numbers.reals import Unevaluable, ball
 from .points import free_symbols
 
@@ -25,6 +26,9 @@ _SIZES += [fmpq(0), fmpq(1, 100), fmpq(5), fmpq(10), fmpq(40)]
 def seems_true(goal: Goal) -> bool | None:
     """By floats, or None if too few points were found. No verdict rests on it."""
     symbols, held = free_symbols(goal.claim, *goal.facts), 0
+    if any(x.type.shape for x in symbols):
+        with suppress(ValueError):
+            return False if seems_true(_in_one_dimension(goal, symbols)) is False else None
     if not all(x.type.is_scalar for x in symbols):
         return None
     with suppress(Unevaluable):
@@ -36,6 +40,18 @@ def seems_true(goal: Goal) -> bool | None:
             except _FAILURES as error:  # Only an overflow leaves the claim defined.
                 held -= 100 * (not isinstance(error, OverflowError))
     return True if held > 5 * bool(symbols) else None
+
+
+def _in_one_dimension(goal: Goal, symbols: Sequence[Expr]) -> Goal:
+    sizes = [size for x in symbols for size in x.type.shape if size.value != 1]
+    if not all(size.name for size in sizes) or any(
+        x.type.shape and not is_matrix(x) for x in symbols
+    ):
+        raise ValueError("a size is given")
+    values = {x.name: symbol(x.name) for x in symbols if is_matrix(x)}
+    values |= {size.name: number(1) for size in sizes}
+    claim, *facts = (substitute(each, values) for each in (goal.claim, *goal.facts))
+    return Goal({}, tuple(facts), claim)
 
 
 def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False) -> bool:
@@ -62,9 +78,17 @@ def points(
 ) -> Iterator[Evaluator]:
     """Points that meet the facts, and then some nearer to failing the claim than those were."""
     rng, best, found = random.Random(seed), symbols, []
-    for _ in range(tries if symbols else 1):
+    for _ in range(3 * tries if symbols else 1):
+        if len(found) == tries:
+            break
         order = best if rng.random() < 0.4 else rng.sample(symbols, len(symbols))
-        order = sorted(order, key=lambda x: x.type.kind != "integer")
+        order = sorted(
+            order,
+            key=lambda x: (
+                x.type.kind != "integer",
+                x.type.kind == "integer" and x.name not in claim.free,
+            ),
+        )
         if at := _point(Evaluator({}, kind), order, facts, rng):
             best = order
             found.append(at)

@@ -18,7 +18,8 @@ from .._expr.arithmetic import ONE, ZERO
 from .._expr.evaluator import Evaluator
 from .._expr.functions import sqrt
 from .._expr.logic import FALSE, SIGNS, TRUE, conjuncts, is_comparison, negation
-from .._expr.sequences import FOLDS, Recurrence, unrolled
+from .._expr.recurrences import Recurrence, unrolled
+from .._expr.sequences import FOLDS
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, number, substitute, subtrees
 from .candidates import Candidate, Findings
