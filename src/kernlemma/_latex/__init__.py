@@ -13,9 +13,9 @@ from .._expr.statement import Source
 
 
 def is_latex(text: object) -> bool:
-    """Whether it is text that starts with `$`, or holds a backslash or a script in braces."""
+    """Whether it is text that starts with `$`, or holds a backslash, `^*` or a script in braces."""
     outside_names = re.sub("`[^`]*`", "", text) if isinstance(text, str) else ""
-    return bool(re.search(r"\\|^\s*\$|[_^]\{", outside_names))
+    return bool(re.search(r"\\|^\s*\$|[_^]\{|\^\*", outside_names))
 
 
 def plain(

@@ -23,17 +23,22 @@ _SETS = {"R": "real", "Z": "integer", "R>0": "positive", "R++": "positive", "R>=
 _SETS |= {"R+": "nonnegative", "N0": "natural", "Z>=0": "natural"}
 _SETS |= dict.fromkeys(("N+", "N>0", "Z>0", "N>=1", "Z>=1"), "positive_integer")
 _BOUNDS = {"positive": "> 0", "nonnegative": ">= 0", "natural": ">= 0", "positive_integer": ">= 1"}
+_DECLARING = (r"\in", r"\sim", "=")
 _ARROWS = (r"\to", r"\downarrow")
 _CONES = {"S": "symmetric", "S+": "psd", "S++": "pd"}
 
 
-def parted(tokens: Sequence[Token]) -> list[list[Token]]:
-    """The pieces between semicolons that stand outside all brackets."""
+def parted(tokens: Sequence[Token], commas: bool = False) -> list[list[Token]]:
+    """The pieces between semicolons that stand outside all brackets.
+
+    With `commas`, one that follows a whole declaration parts them too.
+    """
     pieces: list[list[Token]] = [[]]
     depth = 0
     for token in tokens:
         depth += (token.text in ("{", "(", "[")) - (token.text in ("}", ")", "]"))
-        if token.text == ";" and depth <= 0:
+        ends = commas and token.text == "," and any(t.text in _DECLARING for t in pieces[-1])
+        if (ends or token.text == ";") and depth <= 0:
             pieces.append([])
         elif token.text != "$" or depth > 0:
             pieces[-1].append(token)
@@ -66,12 +71,17 @@ def _declaration(reader: Reader, nodes: list[Node], tokens: Sequence[Token]) -> 
     sign = next((n for n in nodes if n.sign in (":", r"\sim", r"\in", "=", ":=")), None)
     if sign is None:
         cause = r'it is no declaration such as "\lambda: positive" or "x \in \mathbb{R}^n"'
-        raise Unreadable(f"{cause}; a fact is assumed, not declared", tokens[0])
+        raise Unreadable(f"{cause}; a fact goes in --assume", tokens[0])
     left, right = nodes[: nodes.index(sign)], nodes[nodes.index(sign) + 1 :]
     if sign.sign in ("=", ":="):
         return _definition(reader, left, right)
-    declared = ", ".join(_new_name(reader, piece) for piece in split(left, ","))
+    subjects = split(left, ",")
+    if sign.sign == r"\sim" and [spelling(each) for each in subjects[-2:-1]] == [r"\dots"]:
+        return f"{names.variable(reader, subjects[0][:1])}: iid({_type(reader, right, sign.token)})"
+    declared = ", ".join(_new_name(reader, piece) for piece in subjects)
     if sign.sign == r"\in":
+        if right and right[0].bracket:
+            raise Unreadable("a range is a fact, and goes in --assume", sign.token)
         return f"{declared}: {_set(reader, right, sign.token)}"
     return f"{declared}{': ' if sign.sign == ':' else ' ~ '}{_type(reader, right, sign.token)}"
 
@@ -116,6 +126,9 @@ def _type(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
         n.text + "".join(map(spelling, n.parts)) for n in nodes if n is not group
     ).lower()
     name = _LAWS.get(head, head.replace("^", "").replace("chi2_", "chi2 "))
+    if name == r"r\tor":
+        return "function"
+    reader.sizes_identities = True
     if name.startswith("chi2 "):
         return f"chi2({reader.formula(nodes[-1].parts[0])})"
     if name not in DECLARATIONS:
@@ -252,7 +265,8 @@ def _member(reader: Reader, name: str, nodes: list[Node], found: Conditions, tok
 
 def facts(tokens: Sequence[Token], context: Context) -> list[str]:
     r"""One hypothesis. `\forall` stands before a colon, or after the relation."""
-    nodes = _unpunctuated(arranged(tokens), gaps=True)
+    nodes = [node for node in arranged(tokens) if node.text not in ("a.s.", "almost surely")]
+    nodes = _unpunctuated(nodes, gaps=True)
     return _unambiguous(context, nodes, lambda reader: _facts(reader, nodes, tokens))
 
 

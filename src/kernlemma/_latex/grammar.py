@@ -65,6 +65,7 @@ class Reader:
         self.bound: list[str] = []
         self.whole = whole
         self.limits: list[str] = []  # that stand beside the claim
+        self.sizes_identities = False  # in a law, where nothing else shows the size
         self.hedge: Node | None = None
         self.bold: set[str] = set()
         self.arrays = 0  # how many norms and inner products are open

@@ -36,6 +36,8 @@ def named(reader: "Reader", row: Row) -> Term:
         return call("exp", above)
     if stem in ("Id", "I_bb") and stem not in context.kinds and context.sizes:
         stem = "I"
+    if stem == "I" and scripts.below and reader.sizes_identities:
+        return call("eye", reader.formula(scripts.below))
     if stem == "I" and stem not in context.kinds and _is_size(reader, scripts.below):
         scripts.below = None
     if member := _member(reader, stem, scripts.below):
@@ -195,6 +197,9 @@ def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, token: Token)
     moves = set(reader.bound) & {node.text for node in within(below)}
     for name in (f"{stem}_{suffix}", f"{letter}_{suffix}_{marks}"):
         if name in kinds and not moves:
+            remedy = f"declare {stem}[{suffix}] = {name}, or rename one"
+            if kinds.get(stem) == "sequence" and reader.prefers_other(token, False, remedy):
+                return stem
             scripts.below = None
             return name
     labelled = any(node.kind == "word" for node in below)

@@ -1,7 +1,7 @@
 """A statement that is pasted from a paper, with its declarations, facts and limits."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from .._expr.syntax import NAME, parse, spelling, split_at_relations
 from . import declarations, is_latex
 from . import symbols as tex
 from .chains import Chain, chains, nodes_of
-from .context import Context, context_of, declared
+from .context import Context, Declared, context_of, declared
 from .grammar import Reader
 from .macros import MAX_FORMULA, Macros
 from .steps import Readings, joined, links, readings
@@ -110,7 +110,7 @@ def plain_declarations(texts: Sequence[str], known: Sequence[str], tokens: Token
         enclosed = text.strip()[0] == "$" == text.strip()[-1]
         for part in _parts(text):
             if enclosed or is_latex(part):
-                waiting += declarations.parted(tokens(part))
+                waiting += declarations.parted(tokens(part), commas=True)
             else:
                 found.append(part.strip())
 
@@ -131,7 +131,18 @@ def plain_declarations(texts: Sequence[str], known: Sequence[str], tokens: Token
         sequences = [f"{name}: sequence" for name in heads if kinds.get(str(name)) != "sequence"]
         more = sequences if declarations.is_definition(each) else []
         found.append(declarations.declaration(each, context(*more)))
+    if waiting:
+        found += _initial_values([*map(declared, found)], context().kinds)
     return found
+
+
+def _initial_values(new: Sequence[Declared], names: Iterable[str]) -> list[str]:
+    """Beside a recurrence for `x_{t+1}`, a name `x_0` is its first term."""
+    rules = [each for each in new if each.kind == "rule"]
+    started = {each.names[0] for each in rules if each.left and not each.left.parts[-1].names()}
+    stems = {each.names[0] for each in rules if each.names[0] in each.uses} - started
+    terms = (name.rpartition("_") for name in names if all(name not in r.uses for r in rules))
+    return [f"{x}[{k}] = {x}_{k}" for x, _, k in terms if x in stems and k in ("0", "1")]
 
 
 def _parts(text: str) -> list[str]:

@@ -49,6 +49,11 @@ def test_what_may_be_misread_is_not_refuted(typed, said):
         kl.check(typed)
 
 
+def test_a_name_that_may_be_a_term_of_a_sequence():
+    with pytest.raises(kl.InputError, match=r"declare a\[0\] = a_0"):
+        kl.check("$a_1 = 2a_0$", let="a_0: real; a[t+1] = 2*a[t]")
+
+
 def test_a_hedge_costs_no_proof():
     assert kl.check(r"x^2 \ge 0 \quad \text{(if small)}").verdict == "proved"
 

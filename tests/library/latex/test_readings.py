@@ -177,6 +177,22 @@ def test_a_definition_with_an_index_has_other_members():
     assert found.statement == "sum(eta_t, t, 1, 2) = subs(eta_t, t, 1) + eta_0"
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r"u \in \mathbb{R}^d, f: \mathbb{R} \to \mathbb{R}", ["u: vector(d)", "f: function"]),
+        (r"z \sim \mathcal{N}(0, I_d)", ["z ~ normal(0, eye(d))"]),
+        (r"X_1, \dots, X_n \sim N(0, 1)", ["X: iid(normal(0, 1))"]),
+        ("x^*: vector(d)", ["x_star: vector(d)"]),
+        ("a_0 = 1; a_{n+1} = 2a_n", ["a_0 = 1", "a[n + 1] = 2*a[n]", "a[0] = a_0"]),
+    ],
+)
+def test_declaration(typed, meant):
+    found = plain("0 = 0", [typed])
+    assert list(found.let) == meant
+    read(found)
+
+
 def test_a_hypothesis_with_two_readings_is_refused():
     with pytest.raises(InputError, match=r"or as s = sum\(k \+ c"):
         plain("s >= 0", let=[r"s = \sum_{k=1}^n k + c"])
