@@ -22,6 +22,15 @@ class Quotient(NamedTuple):
         return constant_term(self.top) / constant_term(self.bottom)
 
 
+class Key(NamedTuple):
+    """A polynomial has no hash, and FLINT never frees the text that it prints for one."""
+
+    polynomial: Polynomial
+
+    def __hash__(self) -> int:
+        return hash((len(self.polynomial), int(self.polynomial.total_degree())))
+
+
 def terms(p: Polynomial) -> list[tuple[fmpq, Monomial]]:
     used = generators(p)
     spend((1 + len(p)) * (0.4 + p.context().nvars() / 40))

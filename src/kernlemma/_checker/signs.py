@@ -15,7 +15,7 @@ from flint import fmpq
 from .._base.budget import spend
 from .._expr.logic import ANY, SIGNS, Signs
 from .._numbers.intervals import INFINITY, LINE, NONNEGATIVE, Interval
-from .polynomials import Monomial, Polynomial, constant_term, factors, terms
+from .polynomials import Key, Monomial, Polynomial, constant_term, factors, terms
 
 ZERO, NONZERO, POSITIVE, NEGATIVE = SIGNS["="], SIGNS["!="], SIGNS[">"], SIGNS["<"]
 AT_LEAST_0, AT_MOST_0 = SIGNS[">="], SIGNS["<="]
@@ -58,15 +58,15 @@ class Evidence:
         self.whole: set[int] = set()
         self.same_sign: dict[int, Polynomial] = {}  # as an atom
         self._own: dict[int, Signs] = {}  # of the atoms
-        self._shifts: dict[str, list[tuple[fmpq, Signs]]] = {}
+        self._shifts: dict[Key, list[tuple[fmpq, Signs]]] = {}
         self._short: list[tuple[Polynomial, Signs, list[tuple[fmpq, Monomial]]]] = []
-        self._answers: dict[str, Signs] = {}
+        self._answers: dict[Key, Signs] = {}
 
     def of(self, p: Polynomial) -> Signs:
         if p.is_constant():
             return sign_of(constant_term(p))
         spend(2 + len(p) / 5)
-        key = str(p)
+        key = Key(p)
         if key not in self._answers:
             found = self._simply(p)
             if len(found) > 1:
@@ -117,7 +117,7 @@ class Evidence:
         if signs != NONZERO and all(self.is_whole(powers) for _, powers in parts):
             entries = _tightened(rest, *entries[0])
         for c, own in entries:
-            self._shifts.setdefault(str(rest), []).append((c, own))
+            self._shifts.setdefault(Key(rest), []).append((c, own))
             self.notes.append(Note(rest + c, own, derived))
             if len(p) <= _SHORT and own != NONZERO:
                 self._short.append((rest + c, own, terms(rest + c)))
@@ -189,7 +189,7 @@ class Evidence:
         spend(8 + len(p))
         rest, shift, scale = _monic(p)
         found = ANY
-        for c, signs in self._shifts.get(str(rest), ()):
+        for c, signs in self._shifts.get(Key(rest), ()):
             found &= plus(signs, sign_of(shift - c))
         found = times(found, sign_of(scale))
         if len(found) > 1:

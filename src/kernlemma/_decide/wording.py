@@ -12,10 +12,10 @@ from .._checker.algebra import Algebra
 from .._checker.goal import Json
 from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator
-from .._expr.logic import SIGNS, conjuncts, gap, is_comparison
+from .._expr.logic import SIGNS, conjuncts, gap, is_comparison, negation
 from .._expr.recurrences import Recurrence, unrolled
 from .._expr.statement import Statement, pieces
-from .._expr.tree import INTEGER, Expr, substitute, subtrees
+from .._expr.tree import INTEGER, Expr, substitute, subtrees, symbol
 from .._numbers.reals import Real, ball
 from .._numbers.refine import MOST_DIGITS, refine
 from .._search.candidates import Candidate, Findings
@@ -137,7 +137,7 @@ def undecided(statement: Statement, reason: str) -> Result:
     return Result(
         verdict="inconclusive",
         evidence=(f"Neither a proof nor a counterexample was found: {reason}.",),
-        conditions=conditions_of(statement, prune=False),
+        conditions=conditions_of(statement),
     )
 
 
@@ -159,13 +159,15 @@ def emptiness(statement: Statement) -> str:
     return f"the domain is empty: no real point has {conditions}"
 
 
-def conditions_of(statement: Statement, prune: bool = True) -> tuple[str, ...]:
+def conditions_of(statement: Statement) -> tuple[str, ...]:
     """The declarations, the facts, and whatever else the formulas need in order to be defined."""
     whole = [f"{name} is an integer" for name, s in statement.symbols.items() if s.type == INTEGER]
     numbers = {
         name for name, s in statement.symbols.items() if s.type.is_scalar and not s.type.random
     }
-    declared = [fact for fact in statement.declared if is_comparison(fact) and fact.free <= numbers]
+    declared = [
+        fact for fact in statement.declared if is_comparison(fact) and set() < fact.free <= numbers
+    ]
     others = [
         text
         for text in pieces(statement.source.let)
@@ -174,10 +176,7 @@ def conditions_of(statement: Statement, prune: bool = True) -> tuple[str, ...]:
     kept = [*statement.declared, *statement.assumed]
     needed = []
     for condition in defined(*statement.assumed, statement.goal):
-        known = kept + needed
-        if condition.free and not (
-            _is_evident(condition, known) if prune else _is_given(condition, known)
-        ):
+        if condition.free and not _is_evident(condition, kept + needed):
             needed.append(condition)
     return tuple(
         dict.fromkeys([*whole, *others, *map(str, [*declared, *statement.assumed, *needed])])
@@ -189,11 +188,12 @@ def _declared(text: str) -> list[str]:
     return [name.strip(" `") for name in head.split(",")]
 
 
-def _is_given(condition: Expr, facts: list[Expr]) -> bool:
-    return any(part in facts for part in (condition.args if condition.op == "or" else [condition]))
-
-
 def _is_evident(condition: Expr, facts: list[Expr]) -> bool:
+    if condition.op == "forall":
+        body, k = condition.args
+        body = substitute(body, {k.name: symbol(f"`{body.size}", k.type)})
+        *guards, last = body.args if body.op == "or" else [body]
+        return _is_evident(last, [*facts, *map(negation, guards)])
     with suppress(ValueError, ArithmeticError):
         return bool(within(5000, lambda: Algebra(facts, [condition]).holds(condition)))
     return False
@@ -289,7 +289,7 @@ def _other_readings(statement: Statement) -> Iterator[str]:
     if "e" in plain and not any("e" in fact.free for fact in statement.assumed):
         yield "Here e is a variable: write exp(1) for Euler's number."
     if "I" in plain:
-        yield 'Here I is a real number: declare a matrix, as in --let "A: matrix(n, n)", for the identity.'
+        yield 'Here I is a number. It is the identity once a matrix is declared: --let "A: psd(n)".'
     for name in sorted(plain):
         if len(name) > 1 and len(set(name)) == len(name) and set(name) <= statement.symbols.keys():
             yield f"Here {name} is one variable: write {'*'.join(name)} for the product."

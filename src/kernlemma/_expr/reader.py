@@ -28,6 +28,7 @@ from .tree import (
 )
 
 _MOST_NODES = 2_000_000  # once definitions are put in
+_SHORT_FOR = {"N": "normal", "Gaussian": "normal", "gaussian": "normal", "U": "uniform"}
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,8 @@ class Scope:
             return self._expanded(head.text, list(map(self, indices)))
         base = self(head)
         if base.op == "symbol" and base.type.is_scalar:
+            if base.name in OPERATORS and OPERATORS[base.name].averages:  # as in E[X]
+                return self._call(head, indices)
             raise InputError(f'{base} is indexed but is no sequence: add --let "{base}: sequence"')
         return make("index" if base.type.kind == "sequence" else "entry", base, *map(self, indices))
 
@@ -249,7 +252,9 @@ class Scope:
 
     def declaration(self, node: Node) -> Declaration:
         head, *args = node.parts if node.kind == "call" else (node,)
-        name = head.text.lower()
+        name = _SHORT_FOR.get(head.text, head.text.lower())
+        if head.text in _SHORT_FOR and not args:  # N alone may be the natural numbers.
+            raise InputError(f"{head.text} is no type: try integer, or normal(0, 1)")
         if head.kind != "name" or name not in DECLARATIONS:
             raise unknown("type", head.text or "…", DECLARATIONS)
         nested = name in ("sequence", "random", "iid", "independent")
@@ -283,7 +288,8 @@ def _operator(name: str, known: Expr | None) -> Operator:
         raise InputError(f"{name} is {described(known.type)}, not a function: {use}")
     if len(name) == 1:
         raise InputError(
-            f"unknown function {name!r}: a product needs a '*', and a function --let \"{name}: function\""
+            f"unknown function {name!r}: a product needs a '*', "
+            f'and a function --let "{name}: function"'
         )
     raise unknown("function", name, filter(str.isidentifier, table))
 

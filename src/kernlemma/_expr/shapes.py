@@ -46,6 +46,9 @@ def matched(parts: Sequence[Expr], verb: str) -> list[Expr]:
     for part in fitted:
         if is_matrix(first) and wanted != part.type.shape:
             hint = f" (write {part}*I)" if part.type.is_scalar and wanted[0] == wanted[1] else ""
+            if not hint and part.op == "symbol" and part.type.is_scalar:
+                kind = "vector({})" if wanted[1].value == 1 else "matrix({}, {})"
+                hint = f' (for a {kind[:6]}, add --let "{part}: {kind.format(*wanted)}")'
             raise InputError(
                 f"{first} is {described(first.type)} and {part} is {described(part.type)}, "
                 f"so they cannot be {verb}{hint}"

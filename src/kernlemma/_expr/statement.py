@@ -13,7 +13,7 @@ from .reader import Definition, Scope, wanted_whole, well_formed
 from .recurrences import Recurrence, recurrences
 from .sequences import refuse_a_stray_index, refuse_negative_indices
 from .syntax import NAME, Node, parse, spelling
-from .traps import constants, refuse_an_undeclared_transpose, sided
+from .traps import constants, refuse_an_undeclared_transpose, refuse_means_of_numbers, sided
 from .tree import INTEGER, Expr, Type, subtrees, symbol
 
 _NAMES = rf"(?:{NAME}|`[^`]+`)(?:\s*,\s*(?:{NAME}|`[^`]+`))*"
@@ -89,6 +89,7 @@ def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
     for each in (*statement.declared, *statement.assumed, statement.goal):
         well_formed(each)
     _check_orders(statement)
+    refuse_means_of_numbers(statement.goal, list(statement.symbols.values()))
     for each in (*statement.assumed, statement.goal):
         refuse_negative_indices(each)
     refuse_a_stray_index(statement.assumed, [statement.goal, *statement.declared])
@@ -219,10 +220,12 @@ def _check_orders(statement: Statement) -> None:
     if any(part.op == "big_o" and part != statement.goal for part in parts):
         raise InputError("an order must be the whole statement: LEFT = RIGHT + O(BOUND)")
     if statement.goal.op == "big_o" and not statement.limits:
-        raise InputError('an order needs to know what moves: add, say, --limit "n -> oo"')
-    if statement.goal.type.kind == "truth" and statement.goal.op != "big_o":
-        if statement.limits or statement.uniform:
-            raise InputError("--limit and --uniform go with an order: LEFT = RIGHT + O(BOUND)")
+        name = min(statement.goal.args[2].free or statement.goal.free, default="n")
+        end = "oo" if name in ("n", "m", "k", "N", "T") else "0"
+        raise InputError(f'an order needs to know what moves: add, say, --limit "{name} -> {end}"')
+    is_plain = statement.goal.type.kind == "truth" and statement.goal.op != "big_o"
+    if is_plain and (statement.limits or statement.uniform):
+        raise InputError("--limit and --uniform go with an order: LEFT = RIGHT + O(BOUND)")
     for name in statement.uniform:
         if name not in statement.symbols or name in statement.limits:
             raise InputError(f"--uniform {name} must name a symbol that has no limit")

@@ -41,6 +41,15 @@ def refuse_an_undeclared_transpose(used: Sequence[Node], named: Set[str]) -> Non
         )
 
 
+def refuse_means_of_numbers(goal: Expr, symbols: Sequence[Expr]) -> None:
+    """With nothing declared random, E(X*Y) = E(X)*E(Y) would hold."""
+    averaged = [part for part in subtrees(goal) if part.operator.averages and part.free]
+    if averaged and not any(symbol.type.random for symbol in symbols):
+        inside = sorted(frozenset().union(*(part.free for part in averaged)))
+        names = ", ".join([name for name in inside if name[0].isupper()] or inside)
+        raise InputError(f'nothing in {averaged[0]} is random: add --let "{names}: random"')
+
+
 def sided(goal: Expr, facts: Sequence[Expr]) -> Expr:
     """A limit is one-sided if the facts put a symbol of its variable's name on that side."""
     for part in subtrees(goal)[::-1]:

@@ -133,7 +133,7 @@ def scalars(*args: Expr) -> Type:
 
 def described(type: Type) -> str:
     if type.kind == "matrix":
-        return "a {} by {} matrix".format(*type.shape)
+        return "a matrix of shape {} by {}".format(*type.shape)
     return {"truth": "a relation", "real": "a number", "integer": "a whole number"}.get(
         type.kind, f"a {type.kind}"
     )

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
-from .._checker.polynomials import Monomial, Polynomial, generators, monomial, product, terms
+from .._checker.polynomials import Key, Monomial, Polynomial, generators, monomial, product, terms
 from .._checker.signs import AT_LEAST_0, AT_MOST_0, NONZERO, ZERO
 from .._expr.logic import FALSE, is_comparison
 from .._expr.tree import Expr, number, subtrees
@@ -95,19 +95,8 @@ def known_signs(algebra: Algebra, facts: Sequence[Expr]) -> list[Signed]:
         if atom.op != "symbol":
             for end, side in (span.low, -1), (span.high, 1):
                 if end.is_finite() and 1e-12 < abs(end) < 1e12:
-                    near = sorted(
-                        midpoint(end) * (1 + side * fmpq(k, 10**8))
-                        for k in (0, 1 if end > 0 else -1)
-                    )
-                    candidates.append(
-                        x
-                        - (
-                            midpoint(end)
-                            if midpoint(end).height_bits() < 12
-                            else simplest_between(*near)
-                        )
-                    )
-    found = {"1": Signed(algebra.one, (), True)}
+                    candidates.append(x - _short(midpoint(end), side))
+    found: dict[object, Signed] = {1: Signed(algebra.one, (), True)}
     for p in candidates:
         signs = evidence.of(p)
         if signs == NONZERO:
@@ -115,11 +104,17 @@ def known_signs(algebra: Algebra, facts: Sequence[Expr]) -> list[Signed]:
         for side, wanted in (p, AT_LEAST_0), (-p, AT_MOST_0):
             if signs <= wanted:
                 each = Signed(algebra.reduced(side), ((side, 1),), 0 not in signs, signs == ZERO)
-                found.setdefault(str(side), each)
+                found.setdefault(Key(side), each)
     for p in squares:
         square = algebra.reduced(product(p, p))
-        found.setdefault(f"({p})^2", Signed(square, ((p, 2),), 0 not in evidence.of(p)))
+        found.setdefault((Key(p), 2), Signed(square, ((p, 2),), 0 not in evidence.of(p)))
     return list(found.values())
+
+
+def _short(bound: fmpq, side: int) -> fmpq:
+    """A short rational, at the bound or a little to this side of it."""
+    near = sorted([bound, bound + side * abs(bound) / 10**8])
+    return bound if bound.height_bits() < 12 else simplest_between(*near)
 
 
 def times(algebra: Algebra, *each: Signed) -> Signed:
@@ -140,7 +135,7 @@ def _signed(algebra: Algebra, powers: Monomial, anyway: bool) -> Signed | None:
 
 
 def _products(algebra: Algebra, known: list[Signed], rounds: int) -> list[Signed]:
-    found = {(str(each.value), each.strict): each for each in known}
+    found = {(Key(each.value), each.strict): each for each in known}
     most = int(600 * rounds * min(effort(), 4))
     sums = [each for each in known if len(each.value) > 1 or each.zero]
     short = sorted(known[1:], key=lambda each: len(each.value))[:24]
@@ -156,7 +151,7 @@ def _products(algebra: Algebra, known: list[Signed], rounds: int) -> list[Signed
             pairs,
         )
         for each in chain.from_iterable(islice(source, most // 2) for source in sources):
-            found.setdefault((str(each.value), each.strict), each)
+            found.setdefault((Key(each.value), each.strict), each)
     return list(found.values())
 
 

@@ -131,7 +131,7 @@ def _theorem_instances(goal: Goal) -> Iterator[Instance]:
         if algebra.holds(make("=", v - u, ONE / 2)):
             yield "duplication of gamma", u
     yield from (("Lambert's equation", u) for u in arguments("lambertw"))
-    yield from (("tail of the error function", u) for u in arguments("erfc"))
+    yield from (("tail of the error function", s * u) for u in arguments("erf") for s in (1, -1))
     yield from (
         ("Pascal", p.args[0] - 1, p.args[1] - 1)
         for p in parts

@@ -33,6 +33,10 @@ SEVERITY_MEANINGS = {
 APART = (
     "Conjectures, loose remarks and experiments. One that fails here is no error of the authors."
 )
+_TRUSTED = {
+    "cad": "cad (cylindrical decomposition, which the checker runs again)",
+    "series": "series (asymptotic expansion, which the checker runs again)",
+}
 _UNCERTIFIED = "none, so `kernlemma recheck` cannot replay this proof"
 _LIBRARIES = ("kernlemma", "sympy", "mpmath", "python-flint", "numpy", "scipy", "hypothesis")
 
@@ -145,7 +149,7 @@ def findings(result: Result) -> dict[str, list[str]]:
             "witness": witness_lines(result.witness or {}),
             "repair": result.repair,
             "certificate": _UNCERTIFIED if lacks_certificate(result) else None,
-            "trusts": ", ".join(result.trusts) or None,
+            "trusts": ", ".join(_TRUSTED.get(name, name) for name in result.trusts) or None,
             "closed form": result.closed_form,
             "law": result.law,
             "order": None if result.order is None else f"{result.order:g}",

@@ -7,7 +7,7 @@ import sympy as sp
 
 import kernlemma as kl
 
-ONLY_SUPPORTED = ("gamma(x) > 0.88", "--assume", "x > 0", "--time-limit", 300)
+ONLY_SUPPORTED = ("zeta(x) > 0", "--assume", "x > 1", "--time-limit", 300)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_json_and_exit_codes(command, arguments, verdict, code):
     ("arguments", "message"),
     [
         (("(1 + x = 2",), "a ')' is missing"),
+        (("E(X*Y) = E(X)*E(Y)",), '--let "X, Y: random"'),
         (("x + 1",), "a relation such as"),
         (("9^9^9 = 1",), "too large"),
         (("sqrt(9, 2) = 3",), "one argument"),
@@ -66,7 +67,7 @@ def test_a_time_limit_is_a_positive_number(limit):
 def test_the_command_stops_at_its_time_limit(command):
     finished = command("identity", *ONLY_SUPPORTED[:3], "--time-limit", 0.001, "--json")
     assert (finished.code, finished.json["verdict"]) == (3, "inconclusive")
-    assert finished.json["conditions"] == ["x > 0"]
+    assert finished.json["conditions"] == ["x > 1"]
 
 
 def test_a_sympy_call_that_does_not_return_is_inconclusive():

@@ -52,6 +52,7 @@ TRUE = [
     "log(1 - p + p*exp(t)) <= p*t + t^2/8; 0 <= p <= 1",
     "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)^2; 0 < p < 1; 0 < q < 1",
     "log(cosh(x)) >= abs(x) - log(2)",
+    "1 - normal_cdf(x) <= exp(-x^2/2)/2; x >= 0",
     "x^4 + y^4 + z^4 + w^4 >= 4*x*y*z*w",
     "|a + b| ≤ |a| + |b|",
 ]
@@ -162,7 +163,7 @@ def test_points_that_are_left_out_are_reported(case, conditions):
 
 
 def test_numbers_alone_only_support():
-    result = check("gamma(x) > 0.88; x > 0")
+    result = check("zeta(x) > 0; x > 1")
     assert result.verdict == "supported"
     assert "no proof was found" in result.evidence[0]
 
