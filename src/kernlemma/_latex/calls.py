@@ -102,7 +102,7 @@ def _function(reader: "Reader", row: Row) -> tuple[str, int]:
 def _arguments(reader: "Reader", name: str, row: Row, token: Token) -> tuple[list[Term], Scripts]:
     """The arguments, and the scripts that follow their bracket."""
     if row.peek().bracket in _ARGUMENT_BRACKETS:
-        arguments = reader.listed(row.take().parts[0])
+        arguments = reader.operands(row.take(), of_arrays=name in _OF_MATRICES)
         after = row.scripts()
         if row.peek().sign == "!" and name == "log" and after == Scripts():
             row.take()

@@ -106,6 +106,8 @@ class Context:
         self.random |= {e.names[0] for e in every if e.kind == "rule" and e.uses & self.random}
         facts = [*map(str, known.declared), *assume]
         self.positive = {m[1] for f in facts if (m := re.fullmatch(r"(\w+) *>=? *[\d.]+", f))}
+        named = (name for name in self.kinds if self.has_arrays(Term(name)))
+        self.array_letters = {name.partition("_")[0] for name in named} - {"I"}
         self.constrained = {name for fact in assume for name in Term(fact).names}
 
     def _classify(self, name: str, type: Type) -> None:

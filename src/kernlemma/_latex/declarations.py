@@ -128,7 +128,6 @@ def _type(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
     name = _LAWS.get(head, head.replace("^", "").replace("chi2_", "chi2 "))
     if name == r"r\tor":
         return "function"
-    reader.sizes_identities = True
     if name.startswith("chi2 "):
         return f"chi2({reader.formula(nodes[-1].parts[0])})"
     if name not in DECLARATIONS:
@@ -138,7 +137,8 @@ def _type(reader: Reader, nodes: Sequence[Node], token: Token) -> str:
     pieces = split(group.parts[0], ",")
     if name in ("sequence", "random", "iid", "independent"):
         return f"{name}({_type(reader, pieces[0], token)})"
-    return f"{name}({', '.join(reader.formula(piece).text for piece in pieces)})"
+    reader.arrays += 1
+    return f"{name}({', '.join(str(*reader.sized(piece)) for piece in pieces)})"
 
 
 def _set(reader: Reader, nodes: Sequence[Node], token: Token) -> str:

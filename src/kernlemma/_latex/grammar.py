@@ -65,10 +65,10 @@ class Reader:
         self.bound: list[str] = []
         self.whole = whole
         self.limits: list[str] = []  # that stand beside the claim
-        self.sizes_identities = False  # in a law, where nothing else shows the size
+        self.sizes_identities = False
         self.hedge: Node | None = None
         self.bold: set[str] = set()
-        self.arrays = 0  # how many norms and inner products are open
+        self.arrays = 0  # how many open brackets, as of a norm, must hold arrays
         self.styles: dict[str, str] = {}
         self.lengths: dict[str, str] = {}  # of the vector that each bound name indexes
 
@@ -93,11 +93,19 @@ class Reader:
     def has_horizon(self) -> bool:
         return "T" in self.context.kinds or "T" in self.context.constrained or self.uses_horizon
 
-    def require_matrices(self, left: Term, right: Term, token: Token) -> None:
+    def matrices(self, left: Term, right: Term, token: Token) -> tuple[Term, Term]:
+        """The sides of a Loewner relation. Between multiples of I, any size will do."""
+        both = Term(f"{left} - ({right})")
         if not (self.context.rank(left) or self.context.rank(right)):
-            undeclared.require_array(
-                self, Term(f"{left} - ({right})"), token.text, token, matrix=True
-            )
+            undeclared.require_array(self, both, token.text, token, matrix=True)
+        if (
+            "I" in self.context.kinds
+            or self.context.has_arrays(both)
+            or re.search(r"(tr|det|fro|eye)\(", both.text)
+        ):
+            return left, right
+        eye = f"eye({next(iter(self.context.lengths), 1)})"
+        return Term(re.sub(r"\bI\b", eye, left.text)), Term(re.sub(r"\bI\b", eye, right.text))
 
     def prefers_other(self, token: Token, even: bool, remedy: str = "add brackets") -> bool:
         self.doubts.append(Doubt(token, even, remedy))
@@ -117,6 +125,17 @@ class Reader:
         if row:
             raise _unexpected(row.take())
         return found
+
+    def sized(self, *parts: Sequence[Node]) -> list[Term]:
+        """These formulas. `I_n` keeps its size where no other array shows it."""
+        is_bare = not any(self._is_array(node) for part in parts for node in within(part))
+        outer, self.sizes_identities = self.sizes_identities, is_bare
+        found = [*map(self.formula, parts)]
+        self.sizes_identities = outer
+        return found
+
+    def _is_array(self, node: Node) -> bool:
+        return node.sign == r"\matrix" or node.text in self.context.array_letters
 
     def listed(self, nodes: Sequence[Node]) -> list[Term]:
         return [self.formula(piece) for piece in split(nodes, ",")]
@@ -253,15 +272,16 @@ class Reader:
             return times([call("sign", value), raised(call("abs", value), exponent)])
         return raised(value, exponent)
 
-    def _operands(self, group: Node) -> list[Term]:
-        of_arrays = group.bracket in (r"\lVert", r"\langle")
-        self.arrays += of_arrays
-        found = self.listed(group.parts[0])
-        self.arrays -= of_arrays
+    def operands(self, group: Node, of_arrays: bool) -> list[Term]:
+        if not of_arrays:
+            return self.listed(group.parts[0])
+        self.arrays += 1
+        found = self.sized(*split(group.parts[0], ","))
+        self.arrays -= 1
         return found
 
     def _bracketed(self, group: Node) -> Term:
-        inside = self._operands(group)
+        inside = self.operands(group, group.bracket == r"\langle")
         if group.bracket in ("[", r"\{") and re.fullmatch(r"\w+(\[\w+\])?", inside[0].text):
             cause = f"the brackets around {inside[0]} may mean an index, a set or a rounding"
             raise Unreadable(cause, group.token)
@@ -292,7 +312,7 @@ class Reader:
 
     def _norm(self, row: Row) -> Term:
         group = row.take()
-        (value, *more), scripts = self._operands(group), row.scripts()
+        (value, *more), scripts = self.operands(group, True), row.scripts()
         if more:
             raise Unreadable(_NOT_READ[","], group.token)
         kind, below, scripts.below = spelling(scripts.below or ()), scripts.below, None

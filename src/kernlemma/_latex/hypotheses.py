@@ -9,6 +9,7 @@ from .._expr.logic import is_comparison
 from .._expr.statement import Source
 from .._expr.syntax import parse
 from .context import Context, Declared, context_of, declared, mentioned
+from .terms import Term
 
 
 @lru_cache(4096)
@@ -123,6 +124,9 @@ class Hypotheses:
         while more := {f for f, its in waiting.items() if f not in taken and _ties(its, names)}:
             taken |= more
             names |= self._closure(name for fact in more for name in waiting[fact])
+        if "I" in names:  # With no array in sight, it would be a number.
+            arrays = [n for n in self.context.scope.symbols if self.context.has_arrays(Term(n))]
+            names |= self._closure(arrays[: not names & {*arrays}])
         let = tuple(filter(None, (_narrowed(declared(text), names) for text in self.let)))
         # What a declaration that is left out implies of its sizes and parameters still holds.
         narrow = context_of(let)

@@ -36,13 +36,13 @@ def named(reader: "Reader", row: Row) -> Term:
         return call("exp", above)
     if stem in ("Id", "I_bb") and stem not in context.kinds and context.sizes:
         stem = "I"
-    if stem == "I" and scripts.below and reader.sizes_identities:
-        return call("eye", reader.formula(scripts.below))
     if stem == "I" and stem not in context.kinds and _is_size(reader, scripts.below):
-        scripts.below = None
+        size, scripts.below = scripts.below, None
+        if reader.sizes_identities and size:
+            return scripted(reader, call("eye", reader.formula(size)), scripts, first.token)
     if member := _member(reader, stem, scripts.below):
         return scripted(reader, member, replace(scripts, below=None), first.token)
-    name = _with_subscript(reader, stem, scripts, first.token)
+    name = _with_subscript(reader, stem, scripts, row, first.token)
     if name in context.functions:
         return _called(reader, name, scripts, row, first.token)
     if context.kinds.get(name) == "sequence" and name not in reader.bound:
@@ -157,8 +157,10 @@ def _marks(reader: "Reader", letter: Node, scripts: Scripts) -> list[str]:
 
 
 def _is_size(reader: "Reader", below: list[Node] | None) -> bool:
-    arrays = bool(reader.context.sizes) or "sequence" in reader.context.kinds.values()
-    return arrays and below is not None and not set(reader.bound) & {n.text for n in below}
+    arrays = reader.arrays or reader.context.lengths
+    if not (arrays and below) or f"I_{_suffix(below)}" in reader.context.kinds:
+        return False
+    return not set(reader.bound) & {node.text for node in below}
 
 
 def _suffix(below: Sequence[Node]) -> str:
@@ -187,7 +189,7 @@ def _member(reader: "Reader", stem: str, below: list[Node] | None) -> Term | Non
     return None
 
 
-def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, token: Token) -> str:
+def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, row: Row, token: Token) -> str:
     """The name, which takes the subscript in unless that is an index."""
     kinds, below = reader.context.kinds, scripts.below
     if below is None:
@@ -203,6 +205,8 @@ def _with_subscript(reader: "Reader", stem: str, scripts: Scripts, token: Token)
             scripts.below = None
             return name
     labelled = any(node.kind == "word" for node in below)
+    is_unknown = stem in reader.context.functions and stem not in reader.context.defined
+    labelled |= is_unknown and row.peek().bracket != "("  # as in the least value f_0 of f
     if kinds.get(stem, "scalar") != "scalar" and not labelled:
         return stem
     if moves or not suffix:

@@ -52,6 +52,8 @@ def _before_its_index(reader: "Reader", array: Term, scripts: Scripts, token: To
 
 def _power(reader: "Reader", base: Term, above: list[Node], token: Token) -> Term:
     shown, rank = spelling(above), reader.context.rank(base)
+    if shown == "T" and rank == 0 and reader.context.has_arrays(base) and not reader.has_horizon:
+        return base  # a product such as u^T*v, which is its own transpose
     if shown.removeprefix("-") in TRANSPOSED and (rank or above[-1].font or shown[-1] != "T"):
         undeclared.require_array(reader, base, "a transpose", token)
         is_italic = shown[-1] == "T" and not above[-1].font

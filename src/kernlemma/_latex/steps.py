@@ -32,14 +32,17 @@ class Link:
     hedge: Node | None = None
 
     def relation(self, reader: Reader) -> str:
+        return " ".join(self.words(reader))
+
+    def words(self, reader: Reader) -> tuple[str, str, str]:
         if self.sign.sign not in tex.RELATIONS:
             cause = f"{self.sign.token.text} makes no claim that could be checked"
             raise Unreadable(cause, self.sign.token)
         reader.hedge = reader.hedge or self.hedge
-        left, right = reader.formula(self.left), reader.formula(self.right)
+        left, right = reader.sized(self.left, self.right)
         if self.sign.sign in tex.LOEWNER:
-            reader.require_matrices(left, right, self.sign.token)
-        return f"{left} {tex.RELATIONS[self.sign.sign]} {right}"
+            left, right = reader.matrices(left, right, self.sign.token)
+        return left.text, tex.RELATIONS[self.sign.sign], right.text
 
     def facts(self, reader: Reader) -> tuple[str, ...]:
         premises = (premise.relation(reader) for premise in self.premises)
@@ -195,12 +198,11 @@ def joined(reader: Reader, claimed: Sequence[Link]) -> tuple[str, tuple[str, ...
 
 
 def chained(reader: Reader, claimed: Sequence[Link]) -> str:
-    text, last = "", None
+    found: list[str] = []
+    last = None
     for link in claimed:
-        if link.left is last and link.sign.sign in tex.RELATIONS:
-            reader.hedge = reader.hedge or link.hedge
-            text += f" {tex.RELATIONS[link.sign.sign]} {reader.formula(link.right)}"
-        else:
-            text += " and " * bool(text) + link.relation(reader)
+        left, *rest = link.words(reader)
+        goes_on = link.left is last and left == found[-1]
+        found += rest if goes_on else [*["and"] * bool(found), left, *rest]
         last = link.right
-    return text
+    return " ".join(found)

@@ -69,7 +69,8 @@ def require_meaning(reader: "Reader", name: str, letter: Node, scripts: Scripts,
     if name != "e" and index != "T" and re.fullmatch(r"\w+([-+]\d+)?", index):
         is_called = row.peek().bracket == "("
         raise unindexed(reader, name, scripts, token, "function" * is_called)
-    if spelling(above) == "0" and context.kinds.get(name) != "scalar" and name not in reader.bound:
+    is_number = context.kinds.get(name) == "scalar" or name in ("e", *reader.bound)
+    if spelling(above) == "0" and not is_number:
         cause = f"the 0 on {name} may be a label, an index or a power"
         raise Unreadable(cause, token, f"{name}: sequence" * (name not in context.kinds))
     if context.kinds.get(name) == "vector" and row.peek().bracket == "[" and scripts == Scripts():

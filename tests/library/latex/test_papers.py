@@ -113,6 +113,20 @@ def test_matrices_do_not_pass_as_numbers(paper, here):
     assert here("verify", paper("% kl: let A, B: real\n" + text)).code == 0
 
 
+def test_the_identity_is_never_a_number_beside_matrices(paper, here):
+    text = r"""
+        % kl: let K: psd(n); c: positive
+        % kl: check
+        \[ \operatorname{tr}(K + c I_n) \ge \operatorname{tr}(c I_n) = cn \]
+        % kl: check
+        \[ K + c I_n \succeq c I \succ 0 \]
+        % kl: check
+        \[ \operatorname{tr}(c I) = cn \]
+    """
+    claims = here("verify", paper(text), "--json").json["claims"]
+    assert [claim["verdict"] for claim in claims] == ["proved", "proved", "inconclusive"]
+
+
 def test_a_mark_ends_with_its_environment_or_a_new_declaration(paper, here):
     check = "% kl: check\n\\[ |x| = x \\]\n"
     inside = f"\\begin{{proof}}\n% kl: assume x \\ge 0\n{check}\\end{{proof}}\n"

@@ -64,6 +64,7 @@ WITH_ARRAYS = {
     r"\frac{\partial}{\partial u_i} \|u\| \le \sigma_{\max}(A)": "grad(norm(u), u)[i] <= norm(A)",
     r"\underset{1 \le i \le n}{\max} \{a_i\,a_n\} = 0": "maximum(a[i]*a[n], i, 1, n) = 0",
     r"\operatorname{tr} A^\top B = \det AB": "tr(A^T*B) = det(A*B)",
+    "$(u^T v)^T = f(u) - f_0$": "u^T*v = f(u) - f_0",
     r"\mathbb{E} cX = EY": "E(c*X) = E(Y)",
     r"\mathbb{E}(X - Y)^2 \ge \mathbb{E}[X]^2": "E((X - Y)^2) >= E(X)^2",
 }
