@@ -187,12 +187,14 @@ def spectral(
     attained: Sequence[str] = (),
     traces: Sequence[Sequence[str]] = (),
     bounds: Sequence[str] = (),
+    near: str = "",
 ) -> list[Goal]:
     """Pass to singular values or eigenvalues of the matrix, of which the `bounds` are told too.
 
     Each norm or eigenvalue in `attained` is so at one of them. Without these, the claim holds at
     each: it is a relation between matrices, or left - right is the sum of the `traces`, each a
-    coefficient and a term.
+    coefficient and a term. By Weyl's inequality, each is as close to one of the matrix `near` as
+    the two matrices are.
     """
     extremes, terms = list(map(goal.number, attained)), list(map(goal.number, bounds))
     pairs = [(goal.number(c), goal.number(term)) for c, term in traces]
@@ -202,6 +204,12 @@ def spectral(
         wider, s = wider.introducing("s", REAL)
         wider = wider.knowing(*spectrum.known(s, [*extremes, *terms]))
         wider = wider.knowing(make("=", term, spectrum.extreme(term, s))) if extremes else wider
+        if near:
+            other = Spectrum(spectrum.algebra, goal.read(near))
+            need(other.is_symmetric == spectrum.is_symmetric, "only one of the two is symmetric")
+            wider, r = wider.introducing("r", REAL)
+            distance = make("norm", spectrum.x - other.x)
+            wider = wider.knowing(*other.known(r, terms), s - r <= distance, r - s <= distance)
     if extremes:
         return [wider]
     if not pairs:

@@ -100,6 +100,8 @@ def _apply_slopes(function: Expr, *args: Expr) -> list[Expr | None]:
 
 
 def _show_apply(function: Expr, *args: Expr) -> str:
+    if function.op == "interpolant":
+        return f"apply({function}, {args[0]})"
     primes = function.op == "derived" and len(args) == 1 and set(function.args[1:]) == {ONE}
     head = f"{function.args[0]}" + "'" * len(function.args[1:]) if primes else f"{function}"
     return f"{head}({', '.join(map(str, args))})"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
+from .._expr.tree import subtrees
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal
@@ -46,6 +47,9 @@ class Bounds:
         self.others = parts_of(goal, "lambda_min", "tr")
         self.line = cache(lambda a: similar(self.words, a)[1])
         gaps = [gap(f) for f in (goal.claim, *self.algebra.literals) if is_comparison(f)]
+        own = subtrees(goal.claim, inside=False)
+        ordered = [f.args[:: 1 if f.op[0] == "<" else -1] for f in goal.facts if f.op[0] in "<>"]
+        self.ceilings = {low: high for low, high in ordered if low in self.given and low not in own}
         self.products = {own for g in gaps for own in self._products(self.algebra(g))}
 
     def _products(self, q: Quotient) -> Iterator[frozenset[int]]:
@@ -61,8 +65,11 @@ class Bounds:
         if not is_matrix(a) or not self.words(a):
             return Bound(make("abs", a) if not is_matrix(a) else make("add"))
         is_own = own is not None and self.line(a) == self.line(own)
-        if self.is_given(a, kind) and not is_own:
-            return Bound(make(kind, a))
+        is_bare = a.op != "mul" or any(p.args[0] == a for p in self.given)
+        if self.is_given(a, kind) and is_bare and not is_own:
+            terms = (t for t in self.ceilings if t.op == kind or ONE in shape(a))
+            same = (t for t in terms if any(self.words.equal(t.args[0], b) for b in (a, transpose(a))))
+            return Bound(next(map(self.ceilings.__getitem__, same), make(kind, a)))
         kind = "norm" if ONE in shape(a) else kind
         if a.op == "mul":
             inner = self.of(a.args[-1], kind, own)

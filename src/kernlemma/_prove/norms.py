@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
+from .._expr.tree import replace
+from .prover import Settled
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
@@ -37,6 +39,38 @@ def _squared(algebra: Algebra, relation: Expr) -> Expr | None:
         if has_lengths(algebra, gap(relation)) and not has_lengths(algebra, high**2 - low**2):
             return make(relation.op.replace(">", "<"), low**2, high**2)
     return None
+
+
+@tactic(DIRECT + 3, nesting=1)
+def roots_as_lengths(goal: Goal) -> Proof | None:
+    """A root of inner products is a length, if their Gram matrix has rank one."""
+    claim, squares = goal.claim, []
+    for root in subtrees(claim, inside=False) if is_about_matrices(goal) else ():
+        if root.op == "sqrt" and (found := _as_a_square(view(goal), root.args[0])):
+            c, v = found
+            claim = replace(claim, root, make("sqrt", c) * make("norm", v))
+            squares.append(make("dot", v, v) >= 0)
+    if squares:
+        raise Settled(having(goal, [make("and", *squares), claim], evident))
+    return None
+
+
+def _as_a_square(algebra: Algebra, form: Expr) -> tuple[Expr, Expr] | None:
+    """The c and v with form = c*dot(v, v)."""
+    (top, bottom), shares = algebra(form), {}
+    for index in generators(top):
+        if len(parts := factors(algebra.atoms[index])) == 2:
+            share = algebra.quotient(top.derivative(index), bottom)
+            shares[transpose(parts[0]), parts[1]] = algebra.tree(share)
+    for x, c in ((u, c) for (u, v), c in shares.items() if u == v and algebra.holds(c > 0)):
+        others = [(v if u == x else u, d) for (u, v), d in shares.items() if (u == x) != (v == x)]
+        v = make("add", x, *(d / (2 * c) * y for y, d in others))
+        if algebra.holds(make("=", form, c * make("dot", v, v))):
+            return c, v
+    return None
+
+
+
 
 
 @tactic(DIRECT + 4, nesting=2)

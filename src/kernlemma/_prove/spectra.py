@@ -97,6 +97,10 @@ def one_matrix(goal: Goal) -> Proof | None:
     bounds = [part for part in parts_of(goal, *EXTREMES, "tr") if ONE not in shape(part.args[0])]
     for spectrum in _bases(goal):
         options: dict[str, object] = {"matrix": spectrum.x, "bounds": bounds}
+        for term in bounds:  # The facts may be about a matrix that is close to this one.
+            parts = term.args[0].args if term.op == "norm" and term.args[0].op == "add" else ()
+            if len(parts) == 2 and spectrum.x in parts and term not in subtrees(claim):
+                options["near"] = -parts[parts[0] == spectrum.x]
         with suppress(Rejected):
             if not is_comparison(claim) or claim.op == "!=":
                 spectrum.relation(claim, s)

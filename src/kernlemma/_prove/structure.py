@@ -1,5 +1,6 @@
 """Tactics that follow the logical shape of a goal: its connectives, equations and cases."""
 
+from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.polynomials import coefficients, factors, generators
@@ -267,4 +268,6 @@ def cells(goal: Goal) -> Proof | None:
 @tactic(DIRECT + 4, 15_000)
 def few_cells(goal: Goal) -> Proof | None:
     """Procedures are allowed only once a proof without them has been sought."""
+    if has_matrices(goal.claim):  # Their own tactics come first, and end in numbers.
+        return None
     return cells(goal)
