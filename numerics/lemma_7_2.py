@@ -2,6 +2,7 @@
 
 x̂ and x̃ are the ridge solutions for A and for C. Throughout, y lies in A's column space, A has
 rank n < m, σ is its least non-zero singular value, b = ‖B‖₂ and t = εb/σ. All matrices are exact.
+The explicit bounds are proved in proofs/ridge.py; the draws here are the independent side.
 """
 
 from collections.abc import Callable
@@ -86,20 +87,12 @@ def part_a_bounds(A: Matrix, B: Matrix, y: Matrix, eps: sp.Expr, lam: sp.Expr) -
     }
 
 
-@kl.claim(
-    "lemma-7.2a",
-    expect="supported",
-    latex=r"\|\tilde x-\hat x\| \le \|\hat x\|\Big(t+\max\Big(\frac{\epsilon^2b^2}{\lambda},"
-    r"\,2t\Big)\Big), \qquad t=\frac{\epsilon b}{\sigma}",
-    rests_on=["equation-22", "equation-25"],
-)
+@kl.claim("lemma-7.2a/sampled", expect="supported", rests_on=["lemma-7.2a"])
 def part_a() -> kl.Result:
-    """For fixed A, B and y, the ridge solution moves by O(ε²/λ + ε). Explicitly, for all ε, λ > 0,
-    ‖x̃ − x̂‖ ≤ ‖x̂‖(t + max(ε²b²/λ, 2t)), where b = ‖B‖₂ and t = εb/σ.
+    """The explicit bound of Lemma 7.2(a) holds on random exact matrices, apart from its proof.
 
-    The explicit form is ours, since an O(·) cannot fail on one draw. It implies the printed one
-    with a constant that depends on A, B and y, because ‖x̂‖ ≤ ‖y‖/σ. Tighter still is
-    ‖x̂‖(t + εb·max s/(s² + λ)), over the singular values s of A + εB; both are tried.
+    Tighter still is ‖x̂‖(t + εb·max s/(s² + λ)), over the singular values s of A + εB; both are
+    tried.
     """
     return kl.for_all(part_a_bounds, systems(), **SCALES)
 
@@ -194,19 +187,37 @@ def part_b_bound(A: Matrix, B: Matrix, y: Matrix, eps: sp.Expr, lam: sp.Expr) ->
     return norm(remainder(A, B, y, eps, lam, B.T * B)) <= bound
 
 
-@kl.claim(
-    "lemma-7.2b/corrected",
-    expect="supported",
-    latex=r"A^TB=0 \implies \|\tilde x-\hat x+M\hat x\| \le \|\hat x\|\,"
-    r"\frac{\epsilon^2b^2}{\sigma^2+\lambda}\sqrt{1+\frac{\epsilon^2b^2}{4\lambda}}",
-)
+@kl.claim("lemma-7.2b/sampled", expect="supported", rests_on=["lemma-7.2b/corrected"])
 def part_b_corrected() -> kl.Result:
-    """If AᵀB = 0, then x̃ = x̂ − Mx̂ + O(ε⁴/λ + ε²), with BᵀB in M. Explicitly, for all ε, λ > 0
-    and M = (P⊥BᵀBP⊥ + λ/ε²)⁻¹P⊥BᵀBP, ‖x̃ − x̂ + Mx̂‖ ≤ ‖x̂‖·ε²b²/(σ² + λ)·√(1 + ε²b²/(4λ)).
+    """The explicit bound of the corrected Lemma 7.2(b) holds on random exact matrices, apart from
+    its proof.
 
     The ratio of the two sides comes arbitrarily close to 1, so no smaller constant will do.
     """
     return kl.for_all(part_b_bound, systems("AᵀB"), **SCALES)
+
+
+def operator_bound(A: Matrix, B: Matrix, y: Matrix, E: Matrix, eps: sp.Expr, lam: sp.Expr) -> Any:
+    g = ridge(A + eps * B, lam) * y - remainder(A, B, y, eps, lam, B.T * B)
+    b, k, sigma = norm(B), norm(E), least_singular_value(A)
+    eta = eps * b + k
+    N = max(eta / lam, 2 / sigma)
+    factor = k * (1 / sigma + eps * b / lam + N) + eps**2 * b**2 * (N + eta / lam) / sigma
+    return norm(ridge(A + eps * B + E, lam) * y - g) <= norm(g) * factor
+
+
+@st.composite
+def with_a_remainder(draw: st.DrawFn, **options: Any) -> dict[str, Matrix]:
+    system = draw(systems("AᵀB", **options))
+    return system | {"E": draw(rectangular(*system["A"].shape)) * draw(scales("1e-12", 1))}
+
+
+@kl.claim(
+    "theorem-1a/operator-bound/sampled", expect="supported", rests_on=["theorem-1a/operator-bound"]
+)
+def theorem_1a() -> kl.Result:
+    """The operator bound behind Theorem 1(a) holds on random exact matrices, apart from its proof."""
+    return kl.for_all(operator_bound, with_a_remainder(largest=4), examples=60, **SCALES)
 
 
 @st.composite

@@ -61,7 +61,7 @@ def as_printed(problem: kl.Problem | None = None) -> kl.Result:
     "theorem-1a/corrected",
     expect="supported",
     latex=LATEX,
-    rests_on=["equation-8/corrected", "equation-20/corrected", "equation-21"],
+    rests_on=["theorem-1a/operator-bound", "equation-8/corrected", "taylor-tangents"],
 )
 def corrected(
     problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False
@@ -71,6 +71,12 @@ def corrected(
 
     Some function meets the labels whenever K_X is independent, which the paper's proof assumes. C
     may depend on the kernel, the data and the noise.
+
+    Its algebra is proved for every size, as theorem-1a/operator-bound. Three steps stay in words,
+    so this claim is measured, not proved. The bound passes from matrices to the operators that take
+    a function to its values and slopes, which noise with infinitely many values needs. Taylor's
+    remainder is k = O(ε²), as the noise is bounded and the kernel smooth. And ‖g_λ‖ stays bounded
+    in λ/ε², as the slopes have finite rank.
     """
     return CORRECTED.judge(problem, seed, thorough)
 

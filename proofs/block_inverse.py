@@ -1,40 +1,14 @@
-"""Equations (22) to (24): the block algebra in the proof of Lemma 7.2.
+"""Equations (22) to (24): the block algebra in the proof of Lemma 7.2, for matrices of any size.
 
-The perturbed matrix has the blocks C₁ = A₁ + εB₁ and E = εB₂, and y has the blocks x₁ and 0. With
-W = EEᵀ + λ, the proof defines Q = I − EᵀW⁻¹E and Z = (C₁QC₁ᵀ + λ)⁻¹. Matrices are symbols that do
-not commute, so an identity between them holds for all sizes that fit.
+The perturbed matrix has the blocks C₁ = A₁ + εB₁ and E = εB₂, and y has the blocks x₁ and 0. The
+proof defines Q = I − Eᵀ(EEᵀ + λ)⁻¹E and Z = (C₁QC₁ᵀ + λ)⁻¹.
 """
-
-from collections import defaultdict
-from dataclasses import replace
-
-import sympy as sp
-from sympy import Matrix, eye
 
 import kernlemma as kl
 
-lam = sp.Symbol("lam", positive=True)
-C1, C1t, E, Et, W, Z, x1 = sp.symbols("C1 C1t E Et W Z x1", commutative=False)  # t: transposed
-
-
-def same_for_all_matrices(left: sp.Expr, right: sp.Expr) -> kl.Result:
-    """Multiply both sides out, and compare the coefficients of each product of matrices."""
-    coefficients: dict[sp.Expr, list[sp.Expr]] = defaultdict(lambda: [sp.S.Zero, sp.S.Zero])
-    for index, side in enumerate((left, right)):
-        for term in sp.Add.make_args(sp.expand(side)):
-            scalars, factors = term.args_cnc()
-            coefficients[sp.Mul(*factors)][index] += sp.Mul(*scalars)
-    table = Matrix(list(coefficients.values()))
-    return replace(kl.identity(table[:, 0], table[:, 1]), closed_form=None)
-
-
-def solves_normal_equations(x: sp.Expr) -> kl.Result:
-    """The residual at x is made of two brackets that vanish by the definitions of Z and W."""
-    Q = 1 - Et * W**-1 * E
-    residual = (C1t * C1 + Et * E + lam) * x - C1t * x1
-    by_z = C1t * (C1 * Q * C1t + lam - Z**-1) * Z * x1
-    by_w = Et * (E * Et + lam - W) * W**-1 * E * C1t * Z * x1
-    return same_for_all_matrices(residual, by_z - by_w)
+BLOCKS = "C1: matrix(n, p); E: matrix(k, p); x1: vector(n); lam: positive"
+Q = "Q = I - E^T*inv(E*E^T + lam*I)*E"
+Z = "Z = inv(C1*Q*C1^T + lam*I)"
 
 
 @kl.claim(
@@ -50,27 +24,20 @@ def equation_22() -> kl.Result:
 
     The two lines before (22) write B₂ for εB₂ in their first factor; (22) itself has the ε.
     """
-    return solves_normal_equations((1 - Et * W**-1 * E) * C1t * Z * x1).noting(
-        "It solves the normal equations, which have one solution, for matrices of any size."
-    )
+    return kl.check("inv(C1^T*C1 + E^T*E + lam*I)*C1^T*x1 = Q*C1^T*Z*x1", let=[BLOCKS, Q, Z])
 
 
-S, U, V, C = sp.symbols("S U V C", commutative=False)
-PRINTED_INVERSE = [
-    [S**-1, -(S**-1) * U * C**-1],
-    [-(C**-1) * V * S**-1, C**-1 + C**-1 * V * S**-1 * U * C**-1],
-]
-
-
-def inverts_the_blocks(inverse: list[list[sp.Expr]]) -> kl.Result:
-    A = S + U * C**-1 * V  # so that S is the Schur complement
+def inverts_the_blocks(corner: str) -> kl.Result:
+    """With this block at the top right of the inverse."""
+    let = "A: matrix(n, n); U: matrix(n, k); V: matrix(k, n); C: matrix(k, k); S = A - U*inv(C)*V"
+    columns = [("inv(S)", "-inv(C)*V*inv(S)"), (corner, "inv(C) + inv(C)*V*inv(S)*U*inv(C)")]
     return kl.all_of(
         {
-            f"block ({i + 1}, {j + 1}) of the product": same_for_all_matrices(
-                first * inverse[0][j] + second * inverse[1][j], eye(2)[i, j]
+            f"block ({i + 1}, {j + 1}) of the product": kl.check(
+                f"{left}*({top}) + {right}*({bottom}) = {'I' if i == j else 0}", let=let
             )
-            for i, (first, second) in enumerate([(A, U), (V, C)])
-            for j in range(2)
+            for i, (left, right) in enumerate(["AU", "VC"])
+            for j, (top, bottom) in enumerate(columns)
         }
     )
 
@@ -83,7 +50,10 @@ def inverts_the_blocks(inverse: list[list[sp.Expr]]) -> kl.Result:
 )
 def equation_23() -> kl.Result:
     """The 2×2 block inversion formula holds. It needs C and S = A − UC⁻¹V to be invertible."""
-    return inverts_the_blocks(PRINTED_INVERSE)
+    return inverts_the_blocks("-inv(S)*U*inv(C)")
+
+
+F = "f(X) = X^T*inv(X*X^T + lam*I)"
 
 
 @kl.claim(
@@ -102,22 +72,8 @@ def equation_24() -> kl.Result:
     Inside f, the root of Q is on the wrong side. The product exists only if A₁ is square, and is
     wrong then too. Nothing that follows depends on the order.
     """
-    C1, E, lam = Matrix([[1, 1], [0, 1]]), Matrix([[0, 4]]), 9
-    Q = eye(2) - E.T * (E * E.T + lam * eye(1)).inv() * E
-    root = Q**sp.S.Half
-    X = root * C1
-    left = C1.T * (C1 * Q * C1.T + lam * eye(2)).inv()
-    return kl.identity(left, root.inv() * X.T * (X * X.T + lam * eye(2)).inv()).noting(
-        f"The two sides differ for A₁ + εB₁ = {C1.tolist()}, εB₂ = {E.tolist()} and λ = {lam}."
-    )
-
-
-R = sp.Symbol("R", commutative=False)  # Q^½, which is symmetric and invertible since Q ≻ 0
-
-
-def factors_through(X: sp.Expr, Xt: sp.Expr) -> kl.Result:
-    left = C1t * (C1 * R**2 * C1t + lam) ** -1
-    return same_for_all_matrices(left, R**-1 * Xt * (X * Xt + lam) ** -1)
+    let = ["C1: matrix(p, p); E: matrix(k, p); lam: positive", Q, Z, F]
+    return kl.check("C1^T*Z = inv(sqrt(Q))*f(sqrt(Q)*C1)", let=let)
 
 
 @kl.claim(
@@ -126,5 +82,14 @@ def factors_through(X: sp.Expr, Xt: sp.Expr) -> kl.Result:
     latex=r"(A_1+\epsilon B_1)^TZ=Q^{-1/2}f\big((A_1+\epsilon B_1)Q^{1/2}\big)",
 )
 def equation_24_corrected() -> kl.Result:
-    """With the root on the right, (A₁ + εB₁)ᵀZ = Q^(−½) f((A₁ + εB₁)Q^½)."""
-    return factors_through(C1 * R, R * C1t)
+    """With the root on the right, (A₁ + εB₁)ᵀZ = Q^(−½) f((A₁ + εB₁)Q^½).
+
+    That holds for any positive definite Q, and this one is so.
+    """
+    identity = "C1^T*Z = inv(sqrt(Q))*f(C1*sqrt(Q))"
+    return kl.all_of(
+        {
+            "Q is positive definite": kl.check("Q > 0", let=[BLOCKS, Q]),
+            "for any such Q": kl.check(identity, let=[BLOCKS, "Q: pd(p)", Z, F]),
+        }
+    )

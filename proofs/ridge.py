@@ -44,7 +44,9 @@ STEPS: Steps = {
     "C is near A": ("norm(C - A) <= eta", "C", "b", "η"),
     "N ≥ η/λ": (SOLVER["N ≥ η/λ"], "N"),
     "N ≥ 2/σ": (SOLVER["N ≥ 2/σ"], "N"),
-    "C's singular values, by Weyl": ("norm(R*C^T) <= N", "C is near A", "σ", *SOLVER),
+    # By Weyl's inequality each is at most η or at least σ/2.
+    "C's singular values": ("sqrt(C^T*C) <= eta*I + 2/sigma*C^T*C", "C is near A", "σ"),
+    "RCᵀ": ("norm(R*C^T) <= N", "C's singular values", *SOLVER),
     # The limit g agrees with x̂ on A's rows, and off them it minimises ε²‖Bg‖² + λ‖g‖².
     "x̂ lies in A's rows": ("P*x_hat = x_hat", "x̂'s normal equations", "P keeps A's rows"),
     "g on A's rows": ("P*g = x_hat", "g", "x̂ lies in A's rows"),
@@ -71,10 +73,16 @@ def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.R
 
     established("the inverses exist")
     established(conclusion)
-    shown = [kl.Step(f"{name}: {known[name]} ({result.verdict})") for name, result in results.items()]
+    shown = [
+        kl.Step(f"{name}: {known[name]} ({result.verdict})") for name, result in results.items()
+    ]
     whole = replace(kl.all_of(results), conditions=(*LET, *hypotheses.values()), steps=shown)
     headline = f"Each of the {len(results)} steps holds for matrices of every size."
-    return replace(whole, closed_form=None, evidence=(headline,)) if whole.verdict == "proved" else whole
+    return (
+        replace(whole, closed_form=None, evidence=(headline,))
+        if whole.verdict == "proved"
+        else whole
+    )
 
 
 MOVE = "R*(C - A)^T*r - R*C^T*(C - A)*x_hat"
@@ -83,7 +91,7 @@ PART_A: Steps = {
     "the identity": (f"x_tilde - x_hat = {MOVE}", "x̃", "x̂'s normal equations"),
     "its terms": (
         f"norm({MOVE}) <= {PART_A_BOUND}",
-        *("x̂'s residual", "C is near A", "C's singular values, by Weyl"),
+        *("x̂'s residual", "C is near A", "RCᵀ"),
     ),
     "the sum": (f"norm(x_tilde - x_hat) <= {PART_A_BOUND}", "the identity", "its terms"),
     "the bound": (
@@ -162,20 +170,19 @@ OPERATOR_BOUND = "norm(g)*(k*(1/sigma + eps*b/lam + N) + eps^2*b^2*(N + eta/lam)
 THEOREM: Steps = {
     "C is near A": ("norm(C - A) <= eta", "C", "b", "k", "η"),
     "for any g": (
-        "d = R*(E^T*(y - (A + eps*B)*g) - C^T*E*g"
-        " + (A + eps*B)^T*(y - (A + eps*B)*g) - lam*g)",
+        "d = R*(E^T*(y - (A + eps*B)*g) - C^T*E*g + (A + eps*B)^T*(y - (A + eps*B)*g) - lam*g)",
         *("x̃", "C", "d"),
     ),
     "Ag": ("A*g = A*x_hat", "g on A's rows", "P keeps A's rows"),
     "the identity": (f"d = {TERMS}", "for any g", "g's defect", "Ag"),
     "x̂ is within g": ("norm(x_hat) <= norm(g)", "g on A's rows"),
     "the residual": ("norm(r) <= lam*norm(g)/sigma", "x̂'s residual", "x̂ is within g"),
-    "RAᵀ": ("norm(R*A^T) <= N + eta/lam", "C's singular values, by Weyl", "C is near A"),
+    "RAᵀ": ("norm(R*A^T) <= N + eta/lam", "RCᵀ", "C is near A"),
     "RP by RAᵀ": ("norm(P*R) <= norm(A*R)/sigma", "P keeps no more"),
     "RP": ("norm(R*P) <= (N + eta/lam)/sigma", "RAᵀ", "RP by RAᵀ"),
     "its terms": (
         f"norm({TERMS}) <= {OPERATOR_BOUND}",
-        *("the residual", "C's singular values, by Weyl", "RP", "b", "k"),
+        *("the residual", "RCᵀ", "RP", "b", "k"),
     ),
     "the bound": (f"norm(d) <= {OPERATOR_BOUND}", "the identity", "its terms"),
 }

@@ -53,6 +53,7 @@ def test_a_known_witness_leaves_an_error_of_a_half():
         (lambda **case: lemma.part_a_bounds(**case)["the tighter bound"], SMALL(), 1.5),
         (lemma.uniform_bound, SMALL(), 4),
         (lemma.part_b_bound, SMALL("AᵀB"), 1.5),
+        (lemma.operator_bound, lemma.with_a_remainder(largest=3, decades=0), 8),
         (lemma.equation_25_bound, lemma.blocks(), 4),
     ],
 )

@@ -81,6 +81,10 @@ class Algebra:
         return apply("add", *(apply("mul", x, y) for x, y in zip(u, v, strict=True)))
 
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
+        if self.at.kind == "exact" and all(type(x) is fmpq for x in entries(a) + entries(b)):
+            bits = max(x.height_bits() for x in (*a[0], *b[0]))
+            spend(2 + len(a) * len(b[0]) * (1 + len(b) * (1 + bits / 100) / 30) / 5)
+            return tuple(map(tuple, (fmpq_mat(a) * fmpq_mat(b)).tolist()))
         columns = transpose(b)
         return filled(len(a), len(columns), lambda i, j: self._inner(a[i], columns[j]))
 

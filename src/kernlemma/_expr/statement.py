@@ -144,8 +144,9 @@ class _Syntax:
         bodies = [definition.body for definition in self.definitions.values()]
         used = [self.goal, *bodies, *self.rules, *self.types.values()]
         named = {*self.types, *self.definitions}.union(*map(Node.names, self.limits))
+        parameters = (definition.parameters or () for definition in self.definitions.values())
         refuse_an_undeclared_transpose(
-            [self.goal, *bodies], named.union(*map(Node.names, self.facts))
+            [self.goal, *bodies], named.union(*map(Node.names, self.facts), *parameters)
         )
         symbols: dict[str, Expr] = {}
         definitions = constants(used, self.facts, named) | self.definitions

@@ -32,7 +32,9 @@ def refuse_an_undeclared_transpose(used: Sequence[Node], named: Set[str]) -> Non
     bases = [part.parts[0] for part in parts if part.kind == "^" and part.parts[1] == _T]
     if "T" in named or parts.count(_T) > len(bases):
         return
-    capitals = sorted({n for base in bases for n in base.names() - named - {"I"} if n[0].isupper()})
+    capitals = sorted(
+        {n for base in bases for n in base.names() - named - {"I", "T"} if n[0].isupper()}
+    )
     if capitals:
         names = ", ".join(capitals)
         raise InputError(

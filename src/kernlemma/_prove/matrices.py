@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from .._base.budget import spend
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.coordinates import is_small
@@ -27,6 +28,7 @@ from .prover import (
     evident,
     first,
     having,
+    is_repeated,
     prove,
     tactic,
     up_to,
@@ -34,6 +36,7 @@ from .prover import (
 )
 
 _KINKS = ("abs", "piecewise")
+Overlap = tuple[Word, Word, Word]
 Instance = tuple[object, ...]  # a theorem's name, and its terms
 
 
@@ -100,8 +103,9 @@ def with_premises(goal: Goal, instance: Instance, then: Prover = prove) -> Proof
 
 @tactic(5, 4000)
 def false_for_small_matrices(goal: Goal) -> Proof | None:
-    if is_about_matrices(goal) and goal.claim.free and fails_at_a_glance(goal):
-        raise Settled(None)
+    if is_about_matrices(goal) and goal.claim.free and not is_repeated(goal.claim):
+        if fails_at_a_glance(goal):
+            raise Settled(None)
     return None
 
 
@@ -239,7 +243,8 @@ def one_sided_inverses(goal: Goal) -> Proof | None:
     return citing(goal, found) if found else None
 
 
-def _overlaps(w: Words, longest: int) -> list[tuple[Word, Word, Word]]:
+def _overlap(w: Words, longest: int, done: set[Overlap]) -> Overlap | None:
+    """The shortest word LMR on which the rules for LM and for MR disagree."""
     found = [
         (left[:-k], right[:k], right[k:])
         for left in w.rules
@@ -247,34 +252,25 @@ def _overlaps(w: Words, longest: int) -> list[tuple[Word, Word, Word]]:
         for k in range(1, min(len(left), len(right)))
         if left[-k:] == right[:k] and len(left) + len(right) - k <= longest
     ]
-    return sorted(found, key=lambda each: sum(map(len, each)))
+    spend(len(w.rules) ** 2 / 10)
+    for left, middle, right in sorted(set(found) - done, key=lambda o: (sum(map(len, o)), o)):
+        done.add((left, middle, right))
+        ways = (w.rules[left + middle], {right: w.one}), ({left: w.one}, w.rules[middle + right])
+        if w.minus(*(w.reduced(w.product(*way)) for way in ways)):
+            return left, middle, right
+    return None
 
 
 def completion(goal: Goal, most: int, longest: int) -> tuple[list[list[Expr]], bool]:
     """Overlaps of rules that give new ones, as in Buchberger's algorithm; and if they suffice."""
-    if not _overlaps(words(view(goal)), longest):
+    if not _overlap(words(view(goal)), longest, set()):
         return [], False
     algebra = Algebra(goal.facts, [goal.claim], 60 + 4 * most)
-    w, found, done = words(algebra), [], set()
-    while len(found) < most:
-        for overlap in _overlaps(w, longest):
-            if overlap not in done:
-                done.add(overlap)
-                left, middle, right = overlap
-                ways = (
-                    (w.rules[left + middle], {right: w.one}),
-                    ({left: w.one}, w.rules[middle + right]),
-                )
-                if w.minus(*(w.reduced(w.product(*way)) for way in ways)):
-                    break
-        else:
-            break
+    w, found, done = words(algebra), list[list[Expr]](), set[Overlap]()
+    while len(found) < most and (overlap := _overlap(w, longest, done)):
         found.append([w.word_tree(word, ONE) for word in overlap])
-        if not all(map(is_matrix, found[-1])):
-            found.pop()
-            continue
         algebra.assume(make("=", associated(w, *found[-1]), 0))
-        if algebra.holds(goal.claim):
+        if goal.claim.op == "=" and algebra.holds(goal.claim):
             return found, True
     return found, False
 

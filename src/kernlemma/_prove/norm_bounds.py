@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
-from .._expr.tree import subtrees
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal
@@ -15,7 +14,7 @@ from .._checker.words import words
 from .._expr.arithmetic import ONE
 from .._expr.logic import gap, is_comparison
 from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make
+from .._expr.tree import Expr, make, subtrees
 from .matrices import Instance, parts_of
 from .parametric import Program
 
@@ -68,7 +67,9 @@ class Bounds:
         is_bare = a.op != "mul" or any(p.args[0] == a for p in self.given)
         if self.is_given(a, kind) and is_bare and not is_own:
             terms = (t for t in self.ceilings if t.op == kind or ONE in shape(a))
-            same = (t for t in terms if any(self.words.equal(t.args[0], b) for b in (a, transpose(a))))
+            same = (
+                t for t in terms if any(self.words.equal(t.args[0], b) for b in (a, transpose(a)))
+            )
             return Bound(next(map(self.ceilings.__getitem__, same), make(kind, a)))
         kind = "norm" if ONE in shape(a) else kind
         if a.op == "mul":

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
-from .._expr.tree import replace
-from .prover import Settled
 from .._checker.abstraction import has_matrices
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
@@ -15,7 +13,7 @@ from .._checker.words import words
 from .._expr.arithmetic import ONE
 from .._expr.logic import gap, is_comparison
 from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, subtrees
+from .._expr.tree import Expr, make, replace, subtrees
 from .gram import INEQUALITIES, class_instances, conclusions, has_lengths, lengths
 from .matrices import (
     Instance,
@@ -26,7 +24,7 @@ from .matrices import (
     with_premises,
 )
 from .norm_bounds import Bound, Bounds, joined
-from .prover import DIRECT, by, evident, having, prove, tactic, up_to, view
+from .prover import DIRECT, Settled, by, evident, having, prove, tactic, up_to, view
 
 
 def is_scalar_inequality(goal: Goal) -> bool:
@@ -70,10 +68,7 @@ def _as_a_square(algebra: Algebra, form: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
-
-
-
-@tactic(DIRECT + 4, nesting=2)
+@tactic(DIRECT + 7, nesting=2)
 def squared_facts(goal: Goal) -> Proof | None:
     if not is_about_matrices(goal):
         return None
@@ -87,7 +82,7 @@ def squared_facts(goal: Goal) -> Proof | None:
             square.args[0].args[0] >= 0 if square.args[0].args else square.args[0] >= 0
         )
     ]
-    return having(goal, found, how=as_scalars) if found else None
+    return having(goal, found, up_to(DIRECT + 9), as_scalars) if found else None
 
 
 @tactic(DIRECT + 6, 150_000, nesting=2)
@@ -193,7 +188,7 @@ def _above(bounds: Bounds, term: Expr) -> Iterator[tuple[Expr, Bound]]:
         yield term, other
 
 
-@tactic(DIRECT + 5, 60_000, nesting=1)
+@tactic(DIRECT + 5, 100_000, nesting=1)
 def one_norm(goal: Goal) -> Proof | None:
     """The commonest case: one side is the norm of a product, and the other a bound on it."""
     if not is_scalar_inequality(goal):
@@ -250,7 +245,7 @@ def _between_norms(goal: Goal) -> Iterator[Instance]:
                 ):
                     yield from (("norm of a Gram matrix", a), ("spectral radius", u, v))
     vectors = list(dict.fromkeys(p.args[0] for p in sizes if p.args[1:]))[:4]
-    yield from (("norms of a vector", x) for x in vectors)
+    yield from (each for x in vectors for each in (("norms of a vector", x), ("Hölder", x, x)))
     for x, y in permutations(vectors, 2):
         if shape(x) == shape(y):
             yield from (("Hölder", x, y), ("Minkowski", x, y), ("Minkowski", x, y - x))

@@ -100,6 +100,12 @@ def ceiling() -> int:
     return _searches[-1].ceiling
 
 
+def is_repeated(claim: Expr) -> bool:
+    """Whether this claim was already the goal of an attempt that led to the present one."""
+    earlier = _searches[-1].under_way[:-1]
+    return any(isinstance(key, tuple) and key[-1] == claim for _, key in earlier)
+
+
 def view(goal: Goal, *trees: Expr) -> Algebra:
     """The goal's normal forms, and those of any other trees, shared among the tactics."""
     return _viewed(goal, *trees)[0]

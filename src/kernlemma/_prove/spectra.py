@@ -26,7 +26,7 @@ from .matrices import (
     parts_of,
     with_premises,
 )
-from .prover import DIRECT, Prover, by, evident, having, prove, tactic, view
+from .prover import DIRECT, Prover, by, evident, having, prove, tactic, up_to, view
 
 _MATRIX_RANK = DIRECT + 12  # no tactic for numbers helps with a relation between matrices
 
@@ -221,7 +221,7 @@ def extremes(goal: Goal) -> Proof | None:
     return None
 
 
-@tactic(DIRECT + 7, 100_000, nesting=1)
+@tactic(DIRECT + 7, 50_000, nesting=1)
 def quadratic_forms(goal: Goal) -> Proof | None:
     """z^T M z >= 0 because M >= 0, where M is a function of one matrix."""
     if (
@@ -257,7 +257,7 @@ def quadratic_forms(goal: Goal) -> Proof | None:
             return by(
                 goal,
                 "squares",
-                [lambda g: by(g, "split", [evident, one_matrix]), evident],
+                [lambda g: by(g, "split", [evident, up_to(DIRECT + 7)]), evident],
                 terms=[[ONE, z, m]],
             )
     return None

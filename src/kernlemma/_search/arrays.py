@@ -1,9 +1,9 @@
 """Small rational matrices of each structure, and members of each class of functions."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mat
 
@@ -26,12 +26,25 @@ _SCALES = [
 ]
 
 
+Pattern: TypeAlias = Callable[[int, int], fmpq]  # the entries of a matrix of any size
+PATTERNS: Sequence[Pattern] = (
+    lambda i, j: fmpq(1),
+    lambda i, j: fmpq(int(i == j)),
+    lambda i, j: fmpq(int(j in (0, i)), i + 1),
+)
+
+
 def rows_of(a: fmpq_mat) -> Matrix:
     return tuple(map(tuple, a.tolist()))
 
 
 def literal(value: Value) -> Expr:
     if isinstance(value, tuple):
+        m, n = len(value), len(value[0])
+        if m * n > 16 and set(entries(value)) == {1}:
+            return make("ones", m, *[n] * (n > 1))
+        if m == n > 4 and fmpq_mat(value) == _eye(n, n):
+            return make("identity", n)
         return make("entries", len(value[0]), *entries(value))
     return make("add", value)
 

@@ -2,8 +2,10 @@
 
 import math
 import random
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 
 from flint import fmpq, fmpq_mat
@@ -15,13 +17,23 @@ from .._expr.conditions import defined
 from .._expr.evaluator import Evaluator, Value
 from .._expr.interpolants import curvatures
 from .._expr.logic import FALSE, SIGNS, conjuncts, gap
-from .._expr.matrix_values import algebra, entries
+from .._expr.matrix_values import algebra, entries, filled
 from .._expr.shapes import is_matrix
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, subtrees
 from .._numbers import reals
 from .._numbers.reals import Unevaluable
-from .arrays import SQUARE, Member, Recipe, drawn_matrix, drawn_recipe, literal, rows_of
+from .arrays import (
+    PATTERNS,
+    SQUARE,
+    Member,
+    Pattern,
+    Recipe,
+    drawn_matrix,
+    drawn_recipe,
+    literal,
+    rows_of,
+)
 from .candidates import Candidate, Findings, at_values, search
 from .points import SIMPLE, Outcome, domains, drawn, free_symbols, outcome
 
@@ -94,6 +106,35 @@ class MatrixHunt:
                 if (worse := self._climbed(point)) and self._fails(worse):
                     yield self._candidate(self._shrunk(worse, []))
             self.seen.clear()
+            if self.level == 2 and most < 20 and not self.classes:
+                yield from map(self._candidate, islice(self._large(), 1))
+
+    def _large(self) -> Iterator[Point]:
+        """A constant that ought to grow with the size fails only for large, regular matrices."""
+        is_flat = all(s.type.shape[1].value == 1 for s in self.others)
+        start = next(filter(None, map(self._drawn, self._shapes()[:1] * 5)), None)
+        choices = list(product(PATTERNS, repeat=len(self.others))) if len(self.others) < 4 else []
+
+        def at(n: int, patterns: Sequence[Pattern]) -> Point:
+            point = (start or {}) | dict.fromkeys(self.sizes, fmpq(n))
+            for s, pattern in zip(self.others, patterns, strict=True):
+                rows, columns = (int(Evaluator(point)(size)) for size in s.type.shape)
+                point[s.name] = filled(rows, columns, pattern)
+            return point
+
+        def fails(n: int, patterns: Sequence[Pattern]) -> bool:
+            found = within(20_000, lambda: self._outcome(at(n, patterns), self.facts, self.claim))
+            return found == Outcome.FAILS
+
+        for most in ((40, 1200) if is_flat else (12, 40)) if start and self.sizes else ():
+            for patterns in sorted(choices, key=lambda each: len(set(each)))[
+                : 9 if most < 40 + is_flat else 2
+            ]:
+                if fails(most, patterns):
+                    yield at(
+                        bisect_left(range(most), True, 1, key=partial(fails, patterns=patterns)),
+                        patterns,
+                    )
 
     def fails_soon(self) -> bool:
         points = map(self._drawn, self._shapes()[1::-1] * 3) if self.draws else ()
