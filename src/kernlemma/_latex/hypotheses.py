@@ -84,18 +84,10 @@ class Hypotheses:
 
     def notes(self, names: Set[str]) -> list[str]:
         """Why the author may believe more of these names than is in force."""
-        found = [
-            f"{text}."
-            for its, text in self.lapsed
-            if its & names and _is_about(its, self._closure(names))
-        ][-2:]
-        for fact in self.assume:
-            indices = {*re.findall(r"\[(\w+)\]", fact)} & names_of(fact) - names
-            if names & names_of(fact):
-                found += [
-                    f"{fact} speaks of one {i}; for all, write forall {i}: {fact}" for i in indices
-                ]
-        return found
+        near = self._closure(names)
+        return [f"{text}." for its, text in self.lapsed if its & names and _is_about(its, near)][
+            -2:
+        ]
 
     def moving(self, limit: str, *side: str) -> "Hypotheses":
         kept = (each for each in self.limits if _mover(each[0]) != _mover(limit))
