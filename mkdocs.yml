@@ -17,9 +17,12 @@ markdown_extensions:
   - pymdownx.arithmatex: { generic: true }
 nav:
   - index.md
-  - Tutorials: [tutorial-rates.md, tutorial-derivations.md, tutorial-precision.md]
-  - Findings: [ledger.md, paper.md, section-5.md, methods.md, trust.md]
-  - Checks:
-      [claims.md, rates.md, rate-tables.md, identities.md, matrices.md, sampling.md, kernels.md, agrees.md, precision.md, reports.md]
-  - Estimators: [solving.md, adversarial.md, svm.md, estimators.md]
-  - Reference: [reference.md, formulas.md, tables.md, benchmarks.md, architecture.md]
+  - Tutorials: [tutorial-sums.md, tutorial-derivations.md, tutorial-rates.md, tutorial-precision.md]
+  - Statements:
+      [check.md, formulas.md, sums.md, calculus.md, rates.md, matrices.md, probability.md, kernels.md, latex.md]
+  - Code and data: [agrees.md, precision.md, rate-tables.md, tables.md]
+  - Suites: [claims.md, reports.md]
+  - Verdicts: [methods.md, certificates.md, trust.md]
+  - The worked example:
+      [ledger.md, paper.md, section-5.md, solving.md, adversarial.md, svm.md, estimators.md]
+  - Reference: [reference.md, api.md, benchmarks.md, architecture.md]

@@ -2,8 +2,10 @@
 
 import doctest
 import re
+import runpy
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import mpmath
@@ -31,7 +33,8 @@ def check_session(session, command):
         if redirected:
             Path(words[-1]).write_text(finished.out, encoding="utf-8")
         assert "internal error" not in finished.err
-        assert finished.code != 2 or "error" in shown, finished.err
+        stated = re.search(r"# exit (\d)", line)
+        assert finished.code == int(stated[1] if stated else 0), f"{line}\n{finished.err}"
         printed = " ".join((finished.out + finished.err).split())
         for expected in shown.splitlines():
             for piece in expected.split("..."):
@@ -66,3 +69,20 @@ def test_links_lead_somewhere(page):
     folder = ROOT if page == "README.md" else ROOT / "docs"
     targets = re.findall(r"\]\((?!https?:|#)([\w./-]+\.\w+)[#)]", BLOCK.sub("", PAGES[page]))
     assert [target for target in targets if not (folder / target).exists()] == []
+
+
+def test_the_api_reference_is_whole_and_current():
+    pytest.importorskip("sklearn")
+    written = runpy.run_path(str(ROOT / "docs/api.py"))["page"]()
+    assert written == PAGES["api.md"], "run python docs/api.py"
+    for entry in written.split("\n### ")[1:]:
+        name, call = re.match(r"(\w+)\s+```python\n(.*?)```", entry, re.DOTALL).groups()
+        arguments = re.findall(r"[(,]\s*\**([A-Za-z]\w*)(?=[=,)])", call)
+        assert "```pycon" in entry, name
+        assert [word for word in arguments if not re.search(rf"- `[^`]*\b{word}\b", entry)] == []
+
+
+def test_the_wheel_would_hold_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    folders = (path.parent.relative_to(ROOT / "src") for path in ROOT.glob("src/**/__init__.py"))
+    assert {".".join(f.parts) for f in folders} <= set(listed["tool"]["setuptools"]["packages"])

@@ -1,5 +1,6 @@
 """Results in words: what was assumed, what the verdict rests on, and the witness."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -290,6 +291,10 @@ def _other_readings(statement: Statement) -> Iterator[str]:
         yield "Here e is a variable: write exp(1) for Euler's number."
     if "I" in plain:
         yield 'Here I is a number. It is the identity once a matrix is declared: --let "A: psd(n)".'
+    for fact in statement.source.assume:
+        if found := re.search(r"(?<![\w^*/+-])([\d.]+ *<=? *)(\w+) *, *(\w+)( *<=? *[\d.]+)", fact):
+            both = ", ".join(found[1] + name + found[4] for name in found.group(2, 3))
+            yield f"Here {found[0]} bounds each from one side: write {both} for both."
     for name in sorted(plain):
         if len(name) > 1 and len(set(name)) == len(name) and set(name) <= statement.symbols.keys():
             yield f"Here {name} is one variable: write {'*'.join(name)} for the product."

@@ -179,3 +179,29 @@ def test_cells_keep_a_root_where_a_radicand_is_a_square_on_half_the_line(size):
     statement = read(Source(claim, assume=("x > 0",)))
     (value,) = counterexample(hypothetical(statement, statement.goal)).values()
     assert value > 70
+
+
+@pytest.mark.parametrize(
+    ("case", "remedy"),
+    [
+        ("e^2 >= 7", "write exp(1)"),
+        ("ab = a*b", "write a*b"),
+        ("I*x = x", "once a matrix is declared"),
+        ("p*q < 1; 0 < p, q < 1", "write 0 < p < 1, 0 < q < 1"),
+    ],
+)
+def test_a_refutation_names_the_other_reading(case, remedy):
+    assert remedy in check(case).evidence[-1]
+
+
+@pytest.mark.parametrize(
+    ("case", "repair"),
+    [
+        ("exp(x) > 1 + x", "change it to exp(x) >= 1 + x"),
+        ("sin(x) <= x", "assume x >= 0"),
+        ("a*b <= (a^2 + b^2)/4", "change it to a*b <= (a^2 + b^2)/2"),
+        ("exp(x) = sin(x)", None),
+    ],
+)
+def test_a_repair_is_one_that_can_be_proved(case, repair):
+    assert check(case).repair == repair
