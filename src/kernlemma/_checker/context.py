@@ -1,20 +1,25 @@
 """The facts at one place inside a formula, and polynomials in what is random there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import SIGNS, gap, implies, is_comparison
-from .._expr.tree import Expr, Type, fresh, make, number, symbol
+from .._expr.tree import Expr, Type, fresh, make, number, substitute, symbol
+from .._expr.tree import replace as replaced
 from .algebra import Algebra
 from .goal import Rejected
 from .polynomials import Monomial, Polynomial, Quotient, factors, generators, monomial, terms
 from .signs import sign_of
-from .variables import Model, variables
+from .variables import Growth, Model, owner, variables
 
 Factors = list[tuple[Expr, int]]  # with their exponents
 Varies = Callable[[Expr], bool]
+
+
+class MayDiverge(ValueError):
+    """A mean is not known to exist."""
 
 
 def is_random(expr: Expr) -> bool:
@@ -31,17 +36,19 @@ class Context:
     facts: tuple[Expr, ...]
     taken: set[str]  # the names in use
     conditions: list[Expr] = field(default_factory=list)  # which are still to be proved
+    signs: list[Expr] = field(default_factory=list)  # that are known of the means that were met
     outer: "Context | None" = None
     variable: Expr | None = None  # that is bound here
+    _seen: list[Expr] = field(default_factory=list)
     _algebras: dict[tuple[Expr, ...], Algebra] = field(default_factory=dict)
 
     def inside(self, *facts: Expr, variable: Expr | None = None) -> "Context":
         return replace(self, facts=self.facts + facts, outer=self, variable=variable)
 
-    @property
-    def bound(self) -> set[str]:
-        own = {self.variable.name} if self.variable else set()
-        return own | self.outer.bound if self.outer else own
+    def widest(self, expr: Expr) -> "Context":
+        """The outermost place at which its symbols mean what they do here."""
+        is_bound = self.variable and self.variable.name in expr.free
+        return self.outer.widest(expr) if self.outer and not is_bound else self
 
     def new(self, like: Expr, type: Type | None = None) -> Expr:
         name = fresh(like.name if like.name.isalnum() else "k", self.taken)
@@ -57,9 +64,18 @@ class Context:
             make("forall", formula, self.variable) if self.variable else formula
         )
 
-    def require(self, condition: Expr) -> None:
-        if not self.holds(condition):
-            self.conditions.append(self.closure(condition))
+    def require(self, *conditions: Expr) -> None:
+        self.conditions.extend(map(self.closure, conditions))
+
+    def note(self, *facts: Expr) -> None:
+        self.signs.extend(map(self.closure, facts))
+
+    def independent(self, some: Sequence[Expr], others: Sequence[Expr]) -> bool:
+        return self.model.independent(some, others, self.holds)
+
+    def is_tame(self, expr: Expr) -> bool:
+        """Whether its growth shows that it has a mean."""
+        return self.model.growth(expr, self.holds) != Growth.UNKNOWN
 
     def _near(self, *trees: Expr) -> tuple[Expr, ...]:
         """The facts that bear on these trees."""
@@ -90,6 +106,40 @@ class Context:
     def simplified(self, expr: Expr) -> Expr:
         algebra = self.algebra(expr)
         return algebra.tree(algebra(expr))
+
+    def tidied(self, expr: Expr) -> Expr:
+        return (
+            min(self.simplified(expr), expr, key=lambda e: e.size) if expr.type.is_scalar else expr
+        )
+
+    def familiar(self, expr: Expr) -> Expr:
+        """A tree of the same value that was met before, so that equal means are written alike."""
+        if expr.args and expr.type.is_scalar and expr not in self._seen:
+            for known in self._seen:
+                if known.free == expr.free and {*variables(known)} == {*variables(expr)}:
+                    algebra = self.algebra(known, expr)
+                    if algebra.equal(algebra(known), algebra(expr)):
+                        return known
+            self._seen.append(expr)
+        return expr
+
+    def renumbered(self, expr: Expr) -> Expr:
+        """A tree of the same law, with distinct terms of an iid sequence as its first few."""
+        for sequence in dict.fromkeys(
+            owner(x) for x in variables(expr) if owner(x) in self.model.iid
+        ):
+            entries = [x for x in variables(expr) if owner(x) == sequence]
+            others = [x for x in variables(expr) if x not in entries]
+            if sequence in entries or not self.independent([sequence], others):
+                continue
+            if all(self.independent([x], entries[:i]) for i, x in enumerate(entries)):
+                marks, marked = [self.new(symbol("W"), x.type) for x in entries], expr
+                for x, mark in zip(entries, marks, strict=True):
+                    marked = replaced(marked, x, mark)
+                if sequence not in map(owner, variables(marked)):
+                    first = {x.name: make("index", sequence, i) for i, x in enumerate(marks, 1)}
+                    expr = substitute(marked, first)
+        return expr
 
     def sign(self, expr: Expr) -> int:
         """1 or -1 if that is evident, and otherwise 0."""

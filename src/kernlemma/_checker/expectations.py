@@ -1,19 +1,13 @@
-"""The rules for random variables: the normal form of means, averaging, and a few theorems."""
+"""The rules for random variables: the normal form of means, averaging, and one outcome."""
 
-from collections.abc import Sequence
 from dataclasses import replace as changed
-from functools import cache
 
-from .._expr.conditions import required
 from .._expr.logic import is_comparison
 from .._expr.probability import MEANS, mean
-from .._expr.reader import Scope
 from .._expr.tree import INTEGER, REAL, Expr, Type, alike, make, substitute, subtrees, symbol
 from .context import Context
 from .goal import Goal, need, rule
-from .logic import fits
 from .means import Means, has_means
-from .theorems import THEOREMS
 from .variables import Model, owner, variables
 
 
@@ -24,7 +18,7 @@ def context_of(goal: Goal) -> Context:
         fact
         for fact in goal.facts
         if not (fact.operator.averages or fact.op == "forall" or has_means(fact))
-        and not any(map(model.law, variables(fact)))
+        and not model.names_a_law(fact)
     ]
     names = {part.name for part in subtrees(goal.claim, *goal.facts)}
     return Context(model, tuple(plain), {*goal.symbols, *names, "T", "I"})
@@ -48,7 +42,7 @@ def means(goal: Goal, densities: bool = False) -> list[Goal]:
     plain = tuple(fact for fact in goal.facts if not (has_means(fact) or fact.type.random))
     return [
         Goal(goal.symbols, plain, make("and", *at.conditions)),
-        Goal(goal.symbols, (), claim).knowing(*facts, *normal.signs, *support),
+        Goal(goal.symbols, (), claim).knowing(*facts, *at.signs, *support),
     ]
 
 
@@ -124,46 +118,3 @@ def _is_countable(formula: Expr) -> bool:
     """Each of uncountably many events may be almost sure, while no outcome lies in all."""
     quantifiers = (part for part in subtrees(formula) if part.op == "forall")
     return not any(q.type.random and q.args[1].type != INTEGER for q in quantifiers)
-
-
-# Hypotheses, and a conclusion whose means must exist too. Capitals may be random.
-MOMENT_THEOREMS = {
-    "Cauchy-Schwarz": ([], "E(X*Y)^2 <= E(X^2)*E(Y^2)"),
-    "Hölder": (
-        ["p > 1", "1/p + 1/q = 1"],
-        "E(abs(X*Y)) <= E(abs(X)^p)^(1/p)*E(abs(Y)^q)^(1/q)",
-    ),
-    "Minkowski": (["p >= 1"], "E(abs(X + Y)^p)^(1/p) <= E(abs(X)^p)^(1/p) + E(abs(Y)^p)^(1/p)"),
-    "Lyapunov": (["p > 0", "p <= q"], "E(abs(X)^p)^(1/p) <= E(abs(X)^q)^(1/q)"),
-    "Chernoff": (["s >= 0", "log(E(exp(s*X))) <= b"], "P(X >= 0) <= exp(b)"),
-    "Hoeffding's lemma": (["a <= X", "X <= b"], "log(E(exp(s*X))) <= s*E(X) + s^2*(b - a)^2/8"),
-    "Bernstein's lemma": (
-        ["X - E(X) <= b", "s >= 0", "b*s < 3"],
-        "log(E(exp(s*X))) <= s*E(X) + s^2*Var(X)/(2 - 2*b*s/3)",
-    ),
-    "mean zero": (["X >= 0", "E(X) <= 0"], "X = 0"),
-}
-THEOREMS["Hoeffding's lemma for a coin"] = "0 <= x <= 1 -> log(1 - x + x*exp(y)) <= x*y + y^2/8"
-THEOREMS["Mills' ratio"] = "x > 0 -> 2*x/(2*x^2 + 1) < sqrt(pi)*exp(x^2)*erfc(x) < 1/x"
-_LETTERS = {name: symbol(name, REAL._replace(random=name.isupper())) for name in "XYabpqs"}
-
-
-@cache
-def _read(name: str) -> list[Expr]:
-    hypotheses, conclusion = MOMENT_THEOREMS[name]
-    return list(map(Scope(_LETTERS).read, [*hypotheses, conclusion]))
-
-
-def instance(name: str, terms: Sequence[Expr]) -> list[Expr]:
-    """The hypotheses and the conclusion, with terms for its letters in the order X Y a b p q s."""
-    letters = [x for x in _LETTERS.values() if any(x.name in part.free for part in _read(name))]
-    pairs = list(zip(letters, terms, strict=True))
-    need(all(x.type.random or fits(term, REAL) for x, term in pairs), "a constant is random")
-    return [substitute(part, {x.name: term for x, term in pairs}) for part in _read(name)]
-
-
-@rule("moment theorem")
-def moment_theorem(goal: Goal, name: str, terms: Sequence[str]) -> list[Goal]:
-    *hypotheses, conclusion = instance(name, list(map(goal.number, terms)))
-    exist = make("and", *required(*hypotheses, conclusion))
-    return [*map(goal.asking, [exist, *hypotheses]), goal.knowing(conclusion)]

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 
 from .._expr.arithmetic import ONE, ZERO, infinite
+from .._expr.conditions import own_domain
 from .._expr.derivative import derivative
 from .._expr.functions import exp
 from .._expr.laws import Named, Transform
-from .._expr.logic import SIGNS, gap, is_comparison
+from .._expr.logic import SIGNS, TRUE, gap, is_comparison
 from .._expr.tree import INTEGER, REAL, Expr, make, number, replace, substitute, subtrees, symbol
+from .algebra import Algebra
 from .context import Context, Factors
+from .laws import law as algebraic_law
+from .polynomials import Quotient
 
 _MOST_POINTS, _MOST_ORDER = 40, 16
 
@@ -32,6 +36,33 @@ def _beside(kink: Expr, side: Expr) -> Expr:
     if kink.op == "abs":
         return side * kink.args[0]
     return make("and" if side.value in SIGNS[kink.op] else "or")
+
+
+@algebraic_law("gamma_cdf")
+def _gamma_cdf(algebra: Algebra, expr: Expr) -> Quotient | None:
+    """Integration by parts lowers a whole or half shape to 1 or 1/2."""
+    a, x = algebra(expr.args[0]).constant, expr.args[1]
+    if a is None or 2 * a not in range(1, 2 * _MOST_ORDER) or not algebra.holds(x >= 0):
+        return None
+    if a <= 1:
+        return algebra(1 - exp(-x) if a == 1 else make("erf", make("sqrt", x)))
+    return algebra(make(expr.op, a - 1, x) - x ** (a - 1) * exp(-x) / make("gamma", a))
+
+
+@algebraic_law("beta_cdf")
+def _beta_cdf(algebra: Algebra, expr: Expr) -> Quotient | None:
+    """With a whole parameter it is a finite sum."""
+    a, b, x = expr.args
+    if not algebra.holds(*own_domain(expr)):
+        return None
+    for p, q, y, is_mirrored in (a, b, x, False), (b, a, 1 - x, True):
+        if (count := algebra(q).constant) is not None and count in range(1, _MOST_ORDER):
+            weights = (
+                make("mul", *((p + i) / (i + 1) for i in range(j))) for j in range(int(count))
+            )
+            value = y**p * make("add", *(w * (1 - y) ** j for j, w in enumerate(weights)))
+            return algebra(1 - value if is_mirrored else value)
+    return None
 
 
 class Integration:
@@ -75,6 +106,8 @@ class Integration:
             return make("add", *(c * self._monomial(each, low, high) for c, each in parts))
         part, cut, slope = kink
         below, above = (replace(body, part, _beside(part, side * slope)) for side in (-1, 1))
+        if self.named.law.whole and part.op == "=":
+            return self.mean(above) + self._at_a_point(replace(body, part, TRUE) - above, cut)
         if self.named.law.whole:
             if self.sums and cut.value is None and not infinite(self.high):
                 raise NotInTable  # One sum is plainer than two.
@@ -88,6 +121,15 @@ class Integration:
         if infinite(end) or self.context.holds(make(inward, point, end)):
             return point
         return end if self.context.holds(make(inward, end, point)) else make(op, point, end)
+
+    def _at_a_point(self, body: Expr, point: Expr) -> Expr:
+        """The part of the mean that comes from one whole number."""
+        ends = [point >= self.low] + [point <= self.high] * (not infinite(self.high))
+        if point.type != INTEGER:
+            raise NotInTable
+        term, u = self.written_out(body).args[:2]
+        value = substitute(term, {u.name: point})
+        return make("piecewise", value, make("and", *ends), 0, TRUE)
 
     def _first_terms(self, body: Expr, cut: Expr) -> Expr:
         """The mean of what is 0 above the cut."""
@@ -128,13 +170,17 @@ class Integration:
         whole = (low, high) == (self.low, self.high)
         if whole and (power, logs, rate) == (ZERO, 0, ZERO):
             return ONE
-        if rate == ZERO and law.power and (whole or law.power.below):
-            if not logs or self.named.name != "uniform" or self.context.holds(self.low > 0):
-                return self._transform(law.power, power, logs, low, high)
+        is_uniform, is_order = self.named.name == "uniform", power.value in range(_MOST_ORDER)
+        # The parts of a generating function are elementary, which those of a power seldom are.
+        is_plainer = not whole and is_order and law.exponential and law.exponential.below
+        if rate == ZERO and law.power and (is_uniform or not is_plainer):
+            if logs and not (whole and (not is_uniform or self.context.holds(self.low > 0))):
+                raise NotInTable
+            return self._transform(law.power, power, logs, low, high)
         if logs or not law.exponential or power.value not in range(_MOST_ORDER):
             raise NotInTable
         value = self._transform(law.exponential, rate, int(power.value), low, high)
-        if self.named.name != "uniform" or self.context.sign(rate):
+        if not is_uniform or self.context.sign(rate):
             return value
         self.conditions.pop()  # The formula has a hole at 0.
         at_0 = self._monomial([(x, int(power.value))], low, high)

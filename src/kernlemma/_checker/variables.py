@@ -56,6 +56,8 @@ class Model:
         self.laws: dict[Expr, Named] = {}
         self.iid: set[Expr] = set()
         self.termwise: set[Expr] = set()  # sequences of independent terms
+        self.open: set[Expr] = set()  # whose means are assumed to exist
+        self._reach: dict[tuple[Expr, Expr], Expr] = {}
         self._apart: dict[Expr, set[Expr]] = {}
         self._groups: list[tuple[Expr, ...]] = []
         for fact in facts:
@@ -67,6 +69,10 @@ class Model:
             elif fact.op in ("is_iid", "is_independent"):
                 self.termwise.add(x)
                 self.iid.update([x] * (fact.op == "is_iid"))
+            elif fact.op == "is_open":
+                self.open.add(x)
+            elif fact.op == "is_driven":
+                self._reach[x, rest[0]] = rest[1]
             elif fact.op == "is_apart":
                 self._apart[x] = set(rest)
             elif fact.op == "independent":
@@ -74,6 +80,13 @@ class Model:
 
     def law(self, variable: Expr) -> Named | None:
         return self.laws.get(owner(variable))
+
+    def names_a_law(self, expr: Expr) -> bool:
+        return any(map(self.law, variables(expr)))
+
+    def terms(self, expr: Expr) -> list[Expr]:
+        """Those of independent sequences."""
+        return [x for x in variables(expr) if x.op == "index" and owner(x) in self.termwise]
 
     def support(self, x: Expr) -> list[Expr]:
         """What holds almost surely of a number with a named law."""
@@ -104,25 +117,28 @@ class Model:
         return False
 
     def _alone(self, x: Expr, rest: Sequence[Expr], holds: Holds) -> bool:
-        sequence = owner(x)
-        return all(
-            owner(y) in self._apart.get(sequence, ())
-            if owner(y) != sequence
-            else sequence in self.termwise
-            and x.op == y.op == "index"
-            and holds(make("!=", x.args[1], y.args[1]))
-            for y in rest
-        )
+        own = owner(x)
+
+        def is_apart(y: Expr) -> bool:
+            if own in self.termwise and x.op == y.op == "index":
+                if owner(y) == own:
+                    return holds(make("!=", x.args[1], y.args[1]))
+                if reach := self._reach.get((owner(y), own)):
+                    return holds(x.args[1] > y.args[1] + reach)
+            return owner(y) in self._apart.get(own, ())
+
+        return all(map(is_apart, rest))
 
     def growth(self, expr: Expr, holds: Holds) -> Growth:
         """A variable whose law is open counts as bounded: its means are assumed to exist."""
         named = [law for x in variables(expr) if (law := self.law(x))]
         unbounded = [law for law in named if any(map(infinite, law.ends))]
-        if not unbounded and all(law.law.whole for law in named):
+        known = all(self.law(x) or owner(x) in self.open for x in variables(expr))
+        if known and not unbounded and all(law.law.whole for law in named):
             return Growth.BOUNDED
         if expr.op in ("symbol", "index"):
-            random_index = expr.args and expr.args[1].type.random
-            return Growth.UNKNOWN if random_index else Growth(bool(unbounded))
+            is_fixed = not any(index.type.random for index in expr.args[1:])
+            return Growth(bool(unbounded)) if known and is_fixed else Growth.UNKNOWN
         span = expr.operator.range
         if span.low.is_finite() and span.high.is_finite():
             return Growth.BOUNDED

@@ -31,6 +31,24 @@ class Term(NamedTuple):
         return self._replace(traces=(*self.traces, self.word), word=())
 
     @property
+    def letters(self) -> list[Expr]:
+        return [letter for word in (*self.traces, self.word) for letter in word]
+
+    def at(self, k: Expr, value: Expr) -> "Term":
+        return self._mapped(lambda part: substitute(part, {k.name: value}))
+
+    def with_letter(self, letter: Expr, value: Expr) -> "Term":
+        new = {letter: value, make("transpose", letter): make("transpose", value)}
+        return self._mapped(lambda part: new.get(part, part))
+
+    def _mapped(self, change: Callable[[Expr], Expr]) -> "Term":
+        ranges = tuple((k, change(low), change(high)) for k, low, high in self.ranges)
+        numbers, word, *traces = (
+            tuple(map(change, w)) for w in (self.numbers, self.word, *self.traces)
+        )
+        return Term(ranges, numbers, tuple(traces), word)
+
+    @property
     def summand(self) -> Expr:
         return make("mul", *self.numbers, *map(_trace, self.traces), _joined(self.word))
 
@@ -170,7 +188,7 @@ def contracted(
                 word += more
             if start >= 0 and pairs[start] == start:
                 word = flipped((means[start],)) + word
-            return word + (means[end],) if end >= 0 and pairs[end] == end else word, end
+            return (*word, means[end]) if end >= 0 and pairs[end] == end else word, end
 
         word, end = path(_LEFT)
         row = () if end == _RIGHT else flipped(path(_RIGHT)[0])

@@ -1,12 +1,16 @@
 """The named laws, one record each. Formulas are text in the parameters, x, t and a count n."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from flint import arb
+
+from .._numbers.intervals import Interval
+from .._numbers.reals import ball, enclosed
 from .reader import Scope
-from .tree import INTEGER, REAL, Expr, substitute, symbol
+from .tree import INTEGER, REAL, Expr, Operator, define, make, substitute, symbol
 
 
 class Transform(NamedTuple):
@@ -99,7 +103,7 @@ LAWS = {
         ("0", "oo"),
         "r*exp(-r*x)",
         Transform("r/(r - t)", "t < r", "r*(1 - exp((t - r)*x))/(r - t)"),
-        Transform("gamma(1 + t)/r^t", "t > -1"),
+        Transform("gamma(1 + t)/r^t", "t > -1", "gamma(1 + t)/r^t*gamma_cdf(1 + t, r*x)"),
         light=False,
         copies={"sum": ("gamma", "n", "r", "x"), "minimum": ("exponential", "n*r", "x")},
     ),
@@ -122,7 +126,11 @@ LAWS = {
         ("0", "oo"),
         "x^(k/2 - 1)*exp(-x/2)/(2^(k/2)*gamma(k/2))",
         Transform("(1 - 2*t)^(-k/2)", "t < 1/2"),
-        Transform("2^t*gamma(k/2 + t)/gamma(k/2)", "t > -k/2"),
+        Transform(
+            "2^t*gamma(k/2 + t)/gamma(k/2)",
+            "t > -k/2",
+            "2^t*gamma(k/2 + t)/gamma(k/2)*gamma_cdf(k/2 + t, x/2)",
+        ),
         light=False,
         copies={"sum": ("chi2", "n*k", "x")},
     ),
@@ -132,7 +140,11 @@ LAWS = {
         ("0", "oo"),
         "r^a*x^(a - 1)*exp(-r*x)/gamma(a)",
         Transform("(1 - t/r)^(-a)", "t < r"),
-        Transform("gamma(a + t)/(gamma(a)*r^t)", "t > -a"),
+        Transform(
+            "gamma(a + t)/(gamma(a)*r^t)",
+            "t > -a",
+            "gamma(a + t)/(gamma(a)*r^t)*gamma_cdf(a + t, r*x)",
+        ),
         light=False,
         copies={"sum": ("gamma", "n*a", "r", "x")},
     ),
@@ -141,9 +153,52 @@ LAWS = {
         "a > 0 and b > 0",
         ("0", "1"),
         "x^(a - 1)*(1 - x)^(b - 1)*gamma(a + b)/(gamma(a)*gamma(b))",
-        power=Transform("gamma(a + t)*gamma(a + b)/(gamma(a)*gamma(a + b + t))", "t > -a"),
+        power=Transform(
+            "gamma(a + t)*gamma(a + b)/(gamma(a)*gamma(a + b + t))",
+            "t > -a",
+            "gamma(a + t)*gamma(a + b)/(gamma(a)*gamma(a + b + t))*beta_cdf(a + t, b, x)",
+        ),
     ),
 }
+
+
+def _distribution(
+    name: str, value: Callable[..., arb], law: str, last: Callable[[Expr], list[Expr]], *fixed: Expr
+) -> Operator:
+    """The distribution function of a law: its parameters come first, and then the point."""
+
+    def slopes(*args: Expr) -> list[Expr | None]:
+        density = Named(law, (*args[:-1], *fixed)).formula(LAWS[law].density, x=args[-1])
+        return [*[None] * len(args[:-1]), density]
+
+    count = len(LAWS[law].parameters.split()) - len(fixed) + 1
+    return Operator(
+        name=name,
+        arity=(count, count),
+        domain=lambda *args: [
+            *(a > 0 for a in args[:-1]),
+            args[-1] >= 0,
+            *(c for c in last(args[-1])),
+        ],
+        smooth=lambda *args: [
+            *(a > 0 for a in args),
+            *(make("<", *c.args) for c in last(args[-1])),
+        ],
+        slopes=slopes,  # type: ignore[arg-type]
+        range=Interval.of(0, 1),
+        values={
+            "exact": lambda *xs: enclosed(value(*map(ball, xs))),
+            "float": lambda *xs: float(value(*map(arb, xs))),
+        },
+    )
+
+
+define(
+    _distribution(
+        "gamma_cdf", lambda a, x: x.gamma_lower(a, 1), "gamma", lambda x: [], make("mul")
+    ),
+    _distribution("beta_cdf", lambda a, b, x: x.beta_lower(a, b, 1), "beta", lambda x: [x <= 1]),
+)
 
 
 @cache

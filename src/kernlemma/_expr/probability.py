@@ -4,13 +4,15 @@ A tree is random if a random symbol stands in it outside every mean, and a rando
 surely. A mean requires `has_mean` of what it averages.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from .._base.errors import InputError
 from .._numbers.intervals import Interval
+from .arithmetic import ZERO
 from .conditions import defined, required
 from .laws import LAWS, Named
 from .logic import conjuncts, truths
+from .sequences import Recurrence
 from .shapes import is_matrix, matrix, shape, sized, square
 from .tree import (
     DECLARATIONS,
@@ -24,6 +26,8 @@ from .tree import (
     define,
     make,
     scalars,
+    substitute,
+    subtrees,
 )
 
 MEANS = ("E", "Var", "Cov", "P")
@@ -87,6 +91,8 @@ define(
     _predicate("is_iid"),
     _predicate("is_independent"),  # of the terms of a sequence
     _predicate("is_apart", 1000),  # the first is independent of all the others together
+    _predicate("is_open"),  # every mean that is taken of it is assumed to exist
+    _predicate("is_driven", 3),  # x, z, c: x[t] is made of z up to z[t + c], and of other noise
     # Said of a sequence, a law is that of each term.
     *(_predicate(op, 3, whole=(1,) * (name == "binomial")) for op, name in LAW_FACTS.items()),
 )
@@ -158,25 +164,64 @@ DECLARATIONS.update(
 )
 
 
-def apart(
-    symbols: Mapping[str, Expr], declared: Sequence[Expr], ties: Sequence[Expr]
+def implied(
+    symbols: Mapping[str, Expr],
+    declared: Sequence[Expr],
+    assumed: Sequence[Expr],
+    rules: Mapping[str, Recurrence],
 ) -> list[Expr]:
-    """The independence that separate declarations imply.
+    """What the declarations of random variables say together.
 
     A variable with a named law is independent of all others, unless a fact or a recurrence ties
-    it to one whose law is open. Independent sequences are independent of each other.
+    it to one whose law is open. Independent sequences are independent of each other. An open law
+    has every mean that is taken, unless a fact speaks of all its tails.
     """
     random = [x for x in symbols.values() if x.type.random]
-    named = {fact.args[0] for fact in declared if fact.op in LAW_FACTS}
-    for x in named:
-        if sum(fact.op in LAW_FACTS and fact.args[0] == x for fact in declared) > 1:
-            raise InputError(f"{x} is given two laws")
-    own = named | {fact.args[0] for fact in declared if fact.op in ("is_iid", "is_independent")}
+    named = [fact.args[0] for fact in declared if fact.op in LAW_FACTS]
+    if twice := [x for x in named if named.count(x) > 1]:
+        raise InputError(f"{twice[0]} is given two laws")
+    own = {*named, *(fact.args[0] for fact in declared if fact.op in ("is_iid", "is_independent"))}
+    if both := [x for x in own if x.name in rules]:
+        raise InputError(f"{both[0]} is given both a law and a recurrence")
     loose = {x.name for x in random if x not in own}
-    tied = {n for f in ties if f.free & loose and f.op != "independent" for n in f.free}
-    found = []
+    ties = [*assumed, *(fact for rule in rules.values() for fact in rule.facts)]
+    tied = {name for f in ties if f.free & loose and f.op != "independent" for name in f.free}
+    tails = {name for fact in assumed if _bounds_all_tails(fact) for name in fact.free}
+    found = [make("is_open", x) for x in random if x not in named and x.name not in tails]
     for x in (x for x in random if x in own):
         alone = x in named and x.name not in tied
         if others := [y for y in random if y != x and (alone or y in own)]:
             found.append(make("is_apart", x, *others))
-    return found
+    return found + _driven([rule for rule in rules.values() if rule.sequence.type.random], own)
+
+
+def _bounds_all_tails(fact: Expr) -> bool:
+    """Whether a quantified variable stands in a probability, other than as an index."""
+    bound = {part.args[1] for part in subtrees(fact) if part.op == "forall"}
+    events = [part for part in subtrees(fact) if part.op == "P"]
+    return any(p.op != "index" and not bound.isdisjoint(p.args) for p in subtrees(*events))
+
+
+def _driven(rules: Sequence[Recurrence], noise: Collection[Expr]) -> list[Expr]:
+    """How far recurrences look ahead in the sequences of noise, if they start from fixed values."""
+    sequences, reach = [rule.sequence for rule in rules], dict[Expr, Expr]()
+    for rule in rules:
+        starts = [rule.initial.get(i) for i in range(rule.first)]
+        if not rule.step or not all(start and not start.type.random for start in starts):
+            return []
+        for part in subtrees(rule.step):
+            if part.operator.binds or part.operator.averages:
+                return []
+            if part.op == "symbol" and part.type.random and part not in (*noise, *sequences):
+                return []
+            if part.op == "index" and part.type.random:
+                x, index = part.args
+                lead = substitute(index, {rule.variable.name: ZERO})
+                terms = index.args if index.op == "add" else (index,)
+                if lead.value is None or [t for t in terms if t.free] != [rule.variable]:
+                    return []
+                if x in sequences and lead.value >= 0:
+                    return []
+                if x in noise:
+                    reach[x] = max(reach.get(x, lead), lead, key=lambda n: n.value or 0)
+    return [make("is_driven", x, z, lead) for x in sequences for z, lead in reach.items()]

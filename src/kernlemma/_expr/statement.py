@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 
 from .._base.errors import InputError
 from .arithmetic import infinite
 from .conditions import defined, required
 from .logic import conjuncts
-from .probability import apart
+from .probability import implied
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .recurrences import Recurrence, recurrences
 from .sequences import refuse_a_stray_index, refuse_negative_indices
@@ -19,6 +21,7 @@ from .tree import INTEGER, Expr, Type, subtrees, symbol
 _NAMES = rf"(?:{NAME}|`[^`]+`)(?:\s*,\s*(?:{NAME}|`[^`]+`))*"
 _TYPED = re.compile(rf"\s*({_NAMES})\s*([:~∼])(?!=)(.*)", re.DOTALL)
 _ARROW = re.compile(r"(.+?)\s*(?:[-−–]>|→)\s*(.+?)(?:\^?([-+⁺⁻]))?", re.DOTALL)
+_SHAPED = ("vector", "matrix", "symmetric", "psd", "pd", "diagonal", "orthogonal", "projection")
 _IS_WHOLE = re.compile(rf"\s*({_NAMES})\s+(?:is\s+(?:an?\s+)?)?(?:integer|whole)\s*")
 
 
@@ -83,6 +86,7 @@ def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
     )
     for text in [*pieces(source.let), *whole]:
         syntax.declare(text, typed)
+    syntax = _with_sized_noise(syntax, source, formula)
     # An undeclared name is whole if it stands for a size, an index or a bound of a sum.
     wanted = syntax.statement(source, {}, formula)[1]
     statement = syntax.statement(source, dict.fromkeys(wanted, INTEGER), formula)[0]
@@ -155,9 +159,7 @@ class _Syntax:
         rules = recurrences(self.rules, scope, symbols)
         declared += [fact for rule in rules.values() for fact in rule.facts]
         assumed = [part for fact in self.facts for part in conjuncts(scope.formula(fact))]
-        declared += apart(
-            symbols, declared, [*assumed, *(f for r in rules.values() for f in r.facts)]
-        )
+        declared += implied(symbols, declared, assumed, rules)
         goal = scope.formula(self.goal) if formula else scope(self.goal)
         goal = sided(goal, [*declared, *assumed])
         limits = dict(_limit(node, scope) for node in self.limits)
@@ -205,6 +207,28 @@ class _Syntax:
                 *(d.body.names() for n, d in self.definitions.items() if n in names)
             )
         return names
+
+
+def _with_sized_noise(syntax: _Syntax, source: Source, formula: bool) -> _Syntax:
+    """The I in normal(0, I) has the one declared size with which the formulas fit together."""
+    identity, zero = Node("name", "I"), Node("number", "0")
+
+    def sized(node: Node, size: Node) -> Node:
+        if node == identity:
+            return Node("call", "", (Node("name", "eye"), size))
+        return node._replace(parts=tuple(sized(part, size) for part in node.parts))
+
+    types = syntax.types
+    calls = [(name, n) for name, type in types.items() for n in type.walk() if n.kind == "call"]
+    open_ = [name for name, n in calls if n.parts[1:2] == (zero,) and identity in n.walk()]
+    sizes = [p for _, n in calls if n.parts[0].text in _SHAPED for p in n.parts[1:]]
+    fitting = []
+    for choice in islice(product(dict.fromkeys(sizes), repeat=len(open_)), 16 * bool(open_)):
+        chosen = {name: sized(types[name], size) for name, size in zip(open_, choice, strict=True)}
+        with suppress(InputError):
+            (other := replace(syntax, types=types | chosen)).statement(source, {}, formula)
+            fitting.append(other)
+    return fitting[0] if len(fitting) == 1 else syntax
 
 
 def _limit(node: Node, scope: Scope) -> tuple[Expr, Expr]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from .._checker.algebra import Algebra
 from .._checker.expectations import context_of, means, outcome
-from .._checker.expectations import instance as cited
 from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
+from .._checker.moment_theorems import instance as cited
 from .._expr.logic import branches, conjuncts, gap, is_comparison, negation
 from .._expr.probability import MEANS, mean
 from .._expr.tree import INTEGER, Expr, make, number, replace, subtrees

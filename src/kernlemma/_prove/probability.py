@@ -22,7 +22,7 @@ def expectations(goal: Goal) -> Proof | None:
         return None
     if goal.claim.op == "has_mean":
         raise Settled(without_means(goal, lambda plain: settle(plain, densities=True)))
-    if all(x.type.random for x in goal.symbols.values()) and not has_means(*goal.facts):
+    if all(x.type.random for x in goal.symbols.values()):
         if proof := within(30_000, lambda: settle(goal, densities=True)):
             return proof
     if ceiling() <= _RANK or goal.claim.type.random or not has_means(goal.claim):
