@@ -116,8 +116,7 @@ class Finite:
             shared = [
                 (a, b) for s, t in combinations(draws, 2) for a in s for b in t if a[0] == b[0]
             ]
-            need(all(_differ(a[1], b[1]) for a, b in shared), "the variables share a draw")
-            return TRUE
+            return TRUE if all(_differ(a[1], b[1]) for a, b in shared) else self._factors(expr.args)
         if expr.op == "has_mean":
             cases = (case for _, case in self._outcomes(expr.args[0]))
             return make("and", *(make("has_mean", c) for c in cases if c.type.random))
@@ -129,6 +128,17 @@ class Finite:
         if expr.op in ("E", "P"):
             return self._mean(indicator(x) if expr.op == "P" else x)
         return self._mean(outer(x, y)) - outer(self._mean(x), self._mean(y))
+
+    def _factors(self, args: Sequence[Expr]) -> Expr:
+        """That the joint law of some numbers is the product of their laws."""
+        values = [list(dict.fromkeys(case for _, case in self._outcomes(arg))) for arg in args]
+        need(not any(v.type.random for each in values for v in each), "a law has no table")
+        equations = []
+        for point in product(*values):
+            events = [indicator(make("=", arg, v)) for arg, v in zip(args, point, strict=True)]
+            each = make("mul", *map(self._mean, events))
+            equations.append(make("=", self._mean(make("mul", *events)), each))
+        return make("and", *equations)
 
     def _terms(self, binder: Expr) -> list[Expr]:
         body, k, *ends = binder.args

@@ -2,4 +2,4 @@
 
 from .. import _checker, _procedures, _prove  # noqa: F401
 from .._search import laws, limits, matrices, infinite, scalars, sequences  # noqa: F401
-from . import calculus, orders  # noqa: F401
+from . import calculus, orders, probability  # noqa: F401

@@ -12,7 +12,7 @@ from .arithmetic import ZERO
 from .conditions import defined, required
 from .laws import LAWS, Named
 from .logic import conjuncts, truths
-from .sequences import Recurrence
+from .recurrences import Recurrence
 from .shapes import is_matrix, matrix, shape, sized, square
 from .tree import (
     DECLARATIONS,

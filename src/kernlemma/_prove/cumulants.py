@@ -18,7 +18,7 @@ from .._expr.functions import exp, log
 from .._expr.logic import SIGNS, conjuncts, gap, implies, is_comparison
 from .._expr.probability import mean
 from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees, symbol
-from .averaging import Lemma, instantiated, lemma, settle, theorem
+from .averaging import Lemma, instantiated, lemma, outer_means, settle, theorem
 from .drafts import Draft
 from .prover import by, evident, prove
 
@@ -102,8 +102,27 @@ def _facts_at(goal: Goal, x: Expr) -> Iterator[tuple[Expr, list[Expr], Expr]]:
             body = body.args[-1] if body.op == "or" and body.args else body
             body = next((part for part in conjuncts(body) if part.op == "forall"), body)
         for part in conjuncts(body):
-            if is_comparison(part) and part.op in ("<", "<=", ">", ">="):
+            if is_comparison(part) and part.op != "!=":
                 yield fact, terms, part
+
+
+def as_given(goal: Goal, expr: Expr, relations: Sequence[str]) -> Expr:
+    """With the values or bounds that the facts give for its means."""
+    for average in outer_means(expr):
+        x = variables(*average.args)[0]
+        square = mean(average.args[0] ** 2) if average.op == "Var" else average
+        for _, _, fact in _facts_at(goal, x):
+            for left, right in [
+                fact.args[:: -1 if fact.op == ">=" else 1],
+                *[fact.args[::-1]] * (fact.op == "="),
+            ]:
+                if (
+                    fact.op.replace(">", "<") in relations
+                    and left in (average, square)
+                    and not has_means(right)
+                ):
+                    expr = replace(expr, average, right)
+    return expr
 
 
 def both_signs(expr: Expr) -> list[Expr]:
@@ -152,7 +171,7 @@ def _bounds(goal: Goal, at: Context, x: Expr, sign: int) -> dict[str, Bound]:
     if sign in ends and any(
         p.op == "Var" or (p.op == "E" and p.args[0].op == "pow") for p in parts
     ):
-        b = sign * (ends[sign] - mean(x))
+        b = at.simplified(as_given(goal, sign * (ends[sign] - mean(x)), ("=",)))
         value = S * mean(x) + S**2 * make("Var", x) / (2 - 2 * b * sign * S / 3)
         found["Bernstein"] = Bound(value, _cited("Bernstein's lemma", x, sign, b))
     coin = named.parameters[-1] if named and "Poisson" in found else None
@@ -163,7 +182,7 @@ def _from_facts(goal: Goal, at: Context, x: Expr) -> Iterator[tuple[str, Bound]]
     for fact, terms, said in _facts_at(goal, variables(x)[0]):
         small, large = said.args if -1 in SIGNS[said.op] else said.args[::-1]
         large, small = (large, small.args[0]) if small.op == "log" else (log(large), small)
-        if S in terms and small.op == "E" and small.args[0].op == "exp":
+        if S in terms and said.op != "=" and small.op == "E" and small.args[0].op == "exp":
             line = at.line(small.args[0].args[0], x, is_random)
             if line and line[0] == S:
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations, product
 
 from .._base.errors import Inconclusive
 from .._checker.expectations import context_of
@@ -54,20 +54,32 @@ def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
         changes = [derivative(plain, x) * (integrand(m) - x) for m, x in marks.items()]
         if any(not derivative(plain, x).free.isdisjoint(back) for x in marks.values()):
             found = [substitute(make("add", plain, *changes), back)]
-    for average in averages:  # A convex function lies above its tangents.
-        if (
-            average.op == "E"
-            and (call := average.args[0]).op == "apply"
-            and call.args[0].type.shape
-        ):
-            f, z = call.args
-            tangent = make("apply", f, mean(z)) + make(
-                "dot", make("gradient", f, mean(z)), z - mean(z)
-            )
-            yield [averaged(call >= tangent)]
     for each in found if op != "!=" else ():
         if each.type.random and plausible(goal, relation := make(op, each, 0)):
             yield [averaged(relation, True)]
+
+
+def vector_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
+    """Tangents to a norm, and the parabolas that enclose a function of a declared class."""
+    parts = subtrees(goal.claim, inside=False)
+    for body in (m.args[0] for m in outer_means(goal.claim) if m.op == "E"):
+        if body.op == "norm" and make("norm", centre := mean(body.args[0])) in parts:
+            yield [averaged(make("dot", centre, body.args[0]) <= make("norm", centre) * body)]
+        if body.op != "apply" or not body.args[0].type.shape:
+            continue
+        f, y = body.args
+        kind = next(
+            (fact for fact in goal.facts if fact.op.startswith("is_") and f in fact.args), f
+        )
+        calls = [p.args[1] for p in parts if p.op in ("apply", "gradient") and p.args[0] == f]
+        for x in dict.fromkeys(calls):
+            tangent = make("apply", f, x) + make("dot", make("gradient", f, x), y - x)
+            distance = make("norm", y - x) ** 2 / 2
+            if "smooth" in kind.op:
+                yield [averaged(body <= tangent + kind.args[-1] * distance)]
+            if "convex" in kind.op:
+                curved = kind.args[1] * distance if "strongly" in kind.op else ZERO
+                yield [averaged(body >= tangent + curved)]
 
 
 def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
@@ -86,6 +98,7 @@ def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
     if not outer_means(normal.claim):
         return
     yield from [bounds] * bool(bounds)
+    yield from ([each] for each in _associated(goal, written))
     tangents = list(_jensen(goal, every))
     yield from [[*tangents, *bounds]] * bool(tangents)
     squares = list(_cauchy_schwarz(written, every))
@@ -138,7 +151,8 @@ def _markov(goal: Goal, event: Expr, averages: list[Expr]) -> Iterator[list[Lemm
             f = gap(fact) if 1 in SIGNS[fact.op] else -gap(fact)
             pairs += [] if (edge := replace(f, u, c)).type.random else [(f, edge)]
     own, chance, is_lower_bound = indicator(event), make("P", event), _raises(goal, event)
-    if is_lower_bound and side > 0:  # Paley and Zygmund's argument
+    has_square = any(m.op == "Var" or (m.op == "E" and _half(m.args[0])) for m in averages)
+    if is_lower_bound and side > 0 and has_square:  # Paley and Zygmund's argument
         for split in (u <= u * own + c, u <= u * own):
             if plausible(goal, split):
                 yield [averaged(split), theorem("Cauchy-Schwarz", u, own)]
@@ -175,6 +189,16 @@ def _jensen(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
                 line += substitute(derivative(g, _BLANK), {"`": mean(u)}) * (u - mean(u))
                 sides = [r for r in (f >= line, f <= line) if plausible(goal, r)]
                 yield from [averaged(sides[0])] if len(sides) == 1 else ()
+
+
+def _associated(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
+    """A variable and a monotone function of it vary together, or against each other."""
+    products = [m.args[0].args for m in averages if m.op == "E" and m.args[0].op == "mul"]
+    for pair in [*(m.args for m in averages if m.op == "Cov"), *products]:
+        for u, v in permutations(pair, 2) if len(pair) == 2 else ():
+            if u != v and not (level := replace(v, u, mean(u))).type.random:
+                both = (u - mean(u)) * (v - level)
+                yield from (averaged(r, True) for r in (both >= 0, both <= 0) if plausible(goal, r))
 
 
 def _half(body: Expr) -> Expr | None:

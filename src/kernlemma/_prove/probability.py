@@ -9,7 +9,9 @@ from .._checker.means import has_means
 from .._expr.logic import is_comparison
 from .averaging import Lemma, instantiated, is_random, settle, with_lemmas, without_means
 from .drafts import capped
-from .moments import moment_lemmas, norm_lemmas, pointwise_lemmas
+from .maxima import maxima
+from .moments import moment_lemmas, norm_lemmas, pointwise_lemmas, vector_lemmas
+from .noisy_recurrences import recurring_means
 from .prover import Settled, ceiling, effort, first, prove, tactic
 from .tails import by_logarithms, chernoff, exponential_lemmas, normal_tails
 
@@ -35,6 +37,7 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
         yield from exponential_lemmas(goal)
     yield []
     if is_comparison(goal.claim):
+        yield from vector_lemmas(goal)
         yield from norm_lemmas(goal)
         yield from pointwise_lemmas(goal)
         yield from moment_lemmas(goal)
@@ -42,7 +45,7 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
 
 def _with_some_lemmas(goal: Goal) -> Proof | None:
     then = first(normal_tails, by_logarithms, prove)
-    if proof := capped(170_000, chernoff)(goal):
+    if proof := capped(200_000, first(recurring_means, maxima, chernoff))(goal):
         return proof
     for lemmas in _attempts(goal):
         if proof := within(

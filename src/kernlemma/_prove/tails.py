@@ -13,8 +13,8 @@ from .._expr.conditions import defined
 from .._expr.derivative import derivative
 from .._expr.functions import exp, log, sqrt
 from .._expr.logic import is_comparison, negation
-from .._expr.probability import indicator
-from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
+from .._expr.probability import indicator, mean
+from .._expr.tree import REAL, Expr, make, replace, substitute, subtrees, symbol
 from .._search.climb import seems_false
 from .._search.equations import solutions
 from .averaging import (
@@ -31,9 +31,9 @@ from .averaging import (
     theorem,
     with_lemmas,
 )
-from .cumulants import S, both_signs, cumulants, excess
+from .cumulants import Cumulants, S, as_given, both_signs, cumulants, excess
 from .drafts import Draft, capped
-from .prover import ALGEBRAIC, by, evident, first, having, prove, up_to, view
+from .prover import ALGEBRAIC, Prover, by, evident, first, having, prove, up_to, view
 
 
 def by_logarithms(goal: Goal) -> Proof | None:
@@ -42,29 +42,47 @@ def by_logarithms(goal: Goal) -> Proof | None:
     if not is_comparison(claim) or claim.op not in ("<=", ">="):
         return None
     small, large = claim.args if claim.op == "<=" else claim.args[::-1]
-    parts = subtrees(small)
-    if any(part.op in ("exp", "log") for part in subtrees(claim, inside=False)):
-        for fold in (part for part in parts if part.op == "prod" and part.free <= claim.free):
-            draft = Draft(goal)
-            if draft.step("logarithms", [prove], fold=fold):
-                draft.step("rewrite", [evident], old=fold, new=draft.goal.facts[-1].args[1])
-                return draft.keep(goal.facts.__contains__).close(first(by_logarithms, prove))
+    parts = subtrees(small, inside=False)
+    if any(map(_grows, subtrees(claim, inside=False))):
+        for fold in (part for part in parts if part.op == "prod"):
+            return _as_a_sum(goal, fold)
     if "log" in (small.op, large.op):
         return _in_normal_form(goal)
-    if not any(p.op in ("prod", "exp") or (p.op == "pow" and p.args[1].free) for p in parts):
-        if large.op != "exp" or not any(p.op == "log" for p in subtrees(*goal.facts)):
-            return None
-    if large.op == "add" or any(p.op in ("erf", "piecewise") for p in parts):
+    is_bounded = large.op == "exp" and any(part.op == "log" for part in subtrees(*goal.facts))
+    if not (any(map(_grows, parts)) or is_bounded) or large.op == "add":
         return None
+    draft = Draft(goal)
+    if not all(draft.have(side > 0, prove) or (side > 0) in goal.facts for side in (large, small)):
+        return None
+    if not draft.have(log(small) <= log(large), _in_normal_form):
+        return None
+    draft.step("theorem", instances=[["log increases", large, small]])
+    return draft.close(lambda known: by(known, "contradiction", evident))
 
-    def cite(known: Goal) -> Proof | None:
-        instances = [["log increases", large, small]]
-        return by(known, "theorem", lambda g: by(g, "contradiction", evident), instances=instances)
 
-    def compare(known: Goal) -> Proof | None:
-        return having(known, [log(small) <= log(large)], cite, _in_normal_form)
+def _as_a_sum(goal: Goal, fold: Expr) -> Proof | None:
+    """With the sum of the bounds that the facts have on the logarithms of its factors."""
+    draft, low, high = Draft(goal), *fold.args[2:]
 
-    return having(goal, [large > 0, small > 0], compare)
+    def by_the_facts(own: Goal) -> Proof | None:
+        k = [*own.symbols.values()][-1]
+        bounds = [f for f in own.facts if f.op == "forall" and not f.free.isdisjoint(fold.free)]
+        instances = [
+            [f, k] for f in bounds if f.args[1].type == k.type and f.free <= goal.claim.free
+        ]
+        return by(own, "use", evident, instances=instances) or prove(own)
+
+    if not draft.step("logarithms", [by_the_facts], fold=fold):
+        return None
+    draft.step("rewrite", [evident], old=fold, new=draft.goal.facts[-1].args[1])
+    for fact in (fact for fact in goal.facts if fact.op == "forall" and fact.args[0].op == "or"):
+        said, k = fact.args[0].args[-1], fact.args[1]
+        if said.op == "<=" and said.args[0].op == "log" and k.type.kind == "integer":
+            total = make("<=", *(make("sum", side, k, low, high) for side in said.args))
+            draft.have(total, lambda g: by(g, "termwise", [by_the_facts, evident]))
+    is_summed = any(fact.op == "<=" and fact not in goal.facts for fact in draft.goal.facts)
+    draft.keep(lambda fact: fact.op != "forall" if is_summed else fact in goal.facts)
+    return draft.close(first(by_logarithms, prove))
 
 
 def _in_normal_form(goal: Goal) -> Proof | None:
@@ -116,15 +134,14 @@ def chernoff(goal: Goal) -> Proof | None:
     parts = subtrees(goal.claim, *goal.facts)
     if len(chances) != 1 or goal.claim.op not in ("<=", ">=") or not any(map(_grows, parts)):
         return None
-    at, mark, chance, event = context_of(goal), symbol("`"), chances[0], chances[0].args[0]
-    line = at.line(replace(excess(goal.claim), chance, mark), mark, lambda e: mark.name in e.free)
-    if not line or not at.sign(line[0]):
+    chance, event = chances[0], chances[0].args[0]
+    (side, room), own = bound_on(goal, chance), indicator(event)
+    if not side:
         return None
-    room, own = -line[1] / line[0], indicator(event)
-    if at.sign(line[0]) > 0:
+    if side > 0:
         event, room, own, chance = negation(event), 1 - room, 1 - own, 1 - chance
     sides = _sides(event)
-    level = at.simplified(log(at.simplified(room) / max(len(sides), 1)))
+    level = simplified(goal, log(simplified(goal, room) / max(len(sides), 1)))
     draft, tails = Draft(goal), []
     for w in sides:
         if not (tail := _tail(draft, w, level)):
@@ -148,6 +165,15 @@ def chernoff(goal: Goal) -> Proof | None:
         if tails
         else None
     )
+
+
+def bound_on(goal: Goal, average: Expr) -> tuple[int, Expr]:
+    """What the claim says of a mean: 1 and a lower bound, -1 and an upper one, or 0."""
+    at, mark = context_of(goal), symbol("`")
+    if goal.claim.op not in ("<=", ">="):
+        return 0, ZERO
+    line = at.line(replace(excess(goal.claim), average, mark), mark, lambda e: mark.name in e.free)
+    return (side, -line[1] / line[0]) if line and (side := at.sign(line[0])) else (0, ZERO)
 
 
 def _grows(part: Expr) -> bool:
@@ -175,33 +201,45 @@ def _tail(draft: Draft, w: Expr, level: Expr) -> Lemma | None:
         for _, bound in cumulants(goal, w):
             for s in dict.fromkeys(_minimisers(goal, bound.value, level)):
                 value = substitute(bound.value, {S.name: s})
-                needed = [_simplified(goal, value - level) <= 0, s >= 0]
+                needed = [simplified(goal, value - level) <= 0, s >= 0]
                 if all(plausible(goal, fact) for fact in needed) and all(map(has, needed)):
-                    return theorem(
-                        "Chernoff", w, level, s, last=partial(_below, value, bound.lemmas(s))
-                    )
+                    return theorem("Chernoff", w, level, s, last=partial(below, bound, w, s))
     return None
 
 
-def _below(value: Expr, lemmas: list[Lemma], goal: Goal) -> Proof | None:
+def below(bound: Cumulants, w: Expr, s: Expr, goal: Goal) -> Proof | None:
+    """The claim that log(E(exp(s*w))) is at most some level, to which the bound at s is known to lead."""
     logarithm, draft = goal.claim.args[0], Draft(goal)
 
     def numbers(plain: Goal) -> Proof | None:
         return by_numbers(plain, first(linearly, by_logarithms, prove))
 
-    if draft.have(logarithm <= value, lambda g: adding(g, lemmas, lambda h: settle(h, numbers))):
-        return forget(draft, logarithm).close(lambda g: settle(g, numbers))
+    def at(rate: Expr) -> Prover:
+        return lambda own: adding(own, bound.lemmas(rate), lambda last: settle(last, numbers))
+
+    def for_any_rate(own: Goal) -> Proof | None:
+        return at([*own.symbols.values()][-1])(own)
+
+    wanted = logarithm <= substitute(bound.value, {S.name: s})
+    if any(part.over for part, _ in bound.parts) and s.args:  # A long s would stand in each term.
+        t = goal.introducing("s", REAL)[1]
+        every = make("forall", substitute(log(mean(exp(S * w))) <= bound.value, {S.name: t}), t)
+        if draft.have(every, lambda own: by(own, "split", for_any_rate)):
+            draft.step("use", instances=[[every, s]])
+            draft.keep(lambda fact: fact != every)
+    if wanted in draft.goal.facts or draft.have(wanted, at(s)):
+        return forget(draft, logarithm).close(lambda rest: settle(rest, numbers))
     return None
 
 
-def _simplified(goal: Goal, expr: Expr) -> Expr:
+def simplified(goal: Goal, expr: Expr) -> Expr:
     algebra = Algebra([*context_of(goal).facts, *defined(expr)], [expr])
     return algebra.tree(algebra(expr))
 
 
 def _minimisers(goal: Goal, value: Expr, level: Expr) -> Iterator[Expr]:
     """Where the slope is 0; Bernstein's choice; and those that the claimed bound suggests."""
-    value = _simplified(goal, value)
+    value = simplified(goal, as_given(goal, value, ("=", "<=")))
     fixed = [part for part in subtrees(value, inside=False) if part.operator.binds]
     marks = {part: symbol(f"`{i}") for i, part in enumerate([*fixed, *outer_means(value)])}
     for part, mark in marks.items():
@@ -227,4 +265,4 @@ def _minimisers(goal: Goal, value: Expr, level: Expr) -> Iterator[Expr]:
     ][:4]
     for s in found:
         with suppress(ValueError):
-            yield _simplified(goal, s)
+            yield simplified(goal, s)

@@ -4,11 +4,12 @@ With unknowns in its tables, a statement is one about numbers. Named laws are av
 checker's own table.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
+from typing import Literal, NamedTuple
 
 from flint import fmpq
 
@@ -19,11 +20,12 @@ from .._checker.expectations import means
 from .._checker.finite import Block, Finite, value_type
 from .._checker.means import has_means
 from .._checker.variables import Model
+from .._expr.arithmetic import ONE
 from .._expr.evaluator import Evaluator
 from .._expr.logic import conjuncts, is_comparison
 from .._expr.reader import wanted_whole
 from .._expr.statement import Statement
-from .._expr.tree import INTEGER, Expr, fresh, make, number, substitute, symbol
+from .._expr.tree import INTEGER, REAL, Expr, fresh, make, number, substitute, subtrees, symbol
 from .._numbers.reals import Unevaluable
 from .._numbers.refine import refine
 from .candidates import SEARCHES, Candidate, Findings, search, written_value
@@ -43,52 +45,76 @@ class Reduced:
     blocks: list[Block]
 
 
+class Shape(NamedTuple):
+    sizes: dict[str, Expr]
+    rows: int  # of each table
+    # The terms of a sequence may grow with the index, values may come with their negatives, or
+    # three variables may be independent only in pairs.
+    kind: Literal["plain", "growing", "symmetric", "pairwise"] = "plain"
+
+
 @search
 def laws(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
     if statement.goal.op == "big_o" or not any(x.type.random for x in statement.symbols.values()):
         return
+
+    def attempt(shape: Shape) -> list[Candidate]:
+        try:
+            reduced = _reduced(statement, shape)
+            found = islice(_values(reduced, findings, level), 1)
+            return [_candidate(statement, reduced, values) for values in found]
+        except (ValueError, Inconclusive) as error:
+            findings.skipped = findings.skipped or str(error)
+            return []
+
     tried = 0
-    for sizes, rows, varying in _shapes(statement, level):
+    for shape in _shapes(statement, level):
         start = findings.inside
-
-        def attempt(sizes=sizes, rows=rows, varying=varying) -> list[Candidate]:
-            try:
-                reduced = _reduced(statement, sizes, rows, varying)
-                found = islice(_values(reduced, findings, level), 1)
-                return [_candidate(statement, reduced, values) for values in found]
-            except (ValueError, Inconclusive) as error:
-                findings.skipped = findings.skipped or str(error)
-                return []
-
-        yield from within(_WORK[level] * 3, attempt) or ()
+        yield from within(_WORK[level] * 3, partial(attempt, shape)) or ()
         tried += findings.inside > start
         if tried >= (1, 4, 30)[level]:
             break
     if findings.held:
         findings.skipped = ""
-    if len(Model(statement.declared).laws) < sum(x.type.random for x in statement.symbols.values()):
+    if _open(statement):
         findings.remarks.append("Only laws on a few points were tried.")
 
 
-def _shapes(statement: Statement, level: int) -> Iterator[tuple[dict[str, Expr], int, bool]]:
-    """Sizes, the number of rows of a table, and whether a sequence's law moves with the index."""
-    model, symbols = Model(statement.declared), statement.symbols
-    open_ = [x for x in symbols.values() if x.type.random and x not in model.laws]
-    open_ = [x for x in open_ if x.name not in statement.recurrences]
+def _open(statement: Statement) -> list[Expr]:
+    """The variables that need a table."""
+    named, symbols = Model(statement.declared).laws, statement.symbols.values()
+    random = (x for x in symbols if x.type.random and x.name not in statement.recurrences)
+    return [x for x in random if x not in named]
+
+
+def _shapes(statement: Statement, level: int) -> Iterator[Shape]:
+    """The smallest first. With named laws alone, a length may stay a symbol."""
+    open_, symbols = _open(statement), statement.symbols
     wanted = wanted_whole(statement.goal, *statement.assumed, *symbols.values())
     whole = [name for name in symbols if name in wanted and not symbols[name].type.random]
     if whole and not open_ and not any((x.type.entry or x.type).shape for x in symbols.values()):
-        yield {}, 0, False
-    moving = [False, True] if any(x.type.entry and x not in model.iid for x in open_) else [False]
+        yield Shape({}, 0)
+    tables = [Shape({}, rows) for rows in (range(2, 5 + level // 2) if open_ else [0])]
+    if any(x.type.entry and x not in Model(statement.declared).iid for x in open_):
+        tables += [table._replace(kind="growing") for table in tables]
+    if sum(fact.op == "independent" for fact in statement.assumed) >= len(open_) == 3:
+        tables.append(Shape({}, 4, "pairwise"))
+    if open_ and any(
+        p.op == "forall" and p.args[1].type != INTEGER for p in subtrees(*statement.assumed)
+    ):
+        tables = [Shape({}, rows, "symmetric") for rows in (2, 3)] + tables[:1]
     lengths = [2, 1, 3] + [4, 0, 6] * (level == 2) + [12, 40] * (level == 2 and not open_)
     choices = islice(product(range(len(lengths)), repeat=len(whole)), 300)
-    shapes = product(choices, range(2, 5 + level // 2) if open_ else [0], moving)
-    for choice, rows, varying in sorted(shapes, key=lambda s: sum(s[0]) + 0.9 * s[1] + s[2]):
+
+    def rank(choice: tuple[Sequence[int], Shape]) -> float:
+        return sum(choice[0]) + 0.9 * choice[1].rows + (choice[1].kind == "growing")
+
+    for choice, table in sorted(product(choices, tables), key=rank):
         sizes = {name: number(lengths[i]) for name, i in zip(whole, choice, strict=True)}
         own = [f for f in statement.hypotheses if f.free <= sizes.keys() and is_comparison(f)]
         with suppress(InputError, Inconclusive):
             if all(Evaluator({})(substitute(fact, sizes)) for fact in own):
-                yield sizes, rows, varying
+                yield table._replace(sizes=sizes)
 
 
 def _partition(statement: Statement, names: list[str]) -> list[list[str]]:
@@ -111,28 +137,48 @@ def _partition(statement: Statement, names: list[str]) -> list[list[str]]:
     return groups
 
 
-def _reduced(statement: Statement, sizes: dict[str, Expr], rows: int, varying: bool) -> Reduced:
-    given = {n: x for n, x in statement.symbols.items() if n not in sizes}
-    model = Model(statement.declared)
-    symbols = {
-        n: symbol(n, value_type(statement, x, sizes)) for n, x in given.items() if not x.type.random
-    }
-    values = {**sizes, **symbols}
-    names = [n for n, x in given.items() if x.type.random and x not in model.laws]
+def _tables(statement: Statement, shape: Shape, symbols: dict[str, Expr]) -> Iterator[Block]:
+    """Their unknowns are added to the symbols."""
 
-    def unknown(stem: str, like: Expr | None = None) -> Expr:
-        type = value_type(statement, like, sizes) if like else symbol(stem).type
-        name = fresh(stem, [*symbols, *statement.symbols])
-        symbols[name] = x = symbol(name, type.entry or type)
+    def unknown(name: str = "") -> Expr:
+        type = value_type(statement, statement.symbols[name], shape.sizes) if name else REAL
+        x = symbol(fresh("x" if name else "w", [*symbols, *statement.symbols]), type.entry or type)
+        symbols[x.name] = x
+        return x
+
+    def entry(name: str, value: Expr) -> Expr:
         t = symbol(fresh("t", [*statement.symbols, *symbols]), INTEGER)
-        return make("lambda", t * x if varying else x, t) if type.entry else x
+        if value_type(statement, statement.symbols[name], shape.sizes).entry:
+            return make("lambda", t * value if shape.kind == "growing" else value, t)
+        return value
 
-    blocks = []
-    for group in _partition(statement, [n for n in names if n not in statement.recurrences]):
-        weights = [unknown("w") for _ in range(rows - 1)]
-        weights.append(1 - make("add", *weights))
-        table = [(w, *(unknown("x", given[name]) for name in group)) for w in weights]
-        blocks.append(Block(tuple(group), tuple(table)))
+    names = [x.name for x in _open(statement)]
+    for group in [names] if shape.kind == "pairwise" else _partition(statement, names):
+        if shape.kind == "pairwise":  # The third tells whether the first two coins agree.
+            faces = [(unknown(name), unknown(name)) for name in group]
+            weights = [ONE / 4] * 4
+            rows = [
+                [f[k] for f, k in zip(faces, (i, j, i ^ j), strict=True)]
+                for i in (0, 1)
+                for j in (0, 1)
+            ]
+        elif shape.kind == "symmetric":
+            w, row = unknown() if shape.rows > 2 else ONE / 2, list(map(unknown, group))
+            weights, rows = [w, w, 1 - 2 * w], [[k * x for x in row] for k in (1, -1, 0)]
+        else:
+            weights = [unknown() for _ in range(shape.rows - 1)]
+            weights.append(1 - make("add", *weights))
+            rows = [list(map(unknown, group)) for _ in weights]
+        table = ((w, *map(entry, group, row)) for w, row in zip(weights, rows, strict=True))
+        yield Block(tuple(group), tuple(islice(table, shape.rows)))
+
+
+def _reduced(statement: Statement, shape: Shape) -> Reduced:
+    sizes = shape.sizes
+    fixed = (x for x in statement.symbols.values() if not (x.type.random or x.name in sizes))
+    symbols = {x.name: symbol(x.name, value_type(statement, x, sizes)) for x in fixed}
+    values = {**sizes, **symbols}
+    blocks = list(_tables(statement, shape, symbols))
     finite = Finite(statement, values, blocks)
     facts = [row[0] > 0 for block in blocks for row in block.rows]
     known = [substitute(f, values) for f in statement.hypotheses if f.free <= values.keys()]
@@ -156,7 +202,9 @@ def _values(reduced: Reduced, findings: Findings, level: int) -> Iterator[dict[s
     if all(x.type.is_scalar for x in statement.symbols.values()):
         facts = [each for fact in statement.hypotheses for each in probed(fact)]
         symbols = free_symbols(*statement.symbols.values())
-        weights = {row[0].name: len(b.rows) for b in reduced.blocks for row in b.rows[:-1]}
+        weights = {
+            row[0].name: len(b.rows) for b in reduced.blocks for row in b.rows[:-1] if row[0].name
+        }
         for domain in (whole := domains(symbols, facts)[:2]):
             climb = Climb(domain, statement.goal, findings, weights)
             point = within(_WORK[level] / len(whole), partial(climb.run, *_STEPS[level]))
@@ -173,7 +221,9 @@ def _values(reduced: Reduced, findings: Findings, level: int) -> Iterator[dict[s
 
 def _short(value: Expr) -> Expr:
     with suppress(Inconclusive):
-        if isinstance(exact := refine(lambda: Evaluator({})(value), 30), fmpq):
+        if value.type.is_scalar and isinstance(
+            exact := refine(lambda: Evaluator({})(value), 30), fmpq
+        ):
             return number(exact)
     return value
 
@@ -186,7 +236,7 @@ def _candidate(statement: Statement, reduced: Reduced, values: dict[str, Expr]) 
     for block in reduced.blocks:
         merged: dict[tuple[str, ...], Expr] = {}
         for row in block.rows:
-            weight, *rest = (substitute(entry, values) for entry in row)
+            weight, *rest = (_short(substitute(entry, values)) for entry in row)
             key = tuple(map(written_value, rest))
             merged[key] = weight + merged.get(key, 0)
         rows = [(str(weight), *key) for key, weight in merged.items()]
