@@ -19,6 +19,7 @@ from .._expr.logic import SIGNS, gap, is_comparison, negation
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, subtrees
 from .._search.matrices import fails_at_a_glance
+from .drafts import capped
 from .prover import (
     ALGEBRAIC,
     DIRECT,
@@ -31,6 +32,7 @@ from .prover import (
     is_repeated,
     prove,
     tactic,
+    unrestricted,
     up_to,
     view,
 )
@@ -49,7 +51,13 @@ def as_scalars(goal: Goal) -> Proof | None:
     if proof := evident(goal):
         return proof
     ways = (False, True) if parts_of(goal, "norm", "fro") else (True,)
-    return next(filter(None, (by(goal, "numbers", _connected, lengths=way) for way in ways)), None)
+    for way in ways:
+        # The matrices' part of the proof is not sought again for the sake of avoiding a procedure.
+        for procedures, work in (False, 10_000), (True, 60_000):
+            with unrestricted(procedures):
+                if proof := by(goal, "numbers", capped(work, _connected), lengths=way):
+                    return proof
+    return None
 
 
 def _connected(goal: Goal) -> Proof | None:

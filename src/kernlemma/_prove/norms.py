@@ -24,7 +24,7 @@ from .matrices import (
     with_premises,
 )
 from .norm_bounds import Bound, Bounds, joined
-from .prover import DIRECT, Settled, by, evident, having, prove, tactic, up_to, view
+from .prover import DIRECT, Settled, by, evident, first, having, prove, tactic, up_to, view
 
 
 def is_scalar_inequality(goal: Goal) -> bool:
@@ -33,7 +33,7 @@ def is_scalar_inequality(goal: Goal) -> bool:
 
 def _squared(algebra: Algebra, relation: Expr) -> Expr | None:
     if relation.op in (*INEQUALITIES, "=") and is_comparison(relation):
-        low, high = relation.args[:: -1 if relation.op[0] == ">" else 1]
+        low, high = _sides(relation)
         if has_lengths(algebra, gap(relation)) and not has_lengths(algebra, high**2 - low**2):
             return make(relation.op.replace(">", "<"), low**2, high**2)
     return None
@@ -72,17 +72,17 @@ def _as_a_square(algebra: Algebra, form: Expr) -> tuple[Expr, Expr] | None:
 def squared_facts(goal: Goal) -> Proof | None:
     if not is_about_matrices(goal):
         return None
-    algebra = view(goal)
-    found = [
-        square
-        for fact in algebra.literals
-        if (square := _squared(algebra, fact)) and not algebra.holds(square)
-        if fact.op == "="
-        or algebra.holds(
-            square.args[0].args[0] >= 0 if square.args[0].args else square.args[0] >= 0
-        )
-    ]
-    return having(goal, found, up_to(DIRECT + 9), as_scalars) if found else None
+    algebra, found = view(goal), []
+    for fact in algebra.literals:
+        if (square := _squared(algebra, fact)) and not algebra.holds(square):
+            for low, high in [_sides(fact), _sides(fact)[::-1]][: 1 + (fact.op == "=")]:
+                found += [["powers increase", low, high, 2 * ONE]] * algebra.holds(low >= 0)
+    return by(goal, "theorem", up_to(DIRECT + 9), instances=found) if found else None
+
+
+def _sides(relation: Expr) -> Sequence[Expr]:
+    """The smaller one first."""
+    return relation.args[:: -1 if relation.op[0] == ">" else 1]
 
 
 @tactic(DIRECT + 6, 150_000, nesting=2)
@@ -92,7 +92,7 @@ def squared_claim(goal: Goal) -> Proof | None:
         return None
     algebra, claim = view(goal), goal.claim
     top, bottom = algebra(gap(claim))
-    low, high = claim.args[:: -1 if claim.op[0] == ">" else 1]
+    low, high = _sides(claim)
     below = algebra.evidence.of(bottom) - ZERO
     if low.op == "abs" and claim.op in INEQUALITIES and not has_lengths(algebra, high):
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
@@ -101,7 +101,9 @@ def squared_claim(goal: Goal) -> Proof | None:
         lemmas = [make(claim.op.replace(">", "<"), *pair) for pair in pairs]
         return having(goal, lemmas, as_scalars)
     elif square := _squared(algebra, claim):
-        lemmas = [square]
+        increasing = [["powers increase", high, low, 2 * ONE]]
+        rooted = first(lambda g: by(g, "theorem", evident, instances=increasing), as_scalars)
+        return having(goal, [square], rooted, up_to(DIRECT + 9))
     elif has_matrices(algebra.tree(bottom)) and len(below) == 1:
         lemmas = [make(claim.op, algebra.tree(top * min(below)), 0)]
     else:

@@ -133,7 +133,7 @@ def prove(goal: Goal, rank: int = LAST) -> Proof | None:
     rank = min(rank, outer)
     if key in search.proofs:
         return search.proofs[key]
-    failed = search.failures.get(key, (-1, 0))
+    failed = search.failures.get((key, search.procedures), (-1, 0))
     circular = any(key == other for _, other in search.under_way)
     if circular or depth > _DEEPEST or (failed[0] >= rank and failed[1] <= depth):
         return None
@@ -150,7 +150,7 @@ def prove(goal: Goal, rank: int = LAST) -> Proof | None:
                     break
     finally:
         search.ceiling = outer
-    search.failures[key] = rank, depth
+    search.failures[key, search.procedures] = rank, depth
     return None
 
 
