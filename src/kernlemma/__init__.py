@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from ._decide.api import identity as identity
     from ._decide.rates import rate as rate
     from ._ledger.claim import claim as claim
-    from ._measure.agrees import agrees as agrees
+    from ._code.agrees import agrees as agrees
     from ._measure.kernel import kernel as kernel
-    from ._measure.precision import precision as precision
+    from ._code.precision import precision as precision
     from ._measure.properties import for_all as for_all
     from ._measure.sampling import expectation as expectation
     from ._measure.sampling import probability as probability
@@ -62,8 +62,8 @@ _HOMES = {
     "solve": "_solvers.solve",
     "reproduce": "_paper.reproduce",
     "kernel": "_measure.kernel",
-    "agrees": "_measure.agrees",
-    "precision": "_measure.precision",
+    "agrees": "_code.agrees",
+    "precision": "_code.precision",
 }
 __all__ = sorted(_HOMES)
 

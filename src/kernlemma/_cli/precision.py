@@ -38,8 +38,8 @@ def precision(
 ) -> None:
     """Find how many digits are right, and how many to work with."""
     from .._base.files import reserving
-    from .._measure.precision import precision as in_one_format
-    from .._measure.precision import prepare, study
+    from .._code.precision import precision as in_one_format
+    from .._code.precision import prepare, study
     from .._reports import precision as reports
     from .._reports.figures import require_figure_path
 

@@ -13,7 +13,7 @@ from . import terminal
 from .terminal import fields, grid
 
 if TYPE_CHECKING:
-    from .._measure.precision.findings import Culprit, Rewriting, Row, Study, Worst
+    from .._code.precision.findings import Culprit, Rewriting, Row, Study, Worst
 
 _BASES = {
     "enclosure": "an Arb enclosure",
@@ -93,7 +93,7 @@ def save_heat_map(study: "Study", path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    from .._measure.precision.findings import double_precision
+    from .._code.precision.findings import double_precision
 
     def along(name: str) -> Callable[["Row"], str]:
         return lambda row: row.point.get(name, "")

@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, special
 
 import kernlemma as kl
-from kernlemma._measure import agrees as module
+from kernlemma._code import agrees as module
 
 
 @pytest.fixture(autouse=True)

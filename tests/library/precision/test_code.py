@@ -36,7 +36,7 @@ def test_too_much_work_is_refused_before_any_of_it_is_done(monkeypatch):
         gram = np.exp(-((x[:, None] - x) ** 2)) + np.eye(len(x))
         return np.linalg.solve(gram, x)
 
-    monkeypatch.setattr("kernlemma._measure.tracing.operations.measured", None)
+    monkeypatch.setattr("kernlemma._code.tracing.operations.measured", None)
     with pytest.raises(kl.InputError, match=r"np.linalg.solve.*limit of 5,000,000"):
         study(posterior, x=rng.normal(size=400))
 

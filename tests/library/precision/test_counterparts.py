@@ -12,7 +12,7 @@ from scipy import integrate, linalg, signal, special, stats
 from scipy.spatial import distance
 
 import kernlemma as kl
-from kernlemma._measure.tracing.balls import ELEMENTWISE
+from kernlemma._code.tracing.balls import ELEMENTWISE
 
 rng = np.random.default_rng(0)
 INPUTS = {

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import kernlemma as kl
-from kernlemma._measure.precision import bounds, worst
-from kernlemma._measure.precision.box import read_box
-from kernlemma._measure.precision.formats import FORMATS
-from kernlemma._measure.precision.program import Program
+from kernlemma._code.precision import bounds, worst
+from kernlemma._code.precision.box import read_box
+from kernlemma._code.precision.formats import FORMATS
+from kernlemma._code.precision.program import Program
 
 
 @pytest.fixture(autouse=True)
