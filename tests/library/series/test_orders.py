@@ -53,7 +53,7 @@ BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
         ("sqrt(n) - n <=", "1", None, N),
         ("sqrt(n) - n >=", "n", "1", N),
     ],
-)  # fmt: skip
+)
 def test_a_bound_is_proved_and_a_smaller_one_refuted(left, true, false, text):
     assert check(f"{left} O({true})", text).verdict == "proved"
     assert false is None or check(f"{left} O({false})", text).verdict == "refuted"
@@ -139,7 +139,7 @@ def changed(certificate, change):
         ("E(n*X^2) = O(1)", f"X ~ normal(0, 1) {N}", [{"assume": ["X = 0"]}]),
         ("limit(abs(x)/x, x, 0) = 1", "", [{"statement": "limit(abs(x)/x, x, 0, right) = 1"}, {"statement": "limit(abs(x)/x, x, 0) >= -1"}]),
     ],
-)  # fmt: skip
+)
 def test_a_changed_certificate_is_rejected(statement, text, changes):
     certificate = check(statement, text).certificate
     replay(certificate)
