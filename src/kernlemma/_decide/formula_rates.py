@@ -128,9 +128,10 @@ def _of_the_bound(statement: Statement, search: Search, attained: bool, law: Law
         outcome = replace(outcome, proof=search.proof(sharp=True))
     elif attained:
         assert isinstance(statement.error, Expr)
+        assert statement.bound is not None
         reverse = _search(statement, statement.bound, statement.error)
         found = reverse.refutation(slack)
-        return found and _not_attained(_refuted(statement, reverse, found))
+        return _not_attained(_refuted(statement, reverse, found)) if found else None
     ending = {True: ", and the bound is attained", False: "; the bound is not sharp", None: ""}
     result = replace(concluded(search, outcome), sharp=sharp)
     return _headed(result, law, f"error/bound stays bounded{ending[sharp]}.")

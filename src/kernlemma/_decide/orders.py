@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from flint import arb, fmpq
@@ -150,7 +151,7 @@ def _ratios(ratio: Expr, t: Expr, led: Expr | None) -> dict[str, str]:
     name, side = (led.args[0], -1) if led and led.args else (led or t, 1)
     for step in (1, 2, 10, 100, 1000):
         with suppress(Inconclusive, InputError, ZeroDivisionError):
-            sizes = {k: refine(lambda k=k: size(k), 8000) for k in (step, 2 * step, 3 * step)}
+            sizes = {k: refine(partial(size, k), 8000) for k in (step, 2 * step, 3 * step)}
             if all(1.1 * a < b < arb(10) ** 10**6 for a, b in pairwise(sizes.values())):
                 return {
                     f"at {name} = 1e{side * k}": value.str(3, radius=False)

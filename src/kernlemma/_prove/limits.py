@@ -1,24 +1,29 @@
 """Tactics that hand a limit to the `series` procedure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from .._base.budget import within
 from .._base.errors import Inconclusive
 from .._checker.goal import RULES, Goal, Proof, Rule
+from .._checker.recursion import recurrences_among
 from .._checker.replay import FAILURES
-from .._expr.arithmetic import INFINITY, infinite
+from .._expr.arithmetic import INFINITY, ZERO, infinite
+from .._expr.conditions import defined
 from .._expr.logic import conjuncts, negation
 from .._expr.statement import Statement
-from .._expr.tree import INTEGER, Expr, make, substitute, subtrees
+from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees
 from .._procedures.series import limit
 from .._procedures.series.regimes import Split
-from .._search.paths import peaks
+from .._search.paths import peaks, solutions
 from .._search.readable import readable
-from .prover import ALGEBRAIC, DIRECT, Settled, by, prove, tactic, up_to
+from .entries import has_sequences
+from .majorants import bounded, majorant
+from .prover import ALGEBRAIC, DIRECT, Settled, by, ceiling, prove, tactic, up_to
 
-_WORK_FOR_A_SIGN = 30_000
+_WORK_FOR_A_SIGN, _WORK_FOR_A_SQUEEZE = 30_000, 200_000
 ABOUT_LIMITS = ("limit", "has_limit", "tends_to_oo")
 
 
@@ -62,7 +67,47 @@ def limits(goal: Goal) -> Proof | None:
                 if (granted := given(RULES["series"], goal, **step)) is not None:
                     steps = [*[_sign] * len(granted), prove]
                     raise Settled(by(goal, "series", steps, given=granted, **step))
+            if proof := within(_WORK_FOR_A_SQUEEZE, partial(_squeezed, goal, taken)):
+                return proof
     return None
+
+
+@tactic(2, 600_000, nesting=6)
+def limits_before_their_values(goal: Goal) -> Proof | None:
+    """One step then serves both the claim that a limit exists and the claim about it."""
+    both = goal.claim.op == "and" and any(part.op == "has_limit" for part in goal.claim.args)
+    return limits(goal) if both and ceiling() > DIRECT + 2 else None
+
+
+def _squeezed(goal: Goal, taken: Expr) -> Proof | None:
+    """A sequence with entries in it, by its closed form or by a majorant."""
+    body, x, point, _ = taken.args
+    t = goal.introducing("t", INTEGER)[1]
+    term = replace(body, make("floor", x), t)
+    if point != INFINITY or x.name in term.free - {t.name} or not has_sequences(term):
+        return None
+    rules = recurrences_among(list(map(_as_declared, goal.facts)))
+    form = substitute(term, solutions(rules, goal.symbols))
+    if equal := not has_sequences(form):
+        value = readable(limit(form, t, INFINITY, 0, lambda f: follows(goal.asking(f))))
+        bound, start = form - value, max(rule.first for rule in rules) - 1
+    else:
+        value, bound, start = ZERO, majorant(form, goal.facts), 1
+    start = max(start, int(bool(set(defined(term)) - {t >= 0})))
+    close = partial(bounded, error=term - value, larger=bound, equal=equal)
+    steps = [prove, close, prove]
+    return by(goal, "squeeze", steps, limit=taken, value=value, bound=bound, start=start)
+
+
+def _as_declared(fact: Expr) -> Expr:
+    """A recurrence's fact, whose sides and alternatives may have been reordered."""
+    if fact.op == "forall":
+        return make("forall", _as_declared(fact.args[0]), fact.args[1])
+    if fact.op == "or":
+        return make("or", *sorted(map(_as_declared, fact.args), key=lambda part: part.op == "="))
+    if fact.op == ">" or (fact.op == "=" and fact.args[0].op != "index"):
+        return make(fact.op.replace(">", "<"), *fact.args[::-1])
+    return fact
 
 
 def _is_settled(goal: Goal, taken: Expr) -> bool:
@@ -71,20 +116,20 @@ def _is_settled(goal: Goal, taken: Expr) -> bool:
     return any(fact in signs for fact in goal.facts)
 
 
-def _steps(goal: Goal, taken: Expr) -> Iterator[dict[str, object]]:
+def _steps(goal: Goal, taken: Expr) -> Iterator[Mapping[str, object]]:
     """First the value that the claim gives, which the procedure's own algebra can then compare."""
     for claim in conjuncts(goal.claim):
         if claim.op == "=" and taken in claim.args:
             yield from ({"value": str(side)} for side in claim.args if taken not in subtrees(side))
     body, x, point, side = taken.args
     with suppress(Inconclusive):
-        value = limit(body, x, point, int(side.value), lambda f: follows(goal.asking(f)))
+        value = limit(body, x, point, int(side.value or 0), lambda f: follows(goal.asking(f)))
         if value != -INFINITY:
             yield {"value": str(readable(value))}
     yield {}
     # Where the body oscillates, its peaks and zeros may tend to different values.
     t = goal.introducing("t", INTEGER)[1]
-    start = infinite(point) * t if infinite(point) else point + (int(side.value) or 1) / t
+    start = infinite(point) * t if infinite(point) else point + (int(side.value or 0) or 1) / t
     with suppress(Inconclusive, Split):
         speeds = islice(peaks([substitute(body, {x.name: start})], t), 4)
         if along := [str(substitute(start, {t.name: speed})) for speed in speeds]:

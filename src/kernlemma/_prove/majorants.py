@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from .._checker.algebra import Algebra
-from .._checker.goal import RULES, Goal
+from .._checker.goal import RULES, Goal, Proof
 from .._checker.means import has_means
 from .._checker.replay import FAILURES
 from .._expr.arithmetic import ONE, ZERO, infinite
-from .._expr.logic import is_comparison
+from .._expr.logic import conjuncts, is_comparison
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, replace, substitute, subtrees
 from .._search.paths import solutions
 from .entries import entries_in, is_quantified, opened_up
+from .prover import Prover, by, evident, first, having, prove
 
 
 def equals(error: Expr, statement: Statement, goal: Goal) -> Iterator[Expr]:
     """With recurrences solved and geometric sums added up; and its normal form."""
-    solved = closed = substitute(error, solutions(statement))
+    solved = closed = substitute(
+        error, solutions(statement.recurrences.values(), statement.symbols)
+    )
     for part in subtrees(solved, inside=False):
         if part.op == "sum" and (value := _geometric(goal, *part.args)) is not None:
             closed = replace(closed, part, value)
@@ -52,6 +56,20 @@ def _geometric(goal: Goal, term: Expr, k: Expr, low: Expr, high: Expr) -> Expr |
             past = ZERO if infinite(high) else substitute(term, {k.name: high + 1})
             return (substitute(term, {k.name: low}) - past) / (1 - ratio)
     return None
+
+
+def bounded(
+    goal: Goal, error: Expr, larger: Expr, equal: bool, how: Prover = prove
+) -> Proof | None:
+    """A claim that ends in |error| <= |larger|, from their equality or from a bound on each side."""
+    if parts := conjuncts(goal.claim)[1:]:
+        last = partial(bounded, error=error, larger=larger, equal=equal, how=how)
+        return by(goal, "split", [*[prove] * len(parts), last])
+    if equal:
+        inside = goal.claim.args[0].args[0]  # the error, as the rule has written it
+        return by(goal, "rewrite", [how, prove], old=inside, new=larger, facts=False)
+    by_sign = first(evident, lambda known: by(known, "cases", on=error >= 0))
+    return having(goal, [error <= larger, -larger <= error], by_sign, how)
 
 
 def majorant(tree: Expr, facts: Sequence[Expr]) -> Expr:
@@ -106,5 +124,5 @@ def _known_size(part: Expr, facts: Sequence[Expr]) -> Expr | None:
             above += [large] * (small == part and not entries_in(large))
             below += [small] * (large == part and not entries_in(small))
     if above and (below or part.op != "index"):
-        return make("add", *(_absolute(end) for end in (above[0], *below[:1])))
+        return make("add", *(_absolute(end) for end in (above[-1], *below[-1:])))
     return None

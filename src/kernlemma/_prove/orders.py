@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice, repeat
 
 from .._base.budget import within
@@ -12,7 +12,7 @@ from .._checker.goal import OPENINGS, Goal, Proof
 from .._checker.orders import near
 from .._checker.replay import FAILURES
 from .._expr.arithmetic import ONE
-from .._expr.logic import FALSE, TRUE, conjuncts
+from .._expr.logic import FALSE, TRUE
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, subtrees
 from .._procedures.series.expansion import explore
@@ -22,9 +22,9 @@ from .._procedures.series.rules import order_of
 from .._search.candidates import written_value
 from .._search.paths import Path, along_edges, simpler, solutions, through
 from .limits import follows, given
-from .majorants import equals, majorant
+from .majorants import bounded, equals, majorant
 from .posynomials import by_means
-from .prover import Prover, by, evident, first, having, opened, prove, searching
+from .prover import Prover, by, opened, prove, searching
 
 _MOST_SUSPECTS = 12  # regimes in which the order may fail
 _MOST_PATHS, _MOST_SIMPLER = 200, 24
@@ -84,9 +84,11 @@ class Search:
         regimes = explore(self.order.regimes(), self.holds, lambda at: at.truth(facts))
         empty = within(_WORK_FOR_A_PATH, lambda: all(found is False for _, found in regimes))
         if empty or (self.fixed.facts and follows(self.fixed.asking(FALSE))):
-            raise InputError(
-                "no point near the limit meets the facts and gives each side a real value"
-            )
+            problem = "no point near the limit meets the facts and gives each side a real value"
+            named = make("and", *(f for f in self.statement.assumed if f in self.order.facts)).free
+            for name in sorted(named - self.order.moving.keys())[:1]:
+                problem += f": {name} is fixed, unless it has a --limit or is --uniform"
+            raise InputError(problem)
 
     def _survey(self, order: Order, found: list[tuple[Regime, Finding | Inconclusive]]) -> bool:
         suspects, patience = 0, None
@@ -101,13 +103,17 @@ class Search:
 
     def _other_ways(self) -> Iterator[Callable[[], Outcome]]:
         """Change or bound the error; keep a symbol inside the coefficients; guess the constant."""
+
+        def proving(attempt: Callable[..., Proof | None], *args: object) -> Callable[[], Outcome]:
+            return lambda: Outcome(attempt(*args))
+
         error, goal = self.order.error, near(self.statement, _WITHIN, TRUE)
-        for form in within(_WORK_FOR_A_PATH, lambda: [*equals(error, self.statement, goal)]) or ():
-            yield lambda form=form: self._by_expansion(form)[0]
+        forms = within(_WORK_FOR_A_PATH, lambda: [*equals(error, self.statement, goal)]) or []
+        yield from (partial(self._as, form) for form in forms)
         if any(part.op in ("sum", "integral", "index") for part in subtrees(error)):
-            yield lambda: Outcome(self._below(majorant(error, goal.facts), equal=False))
+            yield proving(self._below, majorant(error, goal.facts), False)
         for name in self.order.limits if len(self.order.moving) > 1 else ():
-            yield lambda name=name: Outcome(self.proof(held=[name]))
+            yield proving(partial(self.proof, held=[name]))
         free = self.fixed.symbols.keys() - self.order.moving.keys()
         parts = subtrees(error, *goal.facts)
         numbers = [x for x in parts if x.name in free and x.type.is_scalar and not x.type.random]
@@ -115,7 +121,10 @@ class Search:
         steps = make("and", *self.statement.declared).free
         bounds = [x for x in numbers if x.name in quantified and x.name not in steps]
         for c in (ONE, *bounds[-2:], make("mul", 100, *(1 + x**2 for x in numbers))):
-            yield lambda c=c: Outcome(self._with_constant(c))
+            yield proving(self._with_constant, c)
+
+    def _as(self, form: Expr) -> Outcome:
+        return self._by_expansion(form)[0]
 
     def _with_constant(self, c: Expr) -> Proof | None:
         return opened(
@@ -130,21 +139,9 @@ class Search:
         return by(goal, "only", facts=[i for i, f in enumerate(goal.facts) if f not in late])
 
     def _below(self, larger: Expr, equal: bool = True) -> Proof | None:
-        error = self.order.error
-        lemmas = [make("=", error, larger)] if equal else [error <= larger, -larger <= error]
-
-        def compared(goal: Goal) -> Proof | None:
-            def rest(goal: Goal) -> Proof | None:
-                return by(goal, "cases", on=error >= 0) if not equal else prove(goal)
-
-            parts = conjuncts(goal.claim)
-            if parts[1:]:
-                return by(goal, "split", [*[prove] * len(parts[1:]), compared])
-            return having(goal, lemmas, first(evident, rest), self._from_the_start)
-
-        return self._opened(
-            "proved", "order", {"majorant": str(larger), "within": _WITHIN}, compared
-        )
+        error, how = self.order.error, self._from_the_start
+        start = partial(bounded, error=error, larger=larger, equal=equal, how=how)
+        return self._opened("proved", "order", {"majorant": str(larger), "within": _WITHIN}, start)
 
     def explicitly(self) -> Proof | None:
         with searching(procedures=False), suppress(*FAILURES):
@@ -167,7 +164,7 @@ class Search:
 
     def refutation(self, regimes: Sequence[Regime], form: Expr | None = None) -> Outcome | None:
         """Each regime's first paths are tried before any regime's later ones."""
-        known = solutions(self.statement)
+        known = solutions(self.statement.recurrences.values(), self.statement.symbols)
         streams = [through(regime, self.order, self.fixed, known) for regime in regimes]
         streams.append(along_edges(self.order, self.fixed))
         tried: list[Path] = []

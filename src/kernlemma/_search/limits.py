@@ -7,10 +7,11 @@ from itertools import islice
 
 from .._base.errors import Inconclusive
 from .._checker.algebra import Algebra
+from .._checker.goal import RULES, hypothetical
 from .._expr import tree
 from .._expr.arithmetic import INFINITY, infinite
 from .._expr.conditions import defined
-from .._expr.logic import TRUE, conjuncts, negation
+from .._expr.logic import TRUE, conjuncts
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, subtrees
 from .._procedures.series.constants import ZERO
@@ -18,6 +19,7 @@ from .._procedures.series.limits import ends
 from .._procedures.series.monomials import UNIT
 from .._procedures.series.regimes import Split
 from .candidates import SEARCHES, Candidate, Findings, search
+from .paths import solutions
 from .readable import at_infinity, readable
 
 _NO_LIMIT = "there is no such limit"
@@ -34,7 +36,9 @@ def with_limits_taken(statement: Statement, findings: Findings, level: int) -> I
             value = _taken(parts[0], statement)
         except Inconclusive as reason:
             findings.skipped = str(reason)
-            if rule == "limit" and level == 1:  # The prover may show that there is no limit.
+            if (
+                rule == "limit" and level == 1 and _may_have_none(parts[0], reason)
+            ):  # The prover may show that there is no limit.
                 anywhere = _candidates(replace(statement, goal=make("=", 0, 1)), Findings(), level)
                 for found in islice(anywhere, 2):
                     shown = {name: found.shown[name] for name in found.shown if name in used}
@@ -48,6 +52,14 @@ def with_limits_taken(statement: Statement, findings: Findings, level: int) -> I
             shown = {**found.shown, **_sides(conjuncts(goal)[-1], found)}
             same = found.rule == "witness" and "zero" not in found.parameters
             yield replace(found, rule=rule if same else found.rule, values=None, shown=shown)
+
+
+def _may_have_none(limit: Expr, reason: Inconclusive) -> bool:
+    waves = ("sin", "cos", "tan", "cot", "floor", "ceil")
+    x = limit.args[1]
+    parts = [p for p in subtrees(limit.args[0]) if x.name in p.free]
+    is_plain = not any(p.operator.binds or p.op in ("index", "apply") for p in parts)
+    return "no real limit" in str(reason) or (is_plain and any(p.op in waves for p in parts))
 
 
 def _candidates(statement: Statement, findings: Findings, level: int) -> Iterator[Candidate]:
@@ -72,14 +84,17 @@ def _value(closed: Expr) -> str:
 
 def _taken(part: Expr, statement: Statement) -> Expr:
     """A formula in the other symbols. It has no value where the limit is not a real number."""
-    body, x, point, side = part.args
+    closed = solutions(statement.recurrences.values(), statement.symbols)
+    body, x, point, side = tree.substitute(part, closed).args
 
     def holds(formula: Expr) -> bool:
-        *cases, claim = formula.args if formula.op == "or" else [formula]
-        return Algebra([*statement.hypotheses, *map(negation, cases)], [claim]).holds(claim)
+        goal = hypothetical(statement, formula)
+        while goal.claim.op == "forall" or (goal.claim.op == "or" and goal.claim.args):
+            (goal,) = RULES["split"].apply(goal)
+        return Algebra(goal.facts, [goal.claim]).holds(goal.claim)
 
     by_case: dict[Expr, set[Expr]] = {}
-    for regime, end in ends(body, x, point, int(side.value), holds):
+    for regime, end in ends(body, x, point, int(side.value or 0), holds):
         by_case.setdefault(make("and", *regime.conditions), set()).add(end)
     if part.op == "tends_to_oo":
         return make("or", *(case for case, found in by_case.items() if found == {INFINITY}))

@@ -1,7 +1,7 @@
 """Paths to the limit on which an order may fail: curves through a regime of the procedure."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +17,7 @@ from .._expr.calculus import FUNCTION
 from .._expr.derivative import derivative
 from .._expr.functions import exp
 from .._expr.logic import TRUE
-from .._expr.statement import Statement
+from .._expr.recurrences import Recurrence
 from .._expr.tree import (
     INTEGER,
     REAL,
@@ -54,14 +54,15 @@ class Path:
         return sum(1 if part.value is None else part.value.height_bits() for part in parts)
 
 
-def solutions(statement: Statement) -> Values:
+def solutions(rules: Iterable[Recurrence], taken: Iterable[str]) -> Values:
     """Those of the recurrences x[t] = a*x[t-1] + b, in which a is constant or b is 0."""
     found: Values = {}
-    for name, rule in statement.recurrences.items():
-        t, start = symbol(fresh("j", statement.symbols), INTEGER), rule.first - 1
+    for rule in rules:
+        name = rule.sequence.name
+        t, start = symbol(fresh("j", taken), INTEGER), rule.first - 1
         if rule.step is None or start not in rule.initial or not rule.step.type.is_scalar:
             continue
-        u, k = symbol("`previous"), symbol(fresh("k", {*statement.symbols, t.name}), INTEGER)
+        u, k = symbol("`previous"), symbol(fresh("k", {*taken, t.name}), INTEGER)
         step = substitute(rule.step, {**found, rule.variable.name: k})
         for entry in subtrees(step):
             if entry.op == "index" and entry.args[0] == rule.sequence:
@@ -72,7 +73,7 @@ def solutions(statement: Statement) -> Values:
                 continue
             growth = make("prod", a, k, start + 1, t) if k.name in a.free else a ** (t - start)
             growth = ONE if a == ONE else growth
-            weighted = b if a == ONE else a ** (start - k) * b
+            weighted = b if a == ONE else b / a ** (k - start)
             added = [make("sum", weighted, k, start + 1, t)] * (b != ZERO)
             found[name] = make("lambda", growth * make("add", rule.initial[start], *added), t)
     return found
@@ -86,20 +87,25 @@ def through(regime: Regime, order: Order, fixed: Goal, known: Values) -> Iterato
     large, ratios = variables(everything, "large"), variables(everything, "ratio")
     loose = [x for x in subtrees(everything) if x.name in order.moving]
     loose += variables(everything, "bounded")
-    speeds = [dict.fromkeys(large, t), *({**dict.fromkeys(large, t), u: t**2} for u in large)]
+    speeds = [_all(large, t), *(_all(large, t) | {u.name: t**2} for u in large)]
     choices = _by_rank(
         _unknowns(fixed),
         list(islice(_points(regime, order, fixed), 4)),
-        [dict.fromkeys(ratios, number(z)) for z in (1, 2, fmpq(1, 2))[: 3 if ratios else 1]],
-        [dict.fromkeys(loose, v) for v in (ONE, t, ZERO, ONE / 2, 1 / t)[: 5 if loose else 1]],
+        [_all(ratios, number(z)) for z in (1, 2, fmpq(1, 2))[: 3 if ratios else 1]],
+        [_all(loose, v) for v in (ONE, t, ZERO, ONE / 2, 1 / t)[: 5 if loose else 1]],
         speeds if large[1:] else speeds[:1],
     )
     for unknowns, point, *others in choices:
-        chosen = {x.name: value for each in others for x, value in each.items()} | point
+        chosen = {name: value for each in others for name, value in each.items()} | point
         values = {name: substitute(value, chosen) for name, value in general.items()}
         with suppress(Inconclusive, Split):
+            unknowns = {name: substitute(value, point) for name, value in unknowns.items()}
             given = {name: substitute(value, point | unknowns) for name, value in known.items()}
             yield from _variants(order, t, point | values | unknowns | given)
+
+
+def _all(symbols: Sequence[Expr], value: Expr) -> Values:
+    return {x.name: value for x in symbols}
 
 
 def _by_rank(*options: Sequence[Item]) -> list[tuple[Item, ...]]:
@@ -138,26 +144,42 @@ def _points(regime: Regime, order: Order, fixed: Goal) -> Iterator[Values]:
 
 
 def _unknowns(fixed: Goal) -> list[Values]:
-    """Simple functions and sequences, for the symbols that stand for them."""
-    found: list[Values] = [{} for _ in range(8)]
-    calls = [part for part in subtrees(fixed.claim, *fixed.facts) if part.op == "apply"]
+    """Simple functions, sequences and matrices, for the symbols that stand for them."""
+    unknowns = [x for x in _certain(fixed) if not x.type.is_scalar]
+    each = [_examples(x, rank, fixed) for rank, x in enumerate(unknowns)]
+    if not each or not all(each):
+        return [{}] * (not each)
+    rows = [[own[i % len(own)] for own in each] for i in range(max(map(len, each)))]
+    if [x.type for x in unknowns] == [FUNCTION] * 2:  # as a differential equation may need
+        u = symbol(fresh("u", fixed.symbols))
+        pair = [make("lambda", exp(u), u), make("lambda", u, u)]
+        rows[1:1] = [pair, pair[::-1]]
+    return [{x.name: value for x, value in zip(unknowns, row, strict=True)} for row in rows]
+
+
+def _examples(f: Expr, rank: int, fixed: Goal) -> list[Expr]:
     taken = {*fixed.symbols, fresh("t", fixed.symbols)}
-    for rank, f in enumerate(x for x in _certain(fixed) if not x.type.is_scalar):
-        if f.type == FUNCTION:
-            count = max((len(c.args) - 1 for c in calls if f.name in c.args[0].free), default=1)
-            xs = [symbol(fresh(stem, taken)) for stem in ("u", "v", "w", "z", "y")[:count]]
-            u = make("add", *((i + 1) * x for i, x in enumerate(xs)), rank)
-            bodies = [u**2, u**3, u**4, exp(u), u, u**5, make("sin", u), u**6]
-        elif f.type.entry == REAL:
-            xs = [k := symbol(fresh("k", taken), INTEGER)]
-            bodies = [ONE, k, 1 / (k + 1), (-ONE) ** k, -ONE, (k + 1) ** fmpq(-1, 2), ONE / 2, ZERO]
-        else:
-            return []
-        for values, body in zip(found, bodies, strict=True):
-            for x in reversed(xs):
-                body = make("lambda", body, x)
-            values[f.name] = body
-    return found if found[0] else [{}]
+    if f.type.kind == "matrix":
+        rows, columns = f.type.shape
+        ones = make("ones", rows, columns)
+        return [make("identity", rows)] * (rows == columns) + [ones, (rank + 2) * ones]
+    if f.type == FUNCTION:
+        calls = [part for part in subtrees(fixed.claim, *fixed.facts) if part.op == "apply"]
+        count = max((len(c.args) - 1 for c in calls if f.name in c.args[0].free), default=1)
+        xs = [symbol(fresh(stem, taken)) for stem in ("u", "v", "w", "z", "y")[:count]]
+        u = make("add", *((i + 1) * x for i, x in enumerate(xs)), rank)
+        bodies = [u**2, u**3, u**4, exp(u), u, u**5, make("sin", u), u**6]
+    elif f.type.entry == REAL:
+        xs = [k := symbol(fresh("k", taken), INTEGER)]
+        bodies = [ONE, k, 1 / (k + 1), (-ONE) ** k, -ONE, (k + 1) ** fmpq(-1, 2), ONE / 2, ZERO]
+    elif f.type.entry and f.type.entry.kind == "matrix":
+        xs = [symbol(fresh("k", taken), INTEGER)]
+        bodies = _examples(symbol(f.name, f.type.entry), rank, fixed)
+    else:
+        return []
+    for x in reversed(xs):
+        bodies = [make("lambda", body, x) for body in bodies]
+    return bodies
 
 
 def _variants(order: Order, t: Expr, values: Values) -> Iterator[Path]:

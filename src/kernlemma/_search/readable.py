@@ -52,7 +52,8 @@ def readable(
             base, power = written(atom) if isinstance(atom, Constant) else atom, rational(e)
             if base.op == "exp":
                 power *= normal(base.args[0], sign)
-                logs = [a for a, n in power.factors[1].items() if _is_logarithm(a) and n == 1]
+                once = [a for a, n in power.factors[1].items() if n == 1]
+                logs = [a for a in once if isinstance(a, Expr) and a.op == "log"]
                 if len(logs) != 1:
                     exponent += power
                     continue
@@ -61,7 +62,7 @@ def readable(
             if base.op == "pow" and base.args[1].value == -1:
                 base, power = base.args[0], -power
             exponents[base] = exponents.get(base, rational(0)) + power
-        above, below = [], []
+        above, below = list[Expr](), list[Expr]()
         for base in sorted(exponents, key=lambda base: (base.size, str(base))):
             if power := exponents[base]:
                 negative = all(c < 0 for c, _ in power.parts)
@@ -71,10 +72,6 @@ def readable(
         return make("mul", q, *above) / make("mul", *below)
 
     return visit(expr)
-
-
-def _is_logarithm(atom: Atom) -> bool:
-    return isinstance(atom, Expr) and atom.op == "log"
 
 
 def size_of(

@@ -35,7 +35,12 @@ BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
     [
         ("sum(1/k, k, 1, n) = log(n) +", "1", "1/n", N),
         ("sum(exp(k/n), k, 1, n)/n = exp(1) - 1 +", "1/n", "1/n^2", N),
-        ("sum(f((k - 1/2)/n), k, 1, n)/n = integral(f(u), u, 0, 1) +", "n^-2", "n^-3", f"f: function{N}"),
+        (
+            "sum(f((k - 1/2)/n), k, 1, n)/n = integral(f(u), u, 0, 1) +",
+            "n^-2",
+            "n^-3",
+            f"f: function{N}",
+        ),
         ("sum(sqrt(k/n), k, 0, n)/n = 2/3 +", "1/n", "1/n^2", N),
         ("sum(r^(n - k)/k, k, 1, n) =", "1/n", "r^n", "| 0 < r < 1 | n -> oo"),
         ("sum((-1)^k/k, k, n, oo) =", "1/n", "1/n^2", N),
@@ -112,6 +117,7 @@ def test_a_pole_or_a_divergence_is_not_passed_over(statement, text):
         ("limit(log(x), x, oo) = oo", "", "proved"),
         ("limit(1/x, x, 0) = oo", "", "refuted"),
         ("limit(log(x), x, oo) = 0", "", "refuted"),
+        ("limit(x[n], n, oo) = 0", "x[0] = 1; x[t] = x[t-1]/2", "proved"),
     ],
 )
 def test_limits(statement, text, verdict):
@@ -128,16 +134,48 @@ def changed(certificate, change):
 @pytest.mark.parametrize(
     ("statement", "text", "changes"),
     [
-        ("h^2 + h^3 = O(h^2)", H, [{"constant": "1"}, {"constant": "2/h"}, {"within": 0}, {"limit": ["h -> oo"]}]),
+        (
+            "h^2 + h^3 = O(h^2)",
+            H,
+            [{"constant": "1"}, {"constant": "2/h"}, {"within": 0}, {"limit": ["h -> oo"]}],
+        ),
         ("c*h = O(h)", f"c: positive {H}", [{"uniform": ["c"]}]),
-        ("sin(h) = O(h)", H, [{"statement": "sin(h) = O(h^2)"}, {"majorant": "h^2"}, {"verdict": "refuted"}]),
+        (
+            "sin(h) = O(h)",
+            H,
+            [{"statement": "sin(h) = O(h^2)"}, {"majorant": "h^2"}, {"verdict": "refuted"}],
+        ),
         ("sin(h^2) = O(h)", H, [{"sharp": True}]),
         ("exp(-a*n) = O(1)", f"a: positive {N}", [{"let": []}, {"given": []}]),
-        ("h = O(h^2)", H, [{"values": {"h": "-1/t"}}, {"statement": "h = O(h)"}, {"assume": ["h > 1"]}, {"error": "1"}]),
+        (
+            "h = O(h^2)",
+            H,
+            [
+                {"values": {"h": "-1/t"}},
+                {"statement": "h = O(h)"},
+                {"assume": ["h > 1"]},
+                {"error": "1"},
+            ],
+        ),
         ("1/h = O(1)", H, [{"limit": ["h -> 1"]}, {"values": {}}]),
-        ("c*n = O(1)", N, [{"statement": "c = O(1)", "values": {"n": "t", "c": "t"}}, {"assume": ["c = 0"]}, {"let": ["n: integer"]}]),
+        (
+            "c*n = O(1)",
+            N,
+            [
+                {"statement": "c = O(1)", "values": {"n": "t", "c": "t"}},
+                {"assume": ["c = 0"]},
+                {"let": ["n: integer"]},
+            ],
+        ),
         ("E(n*X^2) = O(1)", f"X ~ normal(0, 1) {N}", [{"assume": ["X = 0"]}]),
-        ("limit(abs(x)/x, x, 0) = 1", "", [{"statement": "limit(abs(x)/x, x, 0, right) = 1"}, {"statement": "limit(abs(x)/x, x, 0) >= -1"}]),
+        (
+            "limit(abs(x)/x, x, 0) = 1",
+            "",
+            [
+                {"statement": "limit(abs(x)/x, x, 0, right) = 1"},
+                {"statement": "limit(abs(x)/x, x, 0) >= -1"},
+            ],
+        ),
     ],
 )
 def test_a_changed_certificate_is_rejected(statement, text, changes):
@@ -164,6 +202,18 @@ def test_sequences_must_approach_the_point_from_its_side(limit, along, diverges)
     except Inconclusive:
         left = [goal]
     assert (f"not has_limit({limit})" in map(str, left[-1].facts)) == diverges
+
+
+def test_a_squeeze_needs_its_bound_and_the_limit_of_that():
+    text = "a: sequence | forall t: abs(a[t]) <= 1"
+    certificate = check("limit(a[n]/n, n, oo) = 0", text).certificate
+    replay(certificate)
+    with pytest.raises(Rejected):
+        replay(changed(certificate, {"assume": ["forall t: abs(a[t]) <= t"]}))
+    vanishes, *_ = RULES["squeeze"].apply(Goal({}, (), FALSE), "limit(floor(x), x, oo)", "0", "t")
+    assert not follows(vanishes)
+    with pytest.raises(Rejected, match="no sequence"):
+        RULES["squeeze"].apply(Goal({}, (), FALSE), "limit(sin(pi*x), x, oo)", "0", "0")
 
 
 def test_a_derivation_carries_its_remainders():

@@ -147,6 +147,7 @@ def _call(
             positional.append(value)
         else:
             named[argument.name] = value
+    assert not isinstance(statement.error, Expr)
     try:
         return statement.error(*positional, **named)
     except _NO_VALUE:

@@ -134,7 +134,7 @@ def _known_constant(at: Expansion, term: Expr, k: Expr, low: Expr) -> Expr | Non
     def sign(value: Constant) -> int | None:
         return (1 if value.tree == x else None) if x.name in value.tree.free else known(value)
 
-    known, first = at.scale.known_sign, max(1, int(low.value))
+    known, first = at.scale.known_sign, max(1, int(low.value or 0))
     found = [substitute(term, {k.name: ZERO})] * (low.value == 0)
     for q, powers in normal(substitute(term, {k.name: x}), sign).parts:
         moving = product(fmpq(1), [p for p in powers if x.name in product(q, [p]).tree.free])

@@ -27,7 +27,7 @@ def _stirling(n: int, x: Expr) -> Approximation:
 def _order(order: Expr) -> int:
     if order.value not in range(100):
         raise Undecided("polygamma is expanded for a given order only")
-    return int(order.value)
+    return int(order.value or 0)
 
 
 def _polygamma(n: int, order: Expr, x: Expr) -> Approximation:

@@ -286,7 +286,7 @@ def _special_value(expr: Expr, last: Constant) -> Expr | None:
         if op == "zeta" and (q / 2).q == 1:
             return abs(fmpq.bernoulli(int(q))) * (2 * PI) ** q / (2 * math.factorial(int(q)))
         if op == "polygamma" and q.q == 1 and expr.args[0].value in range(100):
-            n = int(expr.args[0].value)
+            n = int(expr.args[0].value or 0)
             first = make("zeta", n + 1) if n else make("euler_gamma")
             passed = sum(fmpq(1, k ** (n + 1)) for k in range(1, int(q)))
             return (-1) ** (n + 1) * math.factorial(n) * (first - passed)

@@ -1,7 +1,7 @@
 """The series of a tree in one regime. It is right at those points where the tree is defined."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 from typing import TypeVar
 
@@ -159,7 +159,7 @@ class Expansion(Arithmetic):
         # A negative number has whole powers only.
         return size if side > 0 else self.multiply(size, self(make("cos", PI * exponent)))
 
-    def _extreme(self, side: int, first: Expr, *others: Expr) -> Series:
+    def _extreme(self, first: Expr, *others: Expr, side: int) -> Series:
         best = self(first)
         for other in map(self, others):
             lead = self.subtract(other, best)
@@ -196,7 +196,7 @@ class Expansion(Arithmetic):
                 raise Split(regime.where(n, q.q * new + r) for r in range(int(q.q)))
         return Series(left)
 
-    def _circular(self, op: str, x: Expr) -> Series:
+    def _circular(self, x: Expr, op: str) -> Series:
         series = self(x)
         try:
             large, constant, small = self.parts(series)
@@ -228,7 +228,7 @@ class Expansion(Arithmetic):
         for count in (k, n - k)[: 1 + (k.type == n.type == INTEGER and self.truth(n >= 0))]:
             value = self(count).value
             if value is not None and value.rational in range(50):
-                whole = int(value.rational)
+                whole = int(value.rational or 0)
                 return self(make("mul", *((n - i) / (i + 1) for i in range(whole))))
         if not self.truth(make("and", n > -1, k > -1, n - k > -1)):
             raise Undecided("a binomial coefficient is outside Pascal's triangle")
@@ -287,17 +287,21 @@ def _place(index: int) -> Expr:
     return symbol(f"`argument {index}")
 
 
+def _of_a_series(function: Callable[[Expansion, Series], Series]) -> Callable[..., Series]:
+    return lambda at, x: function(at, at(x))
+
+
 _RULES: dict[str, Callable[..., Series]] = {
     "add": Expansion._add,
     "mul": lambda at, *factors: reduce(at.multiply, map(at, factors)),
     "pow": Expansion._power,
-    "exp": lambda at, x: at.exp(at(x)),
-    "log": lambda at, x: at.log(at(x)),
-    "abs": lambda at, x: at.absolute(at(x)),
-    "max": lambda at, *args: at._extreme(1, *args),
-    "min": lambda at, *args: at._extreme(-1, *args),
-    "sin": lambda at, x: at._circular("sin", x),
-    "cos": lambda at, x: at._circular("cos", x),
+    "exp": _of_a_series(Expansion.exp),
+    "log": _of_a_series(Expansion.log),
+    "abs": _of_a_series(Expansion.absolute),
+    "max": partial(Expansion._extreme, side=1),
+    "min": partial(Expansion._extreme, side=-1),
+    "sin": partial(Expansion._circular, op="sin"),
+    "cos": partial(Expansion._circular, op="cos"),
     "sign": Expansion._sign,
     "floor": Expansion._floor,
     "piecewise": Expansion._piecewise,

@@ -152,7 +152,7 @@ class Scale:
             return 1
         if not tree.free:
             with suppress(Inconclusive, Undefined):
-                digits = FIRST_DIGITS if _has_binders(tree) else DEEP_DIGITS
+                digits = FIRST_DIGITS if _is_opaque(tree) else DEEP_DIGITS
                 return refine(lambda: reals.sign(Evaluator({})(tree)), digits)
         if tree.operator.sign_of:
             return self.sign(normal(tree.operator.sign_of(*tree.args), self.known_sign))
@@ -178,7 +178,7 @@ class Scale:
 
     def _fixed_sign(self, value: Constant) -> int:
         tree, possible = value.tree, {-1, 0, 1}
-        for signs in [{0}] * _has_binders(tree) + [{1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}]:
+        for signs in [{0}] * _is_opaque(tree) + [{1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}]:
             if possible - signs and self.holds(make(RELATIONS[frozenset(signs)], tree, 0)):
                 possible &= signs
             if len(possible) == 1:
@@ -292,9 +292,9 @@ class Scale:
         raise Split([*(solved(*way, "large") for way in ways[::-1]), solved(*ways[1], "ratio")])
 
 
-def _has_binders(tree: Expr) -> bool:
+def _is_opaque(tree: Expr) -> bool:
     """Such a constant is dear to evaluate, and is often a hidden 0."""
-    return any(part.operator.binds for part in subtrees(tree))
+    return any(part.operator.binds or part.op == "derived" for part in subtrees(tree))
 
 
 def _by_powers(value: Constant, x: Expr) -> dict[fmpq, Constant]:

@@ -5,12 +5,11 @@ formulas that the step lists as `given`, and those are goals that are left.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
 from ..._checker.goal import Goal, hypothetical, need, opening, rule
-from ..._checker.openings import regular_function, valued, witness
+from ..._checker.openings import regular_function, valued
 from ..._checker.orders import near
 from ..._expr.arithmetic import INFINITY, infinite
 from ..._expr.conditions import defined, required
@@ -54,31 +53,19 @@ def series(
     exists, grows = (make(op, *taken.args) for op in ("has_limit", "tends_to_oo"))
     if value:
         end = INFINITY if value == "oo" else goal.number(value)
-        tends_to(end, body, x, point, int(side.value), holds)
+        tends_to(end, body, x, point, int(side.value or 0), holds)
         if infinite(end):
             return [*holds.goals, goal.knowing(grows, negation(exists))]
         return [*holds.goals, goal.knowing(exists, make("=", taken, end), negation(grows))]
     wider, t = goal.introducing("t", INTEGER)
-    every = [] if along else ends(body, x, point, int(side.value), holds)
+    every = [] if along else ends(body, x, point, int(side.value or 0), holds)
     for points in map(wider.number, along):
-        every += ends_along(points, t, body, x, point, int(side.value), holds)
+        every += ends_along(points, t, body, x, point, int(side.value or 0), holds)
     certain = [end for regime, end in every if not regime.cases]  # whatever the other symbols are
     unbounded = any(map(infinite, certain)) or all(infinite(end) for _, end in every)
     several = unbounded or any(a != b and holds(make("!=", a, b)) for a, b in pairwise(certain))
     found = [negation(exists)] * several + [negation(grows)] * bool(set(certain) - {INFINITY})
     return [*holds.goals, goal.knowing(*found)]
-
-
-@opening("refuted", "limit")
-def no_such_limit(statement: Statement, values: Mapping[str, str]) -> list[Goal]:
-    """To say that a limit equals a number is to say that it exists too."""
-    goal = statement.goal
-    limits = [side for side in goal.args if side.op == "limit"]
-    need(goal.op == "=" and len(limits) == 1, "the statement does not give the value of a limit")
-    need(not required(*(s for s in goal.args if s not in limits)), "both sides may be infinite")
-    stronger = make("and", make("has_limit", *limits[0].args), goal)
-    facts = (*statement.assumed, *defined(goal))
-    return witness(replace(statement, assumed=facts, goal=stronger), values)
 
 
 def order_of(statement: Statement) -> tuple[Order, Goal]:
@@ -163,8 +150,13 @@ def path(
     for name, end in statement.limits.items():
         tends_to(substitute(end, known), known[name], t, INFINITY, 0, holds)
         facts += [] if infinite(end) else [make("!=", known[name], substitute(end, known))]
-    sides = (substitute(side, known) for side in (claim.error, claim.bound))
-    along = Order(*sides, tuple(f for f in facts if f.free), {parameter: t}, {parameter: INFINITY})
+    along = Order(
+        substitute(claim.error, known),
+        substitute(claim.bound, known),
+        tuple(fact for fact in facts if fact.free),
+        {parameter: t},
+        {parameter: INFINITY},
+    )
     need(along.diverges(holds), "error/bound may stay bounded on this path")
     closed = empty.asking(make("and", *(fact for fact in facts if not fact.free)))
     return [*goals, closed, *holds.goals]
