@@ -76,3 +76,35 @@ def test_commands_and_flags():
 def test_no_claim_has_lost_its_id():
     pinned = Path(__file__).with_name("claim-ids.txt").read_text(encoding="utf-8").split()
     assert set(pinned) - load(None).keys() == set()
+
+
+def returned():
+    """The fields of what functions hand out, which programs read but do not make."""
+    homes = {
+        "_code.precision.findings": ("Study", "Row", "Breakdown", "Culprit", "Worst"),
+        "_paper.results": ("Reproduction",),
+        "_solvers.noise": ("Noise",),
+    }
+    for home, names in homes.items():
+        for name in names:
+            fields = dataclasses.fields(getattr(import_module(f"kernlemma.{home}"), name))
+            yield " ".join([name, *(field.name for field in fields if field.name[0] != "_")])
+
+
+def test_fields_of_returned_values():
+    now = {line.split()[0]: set(line.split()) for line in returned()}
+    pinned = Path(__file__).with_name("fields.txt").read_text(encoding="utf-8").splitlines()
+    assert [line for line in pinned if not set(line.split()) <= now[line.split()[0]]] == []
+
+
+def surface():
+    yield from commands()
+    for name in ("kernlemma", "kernlemma.matrices", "kernlemma.estimators"):
+        module = import_module(name)
+        for each in module.__all__:
+            yield from described(f"{name}:{each}", getattr(module, each))
+
+
+def test_all_that_is_public_is_pinned():
+    pytest.importorskip("sklearn")
+    assert [line for line in surface() if line not in PINNED] == []

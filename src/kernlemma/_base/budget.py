@@ -48,7 +48,7 @@ def spend(work: float = 1) -> None:
             raise _Late
 
 
-def within(work: float, attempt: Callable[[], Value]) -> Value | None:
+def within(work: float, attempt: Callable[..., Value]) -> Value | None:
     """The attempt's value, or None if it needs more work than this, or than is left."""
     outer = _meter.allowed
     if _meter.spent >= outer:

@@ -409,7 +409,7 @@ def _polygamma_at(n: int, x: fmpq | None) -> Expr | None:
 @law("zeta")
 def _zeta(algebra: Algebra, expr: Expr) -> Quotient | None:
     s = algebra(expr.args[0]).constant
-    if s not in range(2, 100, 2):
+    if s is None or s not in range(2, 100, 2):
         return None
     n = int(s.p)
     return algebra(abs(fmpq.bernoulli(n)) / (2 * math.factorial(n)) * (2 * PI) ** n)

@@ -90,7 +90,7 @@ def certified(
         raise Inconclusive(f"the checker refused the argument that was found: {error}") from None
 
 
-def attempted(effort: Effort, attempt: Callable[[], Proof | None]) -> Proof | None:
+def attempted(effort: Effort, attempt: Callable[..., Proof | None]) -> Proof | None:
     with searching(effort.scale, effort.procedures, effort.ceiling):
         return within(effort.work, attempt)
 

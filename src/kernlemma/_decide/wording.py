@@ -175,7 +175,7 @@ def conditions_of(statement: Statement) -> tuple[str, ...]:
         if any(name in statement.symbols and name not in numbers for name in _declared(text))
     ]
     kept = [*statement.declared, *statement.assumed]
-    needed = []
+    needed: list[Expr] = []
     for condition in defined(*statement.assumed, statement.goal):
         if condition.free and not _is_evident(condition, kept + needed):
             needed.append(condition)

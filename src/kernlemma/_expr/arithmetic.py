@@ -6,7 +6,7 @@ rational factor first, and at most one matrix, last; a product of matrices is a 
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from flint import arb, fmpq
@@ -33,6 +33,7 @@ from .tree import (
 
 MAX_DIGITS = 4000
 ZERO, ONE = number(0), number(1)
+Function = Callable[..., Value]
 
 
 def too_large() -> InputError:
@@ -54,7 +55,7 @@ def _flattened(op: str, args: Sequence[Expr]) -> list[Expr]:
 def _add(*args: Expr) -> Expr:
     terms = matched([term for term in _flattened("add", args) if term != ZERO], "added")
     if all(term.op == "number" for term in terms):
-        return number(sum(term.value for term in terms))
+        return number(sum(term.value or 0 for term in terms))
     if not is_matrix(terms[0]):
         scalars(*terms)
     return node("add", *terms) if terms[1:] else terms[0]
@@ -159,8 +160,8 @@ def _exact_power(x: Number, y: Number, name: object) -> Number:
     return reals.enclosed((reals.ball(x).log() * reals.ball(y)).exp())
 
 
-def _folding(name: str, exact: object, python: object) -> Operator:
-    def fold(function: object) -> object:
+def _folding(name: str, exact: Function, python: Function) -> Operator:
+    def fold(function: Function) -> Function:
         return lambda *values: reduce(function, values)
 
     def evaluate(at: Evaluator, *args: Expr) -> Value:
@@ -192,7 +193,7 @@ def _no_value() -> Value:
     raise Undefined("oo is not a real number")
 
 
-def _constant(name: str, value: object, exact: object = None) -> Operator:
+def _constant(name: str, value: Function, exact: Function | None = None) -> Operator:
     return Operator(
         name=name,
         arity=(0, 0),

@@ -27,7 +27,8 @@ def derivative(expr: Expr, variable: Expr) -> Expr:
                 raise Unevaluable(f"{part} cannot be differentiated")
             return visit(operator.means(*part.args))
         if operator.binds or operator.averages:
-            return operator.slopes(variable, *part.args)[0]
+            (whole,) = filter(None, operator.slopes(variable, *part.args))
+            return whole
         terms = []
         for arg, slope in zip(part.args, operator.slopes(*part.args), strict=True):
             if variable.name in arg.free:

@@ -1,12 +1,17 @@
 """Relations, connectives and `forall`. Connectives are read from the left, and stop early."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .._base.errors import InputError, Undecided
 from .._numbers import reals
 from .evaluator import Evaluator, Value
 from .shapes import is_matrix, matched, square
 from .tree import REAL, TRUTH, Expr, Operator, Type, define, make, node, scalars
+
+if TYPE_CHECKING:
+    from .reader import Scope
+    from .syntax import Node
 
 Signs = frozenset[int]
 ANY: Signs = frozenset({-1, 0, 1})
@@ -113,7 +118,7 @@ def branches(*args: Expr) -> list[tuple[Expr, Expr]]:
 
 
 def _piecewise_value(at: Evaluator, *args: Expr) -> Value:
-    undecided = []
+    undecided: list[Value] = []
     for value, condition in branches(*args):
         try:
             if at(condition):
@@ -131,7 +136,7 @@ def _hull(values: list[Value]) -> Value:
     return values[0] | _hull(values[1:]) if values[1:] else values[0]
 
 
-def _read_piecewise(read: Callable[..., Expr], pairs: Sequence[object]) -> Expr:
+def _read_piecewise(read: "Scope", pairs: "Sequence[Node]") -> Expr:
     if not pairs or any(pair.kind != "tuple" or len(pair.parts) != 2 for pair in pairs):
         raise InputError("piecewise takes pairs, as in piecewise((-x, x < 0), (x, true))")
     return make(

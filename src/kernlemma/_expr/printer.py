@@ -2,6 +2,8 @@
 
 import re
 
+from flint import fmpq
+
 from .syntax import NAME, spelling
 from .tree import Expr, Type, make, number
 
@@ -66,7 +68,7 @@ def _is_divisor(expr: Expr) -> bool:
 
 
 def _product(factors: tuple[Expr, ...]) -> str:
-    constant = number(1).value if factors[0].value is None else factors[0].value
+    constant = fmpq(1) if factors[0].value is None else factors[0].value
     rest = factors if factors[0].value is None else factors[1:]
     written, below = str(abs(constant.p)), number(constant.q)
     for factor in rest:
@@ -74,8 +76,7 @@ def _product(factors: tuple[Expr, ...]) -> str:
             divisor = factor.args[0]
             if divisor.op != "matmul" and not (
                 divisor.value is not None
-                or divisor.op == "mul"
-                and divisor.args[0].value is not None
+                or (divisor.op == "mul" and divisor.args[0].value is not None)
             ):
                 divisor, below = make("mul", below, divisor), number(1)
             written += f"/{operand(divisor, _POWER)}"

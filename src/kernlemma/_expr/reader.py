@@ -243,7 +243,7 @@ class Scope:
             inner, variable = self.bound(body, name, INTEGER)
             guards = [variable >= 0]
         # It speaks of the values of its variable at which it is defined.
-        asserted = []
+        asserted: list[Expr] = []
         for condition in defined(inner):
             unknowns = any(part.op in ("index", "apply") for part in subtrees(condition))
             own = name.text in condition.free and not unknowns
@@ -329,7 +329,7 @@ def well_formed(expr: Expr) -> Expr:
     if OPEN.name in expr.free:
         raise InputError("nothing shows the size of I here: write eye(n)")
     for part in subtrees(expr):
-        for place, arg in enumerate(part.args):
-            if infinite(arg) and place not in part.operator.infinite and not infinite(part):
+        for i, arg in enumerate(part.args):
+            if infinite(arg) and i not in part.operator.infinite and not infinite(part):
                 raise InputError(f"{part} has no real value: oo stands only as a bound or a limit")
     return expr

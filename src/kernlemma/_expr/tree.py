@@ -140,6 +140,7 @@ def described(type: Type) -> str:
 
 
 Formulas: TypeAlias = Callable[..., Sequence[Expr]]
+Slopes: TypeAlias = Callable[..., Sequence[Expr | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,7 +165,7 @@ class Operator:
     requires: Formulas | None = None  # such as convergence, which a proof must show
     smooth: Formulas | None = None  # open conditions under which it is smooth near the point
     jumps: bool = False  # if not, it is continuous on its domain
-    slopes: Formulas | None = None  # the partial derivatives, where it is smooth
+    slopes: Slopes | None = None  # the partial derivatives, where it is smooth
     parity: int = 0  # -1 if it is odd, 1 if it is even
     sign_of: Callable[..., Expr] | None = None  # what has the same sign, on its domain
     range: Interval = LINE

@@ -12,7 +12,7 @@ FIRST_DIGITS, DEEP_DIGITS, MOST_DIGITS = 30, 1000, 12_000
 
 
 def refine(
-    attempt: Callable[[], Value], most: int = DEEP_DIGITS, first: int = FIRST_DIGITS
+    attempt: Callable[..., Value], most: int = DEEP_DIGITS, first: int = FIRST_DIGITS
 ) -> Value:
     """The value of the first attempt that does not raise `Undecided`."""
     digits = min(first, most)

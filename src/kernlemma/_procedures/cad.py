@@ -67,7 +67,11 @@ def counterexample(goal: Goal) -> dict[Expr, Algebraic] | None:
             return None
     if found is None or (whole and not (isinstance(found[0], fmpq) and found[0].q == 1)):
         found = system(constraints, roots).solution(False, whole)
-    return None if found is None else dict(zip(map(algebra.atoms.get, order), found, strict=True))
+    return (
+        None
+        if found is None
+        else dict(zip(map(algebra.atoms.__getitem__, order), found, strict=True))
+    )
 
 
 def _constraints(algebra: Algebra) -> Iterator[Constraint]:

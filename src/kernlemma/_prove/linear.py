@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 from flint import fmpq, fmpq_mat
 
 from .._base.budget import spend
 
-Column = Mapping[Hashable, fmpq]
+Column = Mapping[Any, fmpq]  # by rows, which may be anything that has a hash
 
 
 def combination(columns: Sequence[Column], target: Column) -> dict[int, fmpq] | None:

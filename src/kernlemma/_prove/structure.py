@@ -12,6 +12,7 @@ from .prover import (
     ALGEBRAIC,
     DIRECT,
     LAST,
+    Prover,
     Settled,
     by,
     evident,
@@ -103,8 +104,7 @@ def elimination(goal: Goal) -> Proof | None:
             if atom.type.kind == "integer" and value.type.kind != "integer":
                 continue
 
-            multiple = {"terms": [[algebra.tree(top)]], "times": [algebra.tree(parts[1])]}
-            equal = first(evident, lambda equation, m=multiple: by(equation, "sign", **m))
+            equal = first(evident, _as_a_multiple(algebra.tree(top), algebra.tree(parts[1])))
             return by(goal, "rewrite", [equal, _without_the_equation], old=atom, new=value)
     return None
 
@@ -161,6 +161,10 @@ def square_roots(goal: Goal) -> Proof | None:
                 steps = [squaring, _without_the_equation]
                 raise Settled(by(goal, "rewrite", steps, old=x, new=side * make("sqrt", square)))
     return None
+
+
+def _as_a_multiple(zero: Expr, slope: Expr) -> Prover:
+    return lambda equation: by(equation, "sign", terms=[[zero]], times=[slope])
 
 
 def _without_the_equation(rewritten: Goal) -> Proof | None:

@@ -12,7 +12,7 @@ from .._base.errors import Inconclusive, InputError, Undecided
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal
 from .._expr.conditions import defined
-from .._expr.evaluator import Evaluator, Value
+from .._expr.evaluator import Evaluator, Kind, Value
 from .._expr.logic import FALSE, conjuncts, gap, is_comparison
 from .._expr.tree import Expr, make, subtrees
 from .._numbers import reals
@@ -92,7 +92,7 @@ class Domain:
         self._edges: dict[str, list[Expr]] | None = None
         self._ranges: dict[str, Interval] = {}
 
-    def evaluator(self, point: Mapping[str, Value], kind: str = "exact") -> Evaluator:
+    def evaluator(self, point: Mapping[str, Value], kind: Kind = "exact") -> Evaluator:
         own = Evaluator(point, kind)
         return Evaluator({**point, **{n: own(v) for n, v in self.chart.solved.items()}}, kind)
 

@@ -58,8 +58,7 @@ def _candidate(values: dict[str, Expr], zero: Zero | None) -> Candidate:
         return at_values(values)
     x, tree, low, high = zero
     rest = {name: value for name, value in values.items() if name != x.name}
-    near = {x.name: number((low + high) / 2)}
-    place = f"the zero of {tree} near {float(near[x.name].value):.10g}"
+    place = f"the zero of {tree} near {float((low + high) / 2):.10g}"
     return Candidate(
         "witness",
         {"values": rest, "zero": [x.name, tree, low, high]},
