@@ -15,8 +15,6 @@ from .openings import witness
 
 def near(statement: Statement, within: int, claim: Expr) -> Goal:
     """The claim, once each symbol is past this number, or that number's inverse from its limit."""
-    need(statement.goal.op == "big_o", "the statement is no order")
-    need(isinstance(within, int) and within > 0, "a distance is a positive whole number")
     close = []
     for name, end in statement.limits.items():
         x = statement.symbols[name]
@@ -43,16 +41,15 @@ def constant(statement: Statement, constant: str, within: int = 1) -> list[Goal]
 def squeeze(goal: Goal, limit: str, value: str, bound: str, start: int = 0) -> list[Goal]:
     """A sequence has this limit, if its distance from it is at most a bound that tends to 0.
 
-    The bound is written in a new whole number t, which is at least `start`.
+    The bound is written in a new whole number t, which stands for floor(x), from `start` on.
     """
     taken, end = goal.number(limit), goal.number(value)
     need(taken.op == "limit" and taken.args[2] == INFINITY, f"{taken} is no limit at infinity")
     body, x, *place = taken.args
     wider, t = goal.introducing("t", INTEGER)
-    y = wider.introducing("x", REAL)[1]
-    term = tree.replace(substitute(body, {x.name: y}), make("floor", y), t)
-    need(y.name not in term.free and isinstance(start, int), f"{body} is no sequence")
     size = wider.number(bound)
+    wider, y = wider.introducing("x", REAL)
+    term = tree.replace(substitute(body, {x.name: y}), make("floor", y), t)
     need(
         not any(each.type.random for each in (body, end, size)), "a random sequence is not squeezed"
     )

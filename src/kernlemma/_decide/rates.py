@@ -51,6 +51,13 @@ def rate(
         cap: the largest value of a parameter that tends to infinity, which is then an `int`.
         time_limit: seconds, after which the verdict is `inconclusive`. A function's search has no
             limit unless one is given.
+
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.rate("sin(h) - h", "h^2").law
+        'h^3'
+        >>> kl.rate("eps^2/lam", "eps^3/lam + eps").witness["path"]
+        'lam = eps^2'
     """
     writer = _Writer()
     bound = None if bound is None else writer.text(bound)

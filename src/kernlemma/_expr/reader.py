@@ -8,6 +8,7 @@ from .._base.errors import InputError, unknown
 from .arithmetic import infinite
 from .conditions import defined
 from .logic import FALSE, TRUE, implies, truths
+from .orders import order
 from .shapes import OPEN, is_matrix, matrix
 from .syntax import Node, decimal, parse
 from .tree import (
@@ -144,16 +145,8 @@ class Scope:
 
     def _relation(self, node: Node) -> Expr:
         left, right = node.parts
-        terms = right.parts if right.kind == "sum" else (right,)
-        last = terms[-1].parts[0] if terms[-1].kind == "negative" else terms[-1]
-        if last.kind == "call" and last.parts[0].text == "O" and "O" not in self.definitions:
-            if node.text == "!=" or len(last.parts) != 2:
-                raise InputError("an order is written LEFT = RIGHT + O(BOUND), or with <= or >=")
-            sides = self(left), make("add", *map(self, terms[:-1]))
-            if node.text != "=":  # Only an excess counts.
-                above, below = sides if "<" in node.text else sides[::-1]
-                sides = make("max", above - below, 0), number(0)
-            return make("big_o", *sides, self(last.parts[1]))
+        if "O" not in self.definitions and (found := order(self, node)):
+            return found
         sides = self(left), self(right)
         for limit, end in (sides, sides[::-1]) if node.text == "=" else ():
             if limit.op == "limit" and infinite(end):
@@ -282,7 +275,11 @@ def _operator(name: str, known: Expr | None) -> Operator:
     if found := table.get(name) or lower.get(name.lower()):
         return found
     if name == "O":
-        raise InputError("O(...) stands once, at the end: LEFT = RIGHT + O(BOUND)")
+        raise InputError("O(...) stands as a term on the right: LEFT = RIGHT + O(BOUND)")
+    if name in ("o", "Theta", "Omega") and not known:
+        raise InputError(
+            f"{name}(...) is not known: write a limit, or an order with O(...) each way"
+        )
     if known:
         use = f"write {name}[...]" if known.type.kind == "sequence" else "a product needs a '*'"
         raise InputError(f"{name} is {described(known.type)}, not a function: {use}")

@@ -61,7 +61,7 @@ def _geometric(goal: Goal, term: Expr, k: Expr, low: Expr, high: Expr) -> Expr |
 def bounded(
     goal: Goal, error: Expr, larger: Expr, equal: bool, how: Prover = prove
 ) -> Proof | None:
-    """A claim that ends in |error| <= |larger|, from their equality or from a bound on each side."""
+    """A claim that ends in |error| <= |larger|, from their equality or a bound on each side."""
     if parts := conjuncts(goal.claim)[1:]:
         last = partial(bounded, error=error, larger=larger, equal=equal, how=how)
         return by(goal, "split", [*[prove] * len(parts), last])

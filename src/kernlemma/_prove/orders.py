@@ -11,10 +11,10 @@ from .._base.errors import Inconclusive, InputError
 from .._checker.goal import OPENINGS, Goal, Proof
 from .._checker.orders import near
 from .._checker.replay import FAILURES
-from .._expr.arithmetic import ONE
+from .._expr.arithmetic import ONE, infinite
 from .._expr.logic import FALSE, TRUE
 from .._expr.statement import Statement
-from .._expr.tree import Expr, make, subtrees
+from .._expr.tree import INTEGER, Expr, make, subtrees
 from .._procedures.series.expansion import explore
 from .._procedures.series.orders import Finding, Order
 from .._procedures.series.regimes import Holds, Regime
@@ -68,18 +68,21 @@ class Search:
                 return Outcome(proof, regimes=regimes), False
         suspects.sort(key=lambda pair: pair[1] != "unbounded")
         fails = bool(suspects) and suspects[0][1] == "unbounded"
-        where = [regime for regime, _ in suspects] or order.regimes()
+        where = [regime for regime, _ in suspects] + ([] if fails else order.regimes())
         work = _WORK_FOR_REGIMES if fails else _WORK_FOR_ANOTHER_WAY
         if refuted := within(work, lambda: self.refutation(where, form)):
             return refuted, False
         if fails:
-            return Outcome(
-                reason="the bound seems to fail, but no path was found to show it"
-            ), False
+            # A regime may hold no whole numbers, and then an inequality may still be proved.
+            whole = sum(x.type == INTEGER for x in order.moving.values()) > 1
+            return Outcome(reason="the bound seems to fail, but no path was found"), whole
         reason = str(suspects[0][1]) if suspects else "the expansions take too much work"
         return Outcome(reason="a part has no expansion here" if "`" in reason else reason), True
 
     def require_points(self) -> None:
+        for name, end in self.order.limits.items():
+            if self.order.moving[name].type == INTEGER and not infinite(end):
+                raise InputError(f"{name} is a whole number, so it cannot tend to {end}")
         facts = make("and", *self.order.facts)
         regimes = explore(self.order.regimes(), self.holds, lambda at: at.truth(facts))
         empty = within(_WORK_FOR_A_PATH, lambda: all(found is False for _, found in regimes))
@@ -108,6 +111,7 @@ class Search:
             return lambda: Outcome(attempt(*args))
 
         error, goal = self.order.error, near(self.statement, _WITHIN, TRUE)
+        yield proving(self.explicitly)
         forms = within(_WORK_FOR_A_PATH, lambda: [*equals(error, self.statement, goal)]) or []
         yield from (partial(self._as, form) for form in forms)
         if any(part.op in ("sum", "integral", "index") for part in subtrees(error)):

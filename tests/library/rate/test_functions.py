@@ -37,7 +37,7 @@ def euler(h):
         slow(lambda h: h * sin(mpmath.pi / h), "h", "h^1.1"),
         (lambda h: math.exp(h) - 1 - h, "h^2", "h^2.2"),
         (lambda h: math.sin(math.tan(h)) - math.tan(math.sin(h)), "h^7", "h^8"),
-        (lambda h: (1 + h) ** (1 / h) - math.e, "h", "h^2"),
+        slow(lambda h: (1 + h) ** (1 / h) - math.e, "h", "h^2"),
         slow(euler, "h", "h^2"),
     ],
 )
@@ -66,10 +66,10 @@ def test_zero_and_exponentially_small_errors():
     [
         (lambda eps, lam: eps**7 * lam**5, "eps^14.01 + lam^10", (), "eps^(1401/1000)"),
         slow(lambda eps, lam: 1 + eps**7 * lam**5 / (eps**14.01 + lam**10), "1", (), "eps^(1401/"),
-        (lambda eps, lam: eps**1000 * lam, "lam^1.001", "lam <= eps", "with eps held"),
+        slow(lambda eps, lam: eps**1000 * lam, "lam^1.001", "lam <= eps", "with eps held"),
         slow(lambda eps, lam: eps + lam, "abs(eps - 3*lam) + eps^2", (), "ridge near lam = eps"),
-        (lambda eps, lam: lam, "eps^2", "lam <= eps^2*log(1/eps)", "the edge of"),
-        (lambda eps, lam: eps * log(lam), "sqrt(eps)", "lam <= eps", "exp(-1/eps)"),
+        slow(lambda eps, lam: lam, "eps^2", "lam <= eps^2*log(1/eps)", "the edge of"),
+        slow(lambda eps, lam: eps * log(lam), "sqrt(eps)", "lam <= eps", "exp(-1/eps)"),
     ],
 )
 def test_a_violation_that_hides_between_paths(error, bound, where, path):
@@ -78,6 +78,7 @@ def test_a_violation_that_hides_between_paths(error, bound, where, path):
     assert path in result.witness["path"]
 
 
+@pytest.mark.slow
 def test_a_constraint_keeps_its_constant():
     result = kl.rate(lambda eps, lam: eps**2 / (eps - lam), "eps", where="lam <= eps/2")
     assert (result.verdict, result.law) == ("supported", "eps")

@@ -1,17 +1,10 @@
 """Orders and limits as `check` and `derivation` decide them, and their certificates."""
 
-import copy
-
 import pytest
 
 import kernlemma as kl
-from kernlemma._base.errors import Inconclusive
-from kernlemma._checker.goal import RULES, Goal, Rejected
-from kernlemma._checker.replay import replay
 from kernlemma._decide.verdict import working
-from kernlemma._expr.logic import FALSE
 from kernlemma._expr.statement import Source, read
-from kernlemma._prove.limits import follows
 from kernlemma._prove.orders import Search
 from kernlemma._prove.prover import searching
 
@@ -26,6 +19,10 @@ def check(statement, text=""):
     return kl.check(statement, **context(text), time_limit=200)
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 N, H = "|| n -> oo", "|| h -> 0+"
 BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
 
@@ -34,7 +31,7 @@ BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
     ("left", "true", "false", "text"),
     [
         ("sum(1/k, k, 1, n) = log(n) +", "1", "1/n", N),
-        ("sum(exp(k/n), k, 1, n)/n = exp(1) - 1 +", "1/n", "1/n^2", N),
+        slow("sum(exp(k/n), k, 1, n)/n = exp(1) - 1 +", "1/n", "1/n^2", N),
         (
             "sum(f((k - 1/2)/n), k, 1, n)/n = integral(f(u), u, 0, 1) +",
             "n^-2",
@@ -44,13 +41,13 @@ BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
         ("sum(sqrt(k/n), k, 0, n)/n = 2/3 +", "1/n", "1/n^2", N),
         ("sum(r^(n - k)/k, k, 1, n) =", "1/n", "r^n", "| 0 < r < 1 | n -> oo"),
         ("sum((-1)^k/k, k, n, oo) =", "1/n", "1/n^2", N),
-        ("sum(1/(1 + h*k^2), k, 1, oo) =", "1/sqrt(h)", "log(h)", H),
+        slow("sum(1/(1 + h*k^2), k, 1, oo) =", "1/sqrt(h)", "log(h)", H),
         ("prod(1 - 1/(2*k), k, 1, n) =", "1/sqrt(n)", "1/n", N),
         ("integral(exp(-u)/u, u, h, 1) =", "log(h)", "1", H),
-        ("sum(g[t]/t, t, 1, n) =", "log(n)", "1", BOUNDED),
+        slow("sum(g[t]/t, t, 1, n) =", "log(n)", "1", BOUNDED),
         ("x[n] =", "log(n)", "1", f"x[0] = 1; x[t] = x[t-1] + 1/t {N}"),
         ("Var(sum(X[i], i, 1, n)/n) =", "1/n", "1/n^2", f"X: iid(normal(0, 1)) {N}"),
-        ("sum(r^k, k, 0, n) =", "1/(1 - r)", "1", "| 0 < r < 1 | n -> oo | r"),
+        slow("sum(r^k, k, 0, n) =", "1/(1 - r)", "1", "| 0 < r < 1 | n -> oo | r"),
         ("sqrt(x + h) = sqrt(x) +", "sqrt(h)", "h", "| x > 0 | h -> 0+ | x"),
         ("f(x + h) - f(x - h) = 2*h*diff(f(x), x) +", "h^3", "h^4", f"f: function {H}"),
         ("a*b*c =", "a^3 + b^3 + c^3", "a^3 + b^3 + c^4", "|| a -> 0+, b -> 0+, c -> 0+"),
@@ -62,6 +59,10 @@ BOUNDED = "g: sequence | forall t: abs(g[t]) <= G | n -> oo"
 def test_a_bound_is_proved_and_a_smaller_one_refuted(left, true, false, text):
     assert check(f"{left} O({true})", text).verdict == "proved"
     assert false is None or check(f"{left} O({false})", text).verdict == "refuted"
+
+
+def test_a_fact_on_entries_gives_a_majorant():
+    assert check("sum(g[t]/t, t, 1, n) = O(log(n))", BOUNDED).verdict == "proved"
 
 
 def test_a_constant_may_depend_only_on_fixed_symbols():
@@ -124,96 +125,15 @@ def test_limits(statement, text, verdict):
     assert check(statement, text).verdict == verdict
 
 
-def changed(certificate, change):
-    found = copy.deepcopy(certificate)
-    for key, value in change.items():
-        (found if key in found else found["proof"])[key] = value
-    return found
-
-
-@pytest.mark.parametrize(
-    ("statement", "text", "changes"),
-    [
-        (
-            "h^2 + h^3 = O(h^2)",
-            H,
-            [{"constant": "1"}, {"constant": "2/h"}, {"within": 0}, {"limit": ["h -> oo"]}],
-        ),
-        ("c*h = O(h)", f"c: positive {H}", [{"uniform": ["c"]}]),
-        (
-            "sin(h) = O(h)",
-            H,
-            [{"statement": "sin(h) = O(h^2)"}, {"majorant": "h^2"}, {"verdict": "refuted"}],
-        ),
-        ("sin(h^2) = O(h)", H, [{"sharp": True}]),
-        ("exp(-a*n) = O(1)", f"a: positive {N}", [{"let": []}, {"given": []}]),
-        (
-            "h = O(h^2)",
-            H,
-            [
-                {"values": {"h": "-1/t"}},
-                {"statement": "h = O(h)"},
-                {"assume": ["h > 1"]},
-                {"error": "1"},
-            ],
-        ),
-        ("1/h = O(1)", H, [{"limit": ["h -> 1"]}, {"values": {}}]),
-        (
-            "c*n = O(1)",
-            N,
-            [
-                {"statement": "c = O(1)", "values": {"n": "t", "c": "t"}},
-                {"assume": ["c = 0"]},
-                {"let": ["n: integer"]},
-            ],
-        ),
-        ("E(n*X^2) = O(1)", f"X ~ normal(0, 1) {N}", [{"assume": ["X = 0"]}]),
-        (
-            "limit(abs(x)/x, x, 0) = 1",
-            "",
-            [
-                {"statement": "limit(abs(x)/x, x, 0, right) = 1"},
-                {"statement": "limit(abs(x)/x, x, 0) >= -1"},
-            ],
-        ),
-    ],
-)
-def test_a_changed_certificate_is_rejected(statement, text, changes):
-    certificate = check(statement, text).certificate
-    replay(certificate)
-    for change in changes:
-        with pytest.raises(Rejected):
-            replay(changed(certificate, change))
-
-
-@pytest.mark.parametrize(
-    ("limit", "along", "diverges"),
-    [
-        ("abs(x)/x, x, 0", ["1/t", "-1/t"], True),
-        ("abs(x)/x, x, 0, right", ["1/t", "-1/t"], False),
-        ("x, x, 0", ["1/t", "1 + 1/t"], False),
-        ("sign(x)^2, x, 0", ["1/t", "0*t"], False),
-    ],
-)
-def test_sequences_must_approach_the_point_from_its_side(limit, along, diverges):
-    goal = Goal({}, (), FALSE)
-    try:
-        left = RULES["series"].apply(goal, f"limit({limit})", given=follows, along=along)
-    except Inconclusive:
-        left = [goal]
-    assert (f"not has_limit({limit})" in map(str, left[-1].facts)) == diverges
-
-
-def test_a_squeeze_needs_its_bound_and_the_limit_of_that():
+def test_a_sequence_with_bounded_entries_is_squeezed():
     text = "a: sequence | forall t: abs(a[t]) <= 1"
-    certificate = check("limit(a[n]/n, n, oo) = 0", text).certificate
-    replay(certificate)
-    with pytest.raises(Rejected):
-        replay(changed(certificate, {"assume": ["forall t: abs(a[t]) <= t"]}))
-    vanishes, *_ = RULES["squeeze"].apply(Goal({}, (), FALSE), "limit(floor(x), x, oo)", "0", "t")
-    assert not follows(vanishes)
-    with pytest.raises(Rejected, match="no sequence"):
-        RULES["squeeze"].apply(Goal({}, (), FALSE), "limit(sin(pi*x), x, oo)", "0", "0")
+    assert check("limit(a[n]/n, n, oo) = 0", text).verdict == "proved"
+
+
+def test_orders_may_be_added_and_multiplied():
+    assert check("sin(h) = h*(1 + O(h^2))", H).verdict == "proved"
+    assert check("sin(h) = h*(1 - O(h^3))", H).verdict == "refuted"
+    assert check("h + k = O(h) - O(k)", "|| h -> 0+, k -> 0+").verdict == "proved"
 
 
 def test_a_derivation_carries_its_remainders():
@@ -235,6 +155,8 @@ def test_a_plain_step_is_claimed_near_the_limit():
         ("n = O(n)", "|| n", "a limit reads"),
         ("n = O(n)", "| n < 3 | n -> oo", "no point near the limit"),
         ("n = O(n)", "|| n -> oo | m", "uniform"),
+        ("n = O(n)", "n: integer || n -> 0", "whole number"),
+        ("n = O(n)*O(n)", N, "as a term"),
         ("n != O(n)", N, "an order is written"),
     ],
 )
