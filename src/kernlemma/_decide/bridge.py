@@ -162,7 +162,8 @@ def _facts(assume: Iterable[Any]) -> list[tuple[Any, ...]]:
 
 def _entries(left: Any, right: Any) -> dict[tuple[int, ...], tuple[Any, Any]]:
     """The pairs of entries at each index. Two scalars, or two abstract matrices, are one pair."""
-    if any(isinstance(side, sp.MatrixExpr) and _is_abstract(side) for side in (left, right)):
+    matrices = (side for side in (left, right) if isinstance(side, sp.MatrixExpr | sp.Derivative))
+    if any(map(_is_abstract, matrices)):
         return {(): (sp.sympify(left, strict=True), sp.sympify(right, strict=True))}
     first, second = _array(left), _array(right)
     if first.shape != second.shape and first.ndim != second.ndim and first.size and second.size:
@@ -178,6 +179,8 @@ def _entries(left: Any, right: Any) -> dict[tuple[int, ...], tuple[Any, Any]]:
 def _is_abstract(tree: sp.Basic) -> bool:
     """Whether its entries have no formulas, or such as would take SymPy too long."""
     sizes = [sp.sympify(size) for part in tree.atoms(sp.MatrixSymbol) for size in part.shape]
+    if any(v.is_Matrix for part in tree.atoms(sp.Derivative) for v in part.variables):
+        return True
     inverts = any(not part.exp.is_positive for part in tree.atoms(sp.MatPow))
     most = 2 if inverts else 4 if tree.has(sp.Determinant) else _MOST_ROWS
     return not all(size.is_Integer and size <= most for size in sizes)
@@ -422,6 +425,9 @@ class _Writer:
     def _of_derivative(self, tree: Any, bound: Bound) -> str:
         written = self.text(tree.expr, bound)
         for variable, order in tree.variable_count:
+            if isinstance(variable, sp.MatrixSymbol) and order == 1:
+                written = f"grad({written}, {self.text(variable, bound)})"
+                continue
             if not isinstance(variable, sp.Symbol):
                 raise Inconclusive(
                     f"a derivative in {variable} is not part of the statement language"
@@ -429,6 +435,8 @@ class _Writer:
             times = "" if order == 1 else f", {self.text(order, bound)}"
             written = f"diff({written}, {self.text(variable, bound)}{times})"
         return written
+
+    _of_arrayderivative = _of_derivative
 
     def _of_subs(self, tree: Any, bound: Bound) -> str:
         names, inner = [], bound

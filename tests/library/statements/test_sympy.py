@@ -7,8 +7,6 @@ import sympy as sp
 from sympy import Derivative, Integral, Limit, Product, Sum, cos, exp, oo, pi, sin
 
 import kernlemma as kl
-from kernlemma._measure.identity.decision import decide
-from kernlemma._measure.identity.statement import Relation, Statement
 
 x, y, a = sp.symbols("x y a", real=True)
 k, m = sp.symbols("k m", integer=True)

@@ -16,7 +16,8 @@ from ..._expr.functions import exp, log
 from ..._expr.logic import conjuncts, gap, is_comparison
 from ..._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees, symbol
 from ..._search.points import looks_false
-from ..prover import DIRECT, Settled, by, effort, prove, tactic, view
+from ..drafts import capped
+from ..prover import DIRECT, Settled, by, effort, having, prove, tactic, view
 from .primitives import primitive
 from .ranges import direction, tidy
 from .script import (
@@ -30,7 +31,7 @@ from .script import (
     rewritten,
 )
 
-_MOST_INSTANCES, _WORK_FOR_A_CENTRE = 40, 40_000
+_MOST_INSTANCES, _WORK_FOR_A_CENTRE = 40, 60_000
 
 
 def _derivatives(goal: Goal) -> list[Expr]:
@@ -281,7 +282,28 @@ def _arithmetic(goal: Goal, equations: Sequence[Expr] = ()) -> Proof | None:
     """Put the expansions in. What is left is about the remainders alone."""
     if equations:
         return rewritten(goal, *equations[0].args, lambda g: _arithmetic(g, equations[1:]))
-    return as_numbers(goal, "apply", lambda g: within(_WORK_FOR_A_CENTRE / 2, lambda: prove(g)))
+    return as_numbers(goal, "apply", _two_sided)
+
+
+def _two_sided(goal: Goal) -> Proof | None:
+    """A bound on a size is two bounds, and the remainders then stand in each linearly."""
+    script, sized = Script(goal), [fact for fact in goal.facts if _sides(fact)]
+    for fact in sized:
+        script.have(make("and", *_sides(fact)))
+    script.keep(lambda fact: fact not in sized)
+    claims = _sides(goal.claim) or [goal.claim]
+    short = [make(claim.op, tidy(goal, gap(claim)), 0) for claim in claims]
+    if any(looks_false(script.goal.asking(claim)) for claim in short):
+        return None
+    return script.close(lambda g: having(g, short, condition, capped(_WORK_FOR_A_CENTRE / 2, prove)))
+
+
+def _sides(relation: Expr) -> list[Expr]:
+    if relation.op not in ("<", "<=", ">", ">=") or not is_comparison(relation):
+        return []
+    size, bound = relation.args[:: 1 if relation.op[0] == "<" else -1]
+    sign = "<" + relation.op[1:]
+    return [make(sign, side * size.args[0], bound) for side in (1, -1) if size.op == "abs"]
 
 
 def _with_a_factor(
