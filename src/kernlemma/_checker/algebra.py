@@ -99,7 +99,8 @@ class Algebra:
         def add(fact: Expr) -> None:
             if not is_comparison(fact):
                 self._given.add(alike(fact))
-                self.evidence.absurd |= alike(negation(fact)) in self._given
+                if fact.op not in ("and", "or", "forall"):
+                    self.evidence.absurd |= alike(negation(fact)) in self._given
             for part in fact.args if fact.op == "and" else ():
                 add(part)
             sizes = sorted(map(_weight, fact.args)) if fact.op == "or" else [_weight(fact)] * 2

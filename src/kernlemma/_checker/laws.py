@@ -307,8 +307,9 @@ def _angle(algebra: Algebra, expr: Expr) -> Quotient | None:
     if inner.top.leading_coefficient() < 0:
         return algebra.scaled(algebra(make(expr.op, algebra.tree(algebra.scaled(inner, -1)))), -1)
     square, signs = algebra(u**2 if expr.op == "asin" else u**2 / (1 + u**2)), algebra.signs(u)
+    is_fixed = not u.free or not algebra.tree(inner).free
     for quarters, share in enumerate((6, 4, 3, 2), 1):
-        if not u.free and len(signs) == 1 and algebra.equal(square, algebra(number(quarters) / 4)):
+        if is_fixed and len(signs) == 1 and algebra.equal(square, algebra(number(quarters) / 4)):
             return algebra(min(signs) * PI / share)
     for side in (-1, 1):
         room = algebra.sum(algebra(PI / 2), algebra.scaled(algebra.atom(expr), side))

@@ -16,7 +16,7 @@ from .._expr.evaluator import Evaluator
 from .._expr.logic import SIGNS, conjuncts, gap, is_comparison, negation
 from .._expr.recurrences import Recurrence, unrolled
 from .._expr.statement import Statement, pieces
-from .._expr.tree import INTEGER, Expr, substitute, subtrees, symbol
+from .._expr.tree import INTEGER, Expr, make, substitute, subtrees, symbol
 from .._numbers.reals import Real, ball
 from .._numbers.refine import MOST_DIGITS, refine
 from .._search.candidates import Candidate, Findings
@@ -180,8 +180,14 @@ def conditions_of(statement: Statement) -> tuple[str, ...]:
         if condition.free and not _is_evident(condition, kept + needed):
             needed.append(condition)
     return tuple(
-        dict.fromkeys([*whole, *others, *map(str, [*declared, *statement.assumed, *needed])])
+        dict.fromkeys([*whole, *others, *map(_condition, [*declared, *statement.assumed, *needed])])
     )
+
+
+def _condition(fact: Expr) -> str:
+    if fact.op == "or" and fact.args and fact.args[-1].op == "differentiable":
+        return f"{make('diff', *fact.args[-1].args)} exists"
+    return str(fact)
 
 
 def _declared(text: str) -> list[str]:

@@ -148,6 +148,9 @@ class Tail:
             return Term(self(args[0]).factor.increasing(arb.sgn), {})
         if op == "piecewise":
             return next(self(value) for value, case in branches(*args) if self.holds(case))
+        if op in ("min", "max") and not args[2:]:
+            with suppress(Unevaluable):
+                return self(args[self.holds(args[0] <= args[1]) == (op == "max")])
         if operator.means:
             return self(operator.means(*args))
         if "interval" not in operator.values:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 
 from ..._base.budget import within
 from ..._checker.goal import Goal, Proof
 from ..._checker.integrals import Span
+from ..._checker.logic import instance
 from ..._checker.polynomials import coefficients, generators, terms
 from ..._expr.arithmetic import ONE, ZERO, infinite
 from ..._expr.conditions import defined
@@ -15,6 +17,7 @@ from ..._expr.logic import gap, implies, is_comparison
 from ..._expr.tree import Expr, alike, fresh, make, replace, substitute, subtrees, symbol
 from ..._search.equations import solutions
 from ..._search.points import looks_false
+from ..instances import forall_instances
 from ..prover import DIRECT, Settled, by, effort, evident, tactic, view
 from .convergence import bounds
 from .ranges import direction, tidy
@@ -41,7 +44,7 @@ def _span(goal: Goal, integral: Expr) -> Span:
     return Span(goal, integral)
 
 
-@tactic(DIRECT + 6, 300_000, nesting=2)
+@tactic(DIRECT + 4, 300_000, nesting=4)
 def integrands(goal: Goal) -> Proof | None:
     """The claim is linear in integrals over one range. Compare their integrands with the rest."""
     if not is_comparison(goal.claim) or goal.claim.op == "!=" or not integrals_in(goal.claim):
@@ -69,19 +72,22 @@ def _compared(span: Span, weighted: Weighted, rest: Expr) -> Proof | None:
     others = [(-c, integral) for c, integral in weighted[1:]]
     tries = [(whole, []) for whole in _primitives(span, rest)]
     if relation != "=":
+        tries += [(ZERO, more) for more in _multipliers(span, weighted)]
         tries += [(ZERO, [(ONE, span.of(g))]) for g in islice(_simpler(span, total), 12)]
     for (whole, more), op in product(tries, dict.fromkeys([relation, weak])):
 
         def attempt(whole: Expr = whole, more: Weighted = more, op: str = op) -> Proof | None:
-            slope = derivative(whole, span.t) + make("add", *(span.integrand(g) for _, g in more))
-            if looks_false(_scalar(span.within()).asking(make(op, total, slope))):
+            slope = derivative(whole, span.t) + make(
+                "add", *(c * span.integrand(g) for c, g in more)
+            )
+            if _is_hopeless(span.within().asking(make(op, total, slope))):
                 return None
             script, limits = Script(goal), end_limits(span, whole)
             parameters = {"integral": span.integral, "relation": op, "scale": weighted[0][0]}
             parameters |= {"terms": [*others, *more]} if others or more else {}
             parameters |= {"primitive": whole, "limits": limits} if whole != ZERO else {}
             if limits and script.step("pointwise", **parameters):
-                return script.close(_from_the_last_fact)
+                return script.close(partial(_from_the_last_fact, standing(goal)))
             return None
 
         with suppress(ValueError, ArithmeticError):
@@ -90,12 +96,32 @@ def _compared(span: Span, weighted: Weighted, rest: Expr) -> Proof | None:
     return None
 
 
-def _scalar(goal: Goal) -> Goal:
-    facts = tuple(fact for fact in goal.facts if not mentions(fact, ["integral", "integrable"]))
-    return Goal(goal.symbols, facts, goal.claim)
+def _multipliers(span: Span, weighted: Weighted) -> Iterator[Weighted]:
+    """The integrals of which only the facts speak, such as the masses of two densities."""
+    own = [alike(integral) for _, integral in weighted]
+    known = [
+        p for p in standing(span.goal) if list(p.args[2:]) == span.ends and alike(p) not in own
+    ]
+    for signs in product((ZERO, ONE, -ONE), repeat=len(known[:2])):
+        if more := [(c, p) for c, p in zip(signs, known, strict=False) if c != ZERO]:
+            yield more
 
 
-def _from_the_last_fact(goal: Goal) -> Proof | None:
+def _is_hopeless(goal: Goal) -> bool:
+    """With each call of an unknown function taken for a number, of which the facts are known."""
+    facts = [fact for fact in goal.facts if not mentions(fact, ["integral", "integrable"])]
+    calls = [p for p in subtrees(goal.claim, inside=False) if p.op == "apply"]
+    if any(mentions(fact, ["diff", "derived"]) for fact in facts):
+        return False
+    facts += [instance(fact, terms) for fact, *terms in forall_instances(goal)] if calls else []
+    trees = [goal.claim, *(fact for fact in facts if fact.op != "forall")]
+    for k, call in enumerate(calls):
+        trees = [replace(tree, call, symbol(f"call {k}")) for tree in trees]
+    undefined = any(not c.free and not holds(goal, c) for c in defined(goal.claim))
+    return undefined or looks_false(Goal(goal.symbols, tuple(trees[1:]), trees[0]))
+
+
+def _from_the_last_fact(found: Sequence[Expr], goal: Goal) -> Proof | None:
     """What is left once the fact is taken from the claim has no integral of the claim in it."""
     claim, fact = goal.claim, goal.facts[-1]
     if proof := evident(goal):
@@ -108,7 +134,7 @@ def _from_the_last_fact(goal: Goal) -> Proof | None:
 
     def alone(asked: Goal) -> Proof | None:
         kept = [place for place, other in enumerate(asked.facts) if other != fact]
-        return by(asked, "only", condition, facts=kept)
+        return by(asked, "only", lambda g: _arithmetic(g, found), facts=kept)
 
     return by(goal, "have", [alone, summed], fact=make(op, left, 0))
 
@@ -147,13 +173,14 @@ def _simpler(span: Span, total: Expr) -> Iterator[Expr]:
                 yield replace(total, factor, substitute(factor, {span.t.name: end}))
 
 
-@tactic(DIRECT + 7, 200_000, nesting=1)
+@tactic(DIRECT + 7, 200_000, nesting=3)
 def integral_inequalities(goal: Goal) -> Proof | None:
     """Learn the signs of the integrals, and what Cauchy-Schwarz and Jensen say of them."""
     found = standing(goal)
     if (
         not found
         or not is_comparison(goal.claim)
+        or goal.claim.op in ("=", "!=")
         or any(a.op == "abs" and integrals_in(a) for a in view(goal).atoms.values())
     ):
         return None
@@ -178,9 +205,9 @@ def integral_inequalities(goal: Goal) -> Proof | None:
 def _arithmetic(goal: Goal, found: Sequence[Expr]) -> Proof | None:
     """The integrals that were brought in have values, and the others are numbers like any."""
     for integral in standing(goal):
-        if not mentions(integral, ["apply"]) and alike(integral) not in map(alike, found):
-            if value := valued(goal, integral):
-                return replaced(goal, integral, value, lambda g: _arithmetic(g, found))
+        beside = [other for other in found if other.args[2:] == integral.args[2:]]
+        if alike(integral) not in map(alike, found) and (value := valued(goal, integral, beside)):
+            return replaced(goal, integral, value, lambda g: _arithmetic(g, found))
     return within(_WORK_FOR_A_BOUND * effort(), lambda: as_numbers(goal, "integral"))
 
 
@@ -188,7 +215,9 @@ def _sign(script: Script, span: Span) -> None:
     ops = (">", "<") * holds(span.goal, *span.ordered(True)) + (">=", "<=")
     inside = span.within().knowing(*defined(span.f))
     for op in ops:
-        if holds(inside, make(op, span.f, 0)):
+        if not _is_hopeless(inside.asking(make(op, span.f, 0))) and holds(
+            inside, make(op, span.f, 0)
+        ):
             script.step("pointwise", integral=span.integral, relation=op)
             return
 
@@ -253,7 +282,11 @@ def _tangents(goal: Goal, outer: Expr, y: Expr) -> Iterator[Expr]:
     line = substitute(outer + (m - y) * derivative(outer, y), {y.name: m, m.name: y})
     for signs, op in product(([], [y >= 0, m >= 0]), (">=", "<=")):
         premises, claim = [*signs, *defined(outer, line)], make(op, outer, line)
-        if not looks_false(_scalar(goal).knowing(*premises).asking(claim)):
+        if not looks_false(
+            Goal({}, tuple(f for f in goal.facts if f.free <= outer.free), claim)
+            .knowing(*premises)
+            .asking(claim)
+        ):
             yield make("forall", make("forall", implies(premises, claim), m), y)
             return
 

@@ -17,7 +17,7 @@ from ..._expr.logic import conjuncts, gap, is_comparison
 from ..._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees, symbol
 from ..._search.points import looks_false
 from ..drafts import capped
-from ..prover import DIRECT, Settled, by, effort, having, prove, tactic, view
+from ..prover import DIRECT, Prover, Settled, by, effort, having, prove, tactic, view
 from .primitives import primitive
 from .ranges import direction, tidy
 from .script import (
@@ -25,8 +25,10 @@ from .script import (
     Script,
     as_numbers,
     condition,
+    forgetting,
     holds,
     in_cases,
+    integrals_in,
     mentions,
     rewritten,
 )
@@ -155,7 +157,9 @@ def hopeless_for_a_function(goal: Goal) -> Proof | None:
 def _rules(goal: Goal) -> list[tuple[Expr, list[Expr]]]:
     """The facts with `forall` about unknown functions, each with its variables."""
     found = []
-    for fact in view(goal).literals:
+    for fact in (
+        view(goal).literals if any(f.type == FUNCTION for f in goal.symbols.values()) else ()
+    ):
         variables, body = [], fact
         while body.op == "forall" and body.args[1].type == REAL:
             variables.append(body.args[1])
@@ -204,13 +208,12 @@ def _general(fact: Expr, variables: Sequence[Expr], u: Expr) -> tuple[Expr, Alge
     return body, Algebra([], [body])
 
 
-@tactic(DIRECT + 4, 250_000, nesting=1)
+@tactic(DIRECT + 4, 250_000, nesting=4)
 def taylor(goal: Goal) -> Proof | None:
     """Expand about one point, up to a derivative of which something is known everywhere."""
-    if not is_comparison(goal.claim) or not (rules := _rules(goal)):
+    if not is_comparison(goal.claim) or integrals_in(goal.claim) or not (known := _slopes(goal)):
         return None
-    u = goal.introducing("u", REAL)[1]
-    known = [call for rule in rules for call in _calls(_general(*rule, u)[1]) if _order(call)]
+    u, rules = goal.introducing("u", REAL)[1], _rules(goal)
     guarded = any(fact.args[0].op == "or" for fact, _ in rules)
     own = _calls(
         Algebra([fact for fact in goal.facts if not mentions(fact, ["apply"])], [goal.claim])
@@ -234,7 +237,11 @@ def taylor(goal: Goal) -> Proof | None:
                 for n in orders
                 for c in centres[:4]
             ),
-            *(lambda rule=rule: _with_a_factor(goal, own, centres, *rule) for rule in rules),
+            *(
+                lambda rule=rule: _with_a_factor(goal, own, centres, *rule)
+                for rule in rules
+                if 1 in orders
+            ),
         ]
         for each in tries[:: -1 if linked else 1]:
             with suppress(ValueError, ArithmeticError):
@@ -260,7 +267,8 @@ def _remainder(
     u = script.goal.introducing("u", REAL)[1]
     if not script.step("taylor", function=function, start=start, end=end, order=order, side=side):
         return False
-    return script.step("use", instances=_instances(script.goal, [u]))
+    instances = (each for each in _instances(script.goal, [u, start]) if u in each)
+    return script.step("use", instances=list(instances))
 
 
 def _expanded(
@@ -286,24 +294,51 @@ def _arithmetic(goal: Goal, equations: Sequence[Expr] = ()) -> Proof | None:
 
 
 def _two_sided(goal: Goal) -> Proof | None:
-    """A bound on a size is two bounds, and the remainders then stand in each linearly."""
-    script, sized = Script(goal), [fact for fact in goal.facts if _sides(fact)]
+    """With two bounds for each bound on a size, and the claim in normal form."""
+    script, sized = Script(goal), [fact for fact in goal.facts if _size_in(fact)]
     for fact in sized:
-        script.have(make("and", *_sides(fact)))
+        script.have(
+            make(
+                "and", *(replace(fact, _size_in(fact), s * _size_in(fact).args[0]) for s in (1, -1))
+            )
+        )
     script.keep(lambda fact: fact not in sized)
-    claims = _sides(goal.claim) or [goal.claim]
-    short = [make(claim.op, tidy(goal, gap(claim)), 0) for claim in claims]
-    if any(looks_false(script.goal.asking(claim)) for claim in short):
+    short = make(goal.claim.op, tidy(goal, gap(goal.claim)), 0)
+    if looks_false(script.goal.asking(short)):
         return None
-    return script.close(lambda g: having(g, short, condition, capped(_WORK_FOR_A_CENTRE / 2, prove)))
+    return script.close(
+        lambda g: having(g, [short], condition, capped(_WORK_FOR_A_CENTRE / 2, prove))
+    )
 
 
-def _sides(relation: Expr) -> list[Expr]:
+def _size_in(relation: Expr) -> Expr | None:
+    """The absolute value that is its smaller side."""
     if relation.op not in ("<", "<=", ">", ">=") or not is_comparison(relation):
-        return []
-    size, bound = relation.args[:: 1 if relation.op[0] == "<" else -1]
-    sign = "<" + relation.op[1:]
-    return [make(sign, side * size.args[0], bound) for side in (1, -1) if size.op == "abs"]
+        return None
+    smaller = relation.args[relation.op[0] == ">"]
+    return smaller if smaller.op == "abs" and not smaller.type.random else None
+
+
+@tactic(DIRECT - 3, nesting=2)
+def both_bounds(goal: Goal) -> Proof | None:
+    """For the size of what is to be integrated or expanded. Neither bound needs its case."""
+    size = _size_in(goal.claim)
+    if not size or not (integrals_in(size) or (mentions(size, ["apply"]) and _slopes(goal))):
+        return None
+
+    def bound(side: int) -> Prover:
+        def rest(case: Goal) -> Proof | None:
+            return forgetting(case, lambda fact: fact not in goal.facts)
+
+        return lambda case: rewritten(case, size, side * size.args[0], rest)
+
+    raise Settled(by(goal, "cases", [bound(1), bound(-1)], on=size.args[0] >= 0))
+
+
+def _slopes(goal: Goal) -> list[Expr]:
+    """The derivatives at the first new symbol of which the facts with `forall` speak."""
+    u = goal.introducing("u", REAL)[1]
+    return [call for rule in _rules(goal) for call in _calls(_general(*rule, u)[1]) if _order(call)]
 
 
 def _with_a_factor(

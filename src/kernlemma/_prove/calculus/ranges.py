@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from ..._base.errors import Inconclusive
 from ..._checker.algebra import Algebra
 from ..._checker.goal import Goal, Proof
 from ..._checker.integrals import Span
-from ..._expr.arithmetic import PI, infinite
+from ..._expr.arithmetic import PI, ZERO, infinite
 from ..._expr.conditions import defined
 from ..._expr.derivative import derivative
 from ..._expr.evaluator import Evaluator
@@ -16,11 +17,13 @@ from ..._expr.logic import gap, is_comparison
 from ..._expr.tree import Expr, make, number, substitute, subtrees
 from ..._procedures.series import limit
 from ..._search.equations import solutions
+from ..._search.points import looks_false
 from ..._search.readable import readable
-from ..prover import Prover, evident, having, view
+from ..drafts import capped
+from ..prover import Prover, by, evident, having, view
 from .script import Case, condition, holds, settled
 
-_MOST_CUTS = 60
+_MOST_CUTS, _WORK_FOR_A_SIGN = 60, 20_000
 
 
 def tidy(goal: Goal, tree: Expr) -> Expr:
@@ -122,22 +125,41 @@ def _zeros(span: Span, tree: Expr) -> Iterator[Expr]:
 
 def signs(span: Span, trees: Sequence[Expr]) -> list[Expr]:
     """What can be shown of the signs of these trees inside the range."""
-    inside, found = span.within(), []
+    inside, found = span.within(), list[Expr]()
     for tree in trees:
-        if tree.op != "floor":
-            cases = (make(op, tree, 0) for op in (">", "<", ">=", "<="))
-            found += [next((c for c in cases if holds(inside.knowing(*found), c)), None)]
-            found = list(filter(None, found))
+        for op in (">", "<", ">=", "<=") if tree.op != "floor" else ():
+            asked = inside.knowing(*found).asking(make(op, tree, 0))
+            if capped(_WORK_FOR_A_SIGN, partial(_signed, span))(asked):
+                found.append(asked.claim)
+                break
     return found
 
 
-def with_signs(lemmas: Sequence[Expr], t: Expr) -> Prover:
+def _signed(span: Span, goal: Goal) -> Proof | None:
+    """A piece often ends where the tree vanishes, and the tree then moves away from 0."""
+    if (proof := evident(goal)) or looks_false(goal):
+        return proof
+    for end, side in zip(span.ends, (1, -1), strict=True):
+        with suppress(ValueError):
+            if (
+                not infinite(end)
+                and tidy(span.goal, substitute(gap(goal.claim), {span.t.name: end})) == ZERO
+            ):
+                easy = capped(_WORK_FOR_A_SIGN / 4, condition)
+                proof = proof or by(
+                    goal, "monotone", easy, variable=span.t, anchor=end, side=side, strict=True
+                )
+    return proof or condition(goal)
+
+
+def with_signs(span: Span, lemmas: Sequence[Expr]) -> Prover:
     """For the conditions of a rule, some of which are about the inside of the range."""
 
     def attempt(goal: Goal) -> Proof | None:
-        is_open = all(fact.op in "<>" for fact in goal.facts if t in fact.args)
-        if not (lemmas and t.name in goal.symbols and is_open):
+        if not (lemmas and set(span.within().facts[len(span.goal.facts) :]) <= set(goal.facts)):
             return condition(goal)
-        return evident(goal) or having(goal, lemmas, condition, condition)
+        if span.t.name not in goal.symbols:
+            return condition(goal)
+        return evident(goal) or having(goal, lemmas, condition, partial(_signed, span))
 
     return attempt

@@ -86,7 +86,7 @@ def as_numbers(goal: Goal, op: str, then: Prover = prove) -> Proof | None:
     def named(goal: Goal, terms: Sequence[Expr]) -> Proof | None:
         if terms:
             return by(goal, "name", lambda g: unnamed(g, terms[1:]), term=terms[0], stem="z")
-        return forgetting(goal, lambda fact: bool(_topics(fact)) or fact.op == "forall", then)
+        return forgetting(goal, lambda fact: not _topics(fact) <= _topics(goal.claim), then)
 
     def unnamed(goal: Goal, terms: Sequence[Expr]) -> Proof | None:
         return forgetting(goal, lambda fact: fact is goal.facts[-1], lambda g: named(g, terms))

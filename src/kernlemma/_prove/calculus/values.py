@@ -218,7 +218,7 @@ def _integrated(
     options |= {"terms": terms} if terms else {}
     options |= {"anywhere": True} if span.anywhere else {}
     rule = "antiderivative" if whole != ZERO else "pointwise"
-    if limits and script.step(rule, with_signs(lemmas, t), integral=span.integral, **options):
+    if limits and script.step(rule, with_signs(span, lemmas), integral=span.integral, **options):
         return concluded(
             script, span.integral, [term for term in terms if _has_value(script, term[1])]
         )
