@@ -228,7 +228,7 @@ def taylor(goal: Goal) -> Proof | None:
     )
     orders = sorted({_order(call) for call in known}, reverse=True)
 
-    linked = any(len(_calls(_general(*rule, u)[1])) > 1 for rule in rules)
+    linked = any(rule[1][1:] or len(_calls(_general(*rule, u)[1])) > 1 for rule in rules)
 
     def attempt(goal: Goal) -> Proof | None:
         tries = [
@@ -267,7 +267,7 @@ def _remainder(
     u = script.goal.introducing("u", REAL)[1]
     if not script.step("taylor", function=function, start=start, end=end, order=order, side=side):
         return False
-    instances = (each for each in _instances(script.goal, [u, start]) if u in each)
+    instances = (each for each in _instances(script.goal, [u, start]) if each.count(u) == 1)
     return script.step("use", instances=list(instances))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from ..._base.budget import within
 from ..._base.errors import Inconclusive
 from ..._checker.algebra import Algebra
 from ..._checker.goal import Goal, Proof
@@ -137,7 +138,7 @@ def signs(span: Span, trees: Sequence[Expr]) -> list[Expr]:
 
 def _signed(span: Span, goal: Goal) -> Proof | None:
     """A piece often ends where the tree vanishes, and the tree then moves away from 0."""
-    if (proof := evident(goal)) or looks_false(goal):
+    if (proof := evident(goal)) or within(_WORK_FOR_A_SIGN / 8, lambda: looks_false(goal)):
         return proof
     for end, side in zip(span.ends, (1, -1), strict=True):
         with suppress(ValueError):
