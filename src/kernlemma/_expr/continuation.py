@@ -18,11 +18,12 @@ from .arithmetic import infinite
 from .calculus import carried_out
 from .evaluator import Evaluator
 from .logic import SIGNS, branches, gap, is_comparison
-from .tree import Expr, make, number, substitute
+from .tree import Expr, make, number, substitute, subtrees
 
 Integrand = Callable[[Mapping[str, acb], bool], acb]
 _NAN = acb(arb.nan(), arb.nan())
 _MOST_VALUES, _MOST_TERMS, _SLICES = 30_000, 200, 8
+_KINKS = {"abs", "min", "max", "sign", "floor", "ceil", "piecewise"}
 _MEROMORPHIC = "exp", "expm1", "sin", "cos", "sinh", "cosh", "tanh", "gamma", "zeta"
 
 
@@ -110,10 +111,11 @@ def continued(at: Evaluator, part: Expr, moving: frozenset[str], bits: int) -> I
         if point.op == "symbol" and point.name in moving and moving.isdisjoint(order.free):
             return lambda z, analytic: slope(z, analytic) if own(z, True).is_finite() else _NAN
     bounded = op in ("sum", "prod", "integral") and not (infinite(args[2]) or infinite(args[3]))
-    if bounded and op == "integral":
+    # A kink that moves with the outer variable would take too long to follow.
+    if bounded and op == "integral" and _KINKS.isdisjoint(p.op for p in subtrees(args[0])):
         body = continued(at, args[0], moving | {args[1].name}, bits)
         return _nested(part, body, of(args[2]), of(args[3]), bits)
-    if bounded and moving.isdisjoint(args[2].free | args[3].free):
+    if bounded and op != "integral" and moving.isdisjoint(args[2].free | args[3].free):
         indices = range(reals.whole(at(args[2])), reals.whole(at(args[3])) + 1)
         if not indices[_MOST_TERMS:]:
             terms = (substitute(args[0], {args[1].name: number(k)}) for k in indices)

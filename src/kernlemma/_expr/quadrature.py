@@ -24,16 +24,17 @@ from .logic import gap, is_comparison
 from .tails import Tail
 from .tree import Expr, make, subtrees
 
-_USUAL_BITS, _MOST_BITS, _LEAST_BITS = 72, 170, 30
+# The accuracy sought, by the working precision. Past the last, the effort would be wasted.
+_BITS = (300, 40), (1000, 72), (3000, 170)
+_LEAST_BITS = 28
 _TAILS = 3, 4, 5, 6, 8, 12, 20, 40, 80, 170, 350, 700  # where one may start, as powers of 2
-_MOST_WAVES = 2**9
+_MOST_WAVES, _WIDEST = 2**9, 2**2000
 
 
 def integral_value(at: Evaluator, body: Expr, x: Expr, low: Expr, high: Expr) -> Value:
     if at.kind != "exact":
         return _approximately(at, make("integral", body, x, low, high))
-    # One more attempt is made at a higher precision, and after that the effort would be wasted.
-    bits = _MOST_BITS if 300 < flint.ctx.prec < 1000 else _USUAL_BITS
+    bits = next((bits for most, bits in _BITS if flint.ctx.prec < most), _BITS[0][1])
     ends = [None if infinite(end) else at(end) for end in (low, high)]
     order = infinite(high) - infinite(low)
     if None not in ends:
@@ -108,6 +109,8 @@ class _Integral:
         else:
             inner = [ball(a), (ball(a) + 2).max(arb(1)) if b is None else ball(b)]
         step = (inner[1] - inner[0]) / 16
+        if not (step * _WIDEST > 1 and abs(inner[0]) + abs(inner[1]) < _WIDEST):
+            raise Unevaluable("a range is too short or too far out")
         samples = (abs(self.value(acb(inner[0] + k * step))).mid() for k in (1, 4, 7, 11, 15))
         scale = (max((s for s in samples if s.is_finite()), default=arb(0)) * step).mid()
         scale = arb(1) if scale.is_zero() else scale

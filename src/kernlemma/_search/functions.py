@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice, product
 
 from flint import fmpq
@@ -10,7 +10,8 @@ from flint import fmpq
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError, Undecided
 from .._checker.algebra import Algebra
-from .._checker.goal import Goal
+from .._checker.goal import Goal, Proof
+from .._expr.arithmetic import infinite
 from .._expr.calculus import FUNCTION
 from .._expr.evaluator import Evaluator
 from .._expr.logic import FALSE, conjuncts
@@ -27,7 +28,7 @@ from .points import Domain, Outcome, Rationals, domains, free_symbols
 # In u; or in the first argument u, the last v and the sum w. An s is a symbol of a quantified fact.
 _OF_ONE = (
     "u, u^2, 1, -u, u^3, s*u, exp(s*u), -u^2, sin(u), exp(-u), exp(u), cos(u), 0, -1, s*u^2/2, "
-    "exp(-s*u), 1 - u, u^4, exp(-u^2), 1/(1 + u^2), u*(1 - u), atan(u), u^2/2, 2*u - 1, u/2, -u^3, "
+    "exp(-s*u), 1 - u, u^4, exp(-u^2), exp(-u^2/8), 1/(1 + u^2), u*(1 - u), atan(u), u^2/2, 2*u - 1, u/2, -u^3, "
     "-exp(-u), sin(pi*u), sin(s*u), sqrt(1 + u^2), 1/2, 2, u^5, -exp(u), u*exp(-u^2), exp(-2*u), "
     "u^3 - u, sin(4*u)/4, exp(-9*u^2), u + 2*sin(u), 1/sqrt(1 + u^2), log(1 + u^2), (u - 1)^2"
 )
@@ -35,6 +36,7 @@ _OF_SEVERAL = "u, v, w, u*v, 1, u - v, -w, u^2*v, 0, w^2, (u - v)^2, -1, exp(u*v
 _SAMPLES = [
     fmpq(*q) for q in ((0, 1), (1, 1), (-1, 1), (3, 1), (1, 2), (-3, 1), (-1, 3), (30, 1), (-30, 1))
 ]
+_WORK_FOR_A_TRIAL, _WORK_FOR_A_PROOF = 20_000, 60_000
 _REMARK = "The unknown functions were a few polynomials, exponentials, waves and bumps."
 
 
@@ -55,8 +57,14 @@ def functions(statement: Statement, findings: Findings, level: int) -> Iterator[
         values = {f.name: family[k] for f, family, k in zip(unknown, choices, rank, strict=True)}
         with suppress(ValueError, ArithmeticError):
             trial = _Trial(statement, values, findings)
-            if found := within(25_000, lambda t=trial: t.counterexample([3, 7, 16][level])):
+            found = within(_WORK_FOR_A_TRIAL, partial(trial.counterexample, [3, 7, 16][level]))
+            # A quantified fact has only been sampled so far.
+            if found and within(_WORK_FOR_A_PROOF, partial(_refutation, found, statement)):
                 yield found
+
+
+def _refutation(candidate: Candidate, statement: Statement) -> Proof | None:
+    return opened(statement, "refuted", candidate.rule, **candidate.parameters)
 
 
 def _family(statement: Statement, f: Expr) -> Iterator[Expr]:
@@ -72,12 +80,13 @@ def _family(statement: Statement, f: Expr) -> Iterator[Expr]:
         symbol(fresh(stem + "z" * list(statement.symbols).index(f.name), taken)) for stem in "cd"
     )
     equations = any(part.op == "=" for fact in about for part in subtrees(fact))
+    unbounded = any(map(infinite, subtrees(*about)))
     letters = {"u": variables[0], "v": variables[-1], "w": make("add", *variables)}
     for text in (_OF_SEVERAL if variables[1:] else _OF_ONE).split(", "):
         body = Scope({name: symbol(name) for name in "uvws"}).read(text)
         for s in [s for s in tied if s.type.is_scalar][:2] if "s" in body.free else [f]:
             one = substitute(body, letters | {"s": s})
-            for each in (one, scale * one + shift)[: 1 + (equations and bool(one.free))]:
+            for each in (one, scale * one + (0 if unbounded else shift))[: 1 + (equations and bool(one.free))]:
                 yield reduce(lambda g, x: make("lambda", g, x), reversed(variables), each)
 
 
@@ -91,6 +100,9 @@ class _Trial:
 
     def counterexample(self, tries: int) -> Candidate | None:
         claim = substitute(self.statement.goal, self.values)
+        for integral in integrals_in(claim, *(substitute(f, self.values) for f in self.statement.assumed)):
+            if any(map(infinite, integral.args[2:])):  # This raises for most of the functions.
+                Evaluator(dict.fromkeys(integral.free, fmpq(1)))(integral)
         facts, samples = [], []
         given = [fact for fact in self.statement.hypotheses if fact.op != "integrable"]
         for fact in (c for f in given for c in conjuncts(substitute(f, self.values))):
@@ -133,8 +145,7 @@ class _Trial:
         known = {name: number(value) for name, value in point.items()}
         known |= {name: substitute(value, known) for name, value in domain.chart.solved.items()}
         known |= {name: substitute(value, known) for name, value in self.values.items()}
-        found = at_values({name: known[name] for name in self.statement.symbols})
-        return found if opened(self.statement, "refuted", "witness", **found.parameters) else None
+        return at_values({name: known[name] for name in self.statement.symbols})
 
     def _sampled(self, fact: Expr) -> list[Expr]:
         variables = []

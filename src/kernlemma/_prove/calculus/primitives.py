@@ -270,7 +270,7 @@ class _Field:
         """Of 1/(a*u^2 + b*u + c)."""
         square, line = self._tidy(4 * a * c - b**2), 2 * a * u + b
         if settled(self.goal, square > 0):
-            return 2 * make("atan", line / sqrt(square)) / sqrt(square)
+            return self._tidy(2 / sqrt(square)) * make("atan", self._tidy(line / sqrt(square)))
         if not settled(self.goal, square < 0):
             return -2 / line
         root = sqrt(-square)

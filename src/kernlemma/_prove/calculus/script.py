@@ -99,7 +99,12 @@ def condition(goal: Goal) -> Proof | None:
     if goal.claim.op == "and" and goal.claim.args:
         return evident(goal) or by(goal, "split", condition)
     with unrestricted(effort() > 1 or mentions(goal.claim, ABOUT_LIMITS)):
-        return forgetting(goal, lambda fact: not _topics(fact) <= _topics(goal.claim))
+        return forgetting(goal, lambda f: _is_a_value(f) or not _topics(f) <= _topics(goal.claim))
+
+
+def _is_a_value(fact: Expr) -> bool:
+    """Of an integral that an earlier step has worked out."""
+    return fact.op == "=" and fact.args[0].op == "integral" and not mentions(fact, ["apply"])
 
 
 @lru_cache(maxsize=4096)

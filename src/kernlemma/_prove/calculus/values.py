@@ -145,6 +145,7 @@ def concluded(script: Script, integral: Expr, parts: Sequence[tuple[Expr, Expr]]
     equations = [fact for fact in script.goal.facts if fact.op == "="]
     own = [fact for fact in equations if alike(fact.args[0]) == alike(integral)][-1]
     value, terms = own.args[1], [[gap(own)]]
+    equations.remove(own)  # The integral may be one of the table's as it stands.
     for weight, part in parts:
         for fact in [fact for fact in equations if alike(fact.args[0]) == alike(part)][-1:]:
             value = replace(value, part, fact.args[1])
@@ -188,12 +189,15 @@ def _by_a_primitive(
     span: Span, f: Expr, lemmas: Sequence[Expr], others: Sequence[Expr]
 ) -> Value | None:
     table = [] if span.anywhere else guesses.classical(span, f)
-    table.sort(key=lambda guess: guess[0] not in ("Gauss", "gamma"))
-    first = sum(name in ("Gauss", "gamma") for name, _ in table)
+    key = "primitive", f, *lemmas, *span.goal.facts
+    if not (table or others) and key in given_up():
+        return None
     integrals = [*(entry(*guess)[0] for guess in table), *others]
     inside = span.within().knowing(*lemmas)
+    first = 0 if span.bounded else len(table)  # An entry spares the limits at infinity.
     found = primitive(span.goal, inside, span.t, f, list(map(span.integrand, integrals)), first)
     if found is None:
+        given_up().add(key)
         return None
     script = Script(span.goal)
     for (name, values), weight in zip(table, found.weights, strict=False):
