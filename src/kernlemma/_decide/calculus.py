@@ -6,7 +6,7 @@ from .._expr.arithmetic import infinite
 from .._expr.calculus import FUNCTION
 from .._expr.statement import Statement
 from .._expr.tree import fresh, subtrees
-from .._search import functions, integrals  # noqa: F401
+from .._prove.calculus import function_search, integral_search  # noqa: F401
 from .repair import HYPOTHESES
 from .wording import PHRASES
 

@@ -9,10 +9,10 @@ from flint import arb, fmpq
 from kernlemma._base.errors import Inconclusive, InputError
 from kernlemma._checker.classical import CLASSICAL, entry
 from kernlemma._expr.derivative import derivative
-from kernlemma._expr.tails import Tail
-from kernlemma._expr.tree import make, symbol
 from kernlemma._expr.evaluator import Evaluator
 from kernlemma._expr.statement import Source, read
+from kernlemma._expr.tails import Tail
+from kernlemma._expr.tree import make, symbol
 from kernlemma._numbers.reals import Unevaluable, ball
 from kernlemma._numbers.refine import refine
 

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace as changed
 from itertools import islice
 
-from .._base.budget import within
-from .._checker.goal import Goal
-from .._expr.evaluator import Evaluator
-from .._expr.logic import FALSE, TRUE, conjuncts
-from .._expr.statement import Statement
-from .._expr.tree import Expr, number, replace, substitute
-from .._numbers.reals import Unevaluable
-from .._prove.calculus.script import Case, integrals_in
-from .._prove.calculus.values import valued
-from .._prove.prover import opened
-from .candidates import Candidate, Findings, at_values, search
-from .equations import Chart
-from .points import Domain, Outcome, domains
+from ..._base.budget import within
+from ..._checker.goal import Goal
+from ..._expr.evaluator import Evaluator
+from ..._expr.logic import FALSE, TRUE, conjuncts
+from ..._expr.statement import Statement
+from ..._expr.tree import Expr, number, replace, substitute
+from ..._numbers.reals import Unevaluable
+from ..._search.candidates import Candidate, Findings, at_values, search
+from ..._search.equations import Chart
+from ..._search.points import Domain, Outcome, domains
+from ..prover import opened
+from .script import Case, integrals_in
+from .values import valued
 
 _WORK_FOR_A_VALUE, _WORK_FOR_A_PROOF = 2500, 50_000
 

@@ -7,23 +7,23 @@ from itertools import islice, product
 
 from flint import fmpq
 
-from .._base.budget import within
-from .._base.errors import Inconclusive, InputError, Undecided
-from .._checker.algebra import Algebra
-from .._checker.goal import Goal, Proof
-from .._expr.arithmetic import infinite
-from .._expr.calculus import FUNCTION
-from .._expr.evaluator import Evaluator
-from .._expr.logic import FALSE, conjuncts
-from .._expr.reader import Scope
-from .._expr.statement import Statement
-from .._expr.tree import Expr, fresh, make, number, replace, substitute, subtrees, symbol
-from .._numbers.reals import Unevaluable
-from .._prove.calculus.script import Case, integrals_in
-from .._prove.calculus.values import valued
-from .._prove.prover import opened
-from .candidates import Candidate, Findings, at_values, search
-from .points import Domain, Outcome, Rationals, domains, free_symbols
+from ..._base.budget import within
+from ..._base.errors import Inconclusive, InputError, Undecided
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal, Proof
+from ..._expr.arithmetic import infinite
+from ..._expr.calculus import FUNCTION
+from ..._expr.evaluator import Evaluator
+from ..._expr.logic import FALSE, conjuncts
+from ..._expr.reader import Scope
+from ..._expr.statement import Statement
+from ..._expr.tree import Expr, fresh, make, number, replace, substitute, subtrees, symbol
+from ..._numbers.reals import Unevaluable
+from ..._search.candidates import Candidate, Findings, at_values, search
+from ..._search.points import Domain, Outcome, Rationals, domains, free_symbols
+from ..prover import opened
+from .script import Case, integrals_in
+from .values import valued
 
 # In u; or in the first argument u, the last v and the sum w. An s is a symbol of a quantified fact.
 _OF_ONE = (
