@@ -8,6 +8,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from _harness import header, row
+
 MARKS = r"""
 % kl: let X: matrix(n, d); u, v: vector(d); lam, s: positive; a: sequence; Y: random
 % kl: let S = X^T*X + lam*I
@@ -46,11 +48,15 @@ def run(verb: str, text: str) -> tuple[float, dict]:
 
 
 if __name__ == "__main__":
-    rows = (row.replace("@", str(k)) for k in range(2, 12) for row in DISPLAYS)
-    marked = (f"% kl: check\n\\begin{{align}}{row}\\end{{align}}\n" for row in rows)
+    displays = (each.replace("@", str(k)) for k in range(2, 12) for each in DISPLAYS)
+    marked = (f"% kl: check\n\\begin{{align}}{each}\\end{{align}}\n" for each in displays)
     seconds, answer = run("verify", MARKS + "".join(marked))
     verdicts = Counter(claim["verdict"] for claim in answer["claims"])
-    print(f"100 displays of two steps: {seconds:.3g} s; {dict(verdicts)}")
+    header("work", "seconds", "answer")
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+    row("`verify`, 100 displays of two steps", f"{seconds:.2g}", tally)
     parts = ((STEPS + SLIP * (k % 10 == 0)).replace("@", str(k)) for k in range(2, 602))
     seconds, answer = run("lint", "\n".join(parts))
-    print(f"lint, {answer['read']} steps: {seconds:.3g} s; {len(answer['findings'])} of 60 slips")
+    row(
+        f"`lint`, {answer['read']:,} steps", f"{seconds:.2g}", f"{len(answer['findings'])} findings"
+    )

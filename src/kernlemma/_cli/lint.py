@@ -12,7 +12,7 @@ def lint(
     as_json: Json = False,
 ) -> None:
     """Look for false steps in a paper that has no marks."""
-    from .._latex.lint import lint as examined
+    from .._lint.papers import lint as examined
     from .._reports import diagnostics
 
     report = examined(files)

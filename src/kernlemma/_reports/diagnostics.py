@@ -9,7 +9,7 @@ from . import wording
 from .terminal import Unwrapped
 
 if TYPE_CHECKING:
-    from .._latex.lint import Report
+    from .._lint.papers import Report
 
 _MOST_SOURCE = 300  # characters; some authors write a paragraph on one line
 _SHORT = 24

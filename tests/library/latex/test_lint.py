@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernlemma._latex.lint import lint
+from kernlemma._lint.papers import lint
 
 
 def test_a_slip_is_found_with_its_line_and_witness(paper, command):

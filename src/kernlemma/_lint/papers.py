@@ -1,4 +1,4 @@
-"""Slips in a paper that has no marks.
+"""Which steps of a paper are read, and which are findings.
 
 Without declarations only one kind of relation can be judged: a step that has the same scalar
 symbols on both sides, since that is seldom a definition. The prose may still hold a hypothesis, so
@@ -17,16 +17,16 @@ from .._base.budget import within
 from .._base.errors import InputError
 from .._expr.logic import conjuncts, is_comparison
 from .._expr.tree import Expr
-from . import symbols as tex
-from .chains import Chain, chains, nodes_of
-from .context import context_of
-from .declarations import facts
-from .document import Document, Formula
-from .grammar import Reader
-from .layout import Node
+from .._latex import symbols as tex
+from .._latex.chains import Chain, chains, nodes_of
+from .._latex.context import context_of
+from .._latex.declarations import facts
+from .._latex.document import Document, Formula
+from .._latex.grammar import Reader
+from .._latex.layout import Node
+from .._latex.steps import Link, links, readings
+from .._latex.tokens import spelled
 from .probe import Probe, defines, scalar_formula, unless
-from .steps import Link, links, readings
-from .tokens import spelled
 
 _LOOK_BACK = 3000  # formulas
 _WORK = 20_000  # for one step, in the units of a budget

@@ -1,0 +1,1 @@
+"""Slips in a paper that has no marks."""
