@@ -120,15 +120,15 @@ def tail(goal: Goal, series: str, bound: str) -> list[Goal]:
     ]
 
 
-def _limit(goal: Goal, op: str, term: Expr, k: Expr) -> Expr:
-    """As the whole number k grows."""
+def as_it_grows(goal: Goal, op: str, term: Expr, k: Expr) -> Expr:
+    """The limit, or a claim about it, as the whole number k grows."""
     x = goal.introducing("x", REAL)[1]
     need(not term.type.random, "the terms are random")
     return make(op, substitute(term, {k.name: make("floor", x)}), x, INFINITY, ZERO)
 
 
 def _vanishing(goal: Goal, term: Expr, k: Expr) -> Expr:
-    exists, value = (_limit(goal, op, term, k) for op in ("has_limit", "limit"))
+    exists, value = (as_it_grows(goal, op, term, k) for op in ("has_limit", "limit"))
     return make("and", exists, make("=", value, 0))
 
 
@@ -153,7 +153,7 @@ def converges(goal: Goal, series: str, power: str = "") -> list[Goal]:
     wider, k = goal.introducing("k", INTEGER)
     p = goal.number(power) if power else None
     term = k**p * make("abs", term_at(whole, k)) if p else over(whole, whole.args[2], k)
-    exists = _limit(wider, "has_limit", term, k)
+    exists = as_it_grows(wider, "has_limit", term, k)
     return [
         goal.asking(make("and", *([p > 1] if p else []), exists)),
         goal.knowing(*convergence(whole)),

@@ -1,7 +1,7 @@
 """Results in words: what was assumed, what the verdict rests on, and the witness."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from flint import arb, fmpq
@@ -36,14 +36,12 @@ PHRASES = {
     "moment theorem": "the table of theorems",
     "cases": "cases",
     "induction": "induction",
-    "termwise": "comparison of terms",
-    "swap": "swapped sums",
-    "cauchy_schwarz": "Cauchy-Schwarz",
-    "unroll": "the first terms of a recurrence",
     "use": "instances of the facts",
     "cad": "cylindrical decomposition",
     "series": "series",
 }
+# Each puts values that it has proved for parts of a tree, so that a witness can show numbers.
+CLOSED_FORMS: list[Callable[[Expr], Expr]] = []
 Certificate = Mapping[str, Json]
 
 
@@ -246,6 +244,8 @@ def _sides(
     """Those of the first relation that fails."""
     for relation in conjuncts(goal):
         closed = substitute(relation, values)
+        for evaluated in CLOSED_FORMS:
+            closed = evaluated(closed)
         if closed.op not in SIGNS or (goal.op == "and" and shown(closed, rules) == "True"):
             continue
         trees = {"left side": closed.args[0], "right side": closed.args[1]}

@@ -1,5 +1,6 @@
 """Sequences, recurrences, and the binders over whole numbers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -149,14 +150,14 @@ def refuse_a_stray_index(facts: Sequence[Expr], others: Sequence[Expr]) -> None:
 
 def _extrapolated(at: Evaluator, term: Expr, k: Expr, low: int) -> float:
     """An estimate of a series: Aitken's method, repeated on the sums of 4, 8, 16, ... terms."""
-    sums, total = [], 0.0
-    for count in range(1, 1025):
-        total += at.at(k, float(low + count - 1))(term)
-        if count >= 4 and not count & (count - 1):
-            sums.append(total)
-            if sums[2:] and abs(total - sums[-2]) <= 1e-13 * abs(total):
-                return total
-    if abs(sums[-1] - sums[-2]) > 0.98 * abs(sums[-2] - sums[-3]):
+    sums, terms = [], []
+    for count in (2**doublings for doublings in range(2, 11)):
+        terms += [at.at(k, float(low + i))(term) for i in range(len(terms), count)]
+        sums.append(math.fsum(terms))
+        if sums[2:] and sum(map(abs, terms[count // 2 :])) <= 1e-13 * abs(sums[-1]):
+            return sums[-1]
+    shrinking = max(map(abs, terms[512:])) < 0.98 * max(map(abs, terms[256:512]))
+    if not shrinking or abs(sums[-1] - sums[-2]) > 0.98 * abs(sums[-2] - sums[-3]):
         raise Unevaluable("a series seems to diverge")
     while sums[2:]:
         triples = zip(sums, sums[1:], sums[2:], strict=False)

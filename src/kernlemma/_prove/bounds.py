@@ -216,3 +216,20 @@ def logarithm_of_a_ratio(goal: Goal) -> Proof | None:
             ]
             return draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
     return None
+
+
+@tactic(ALGEBRAIC - 11, 30_000, nesting=1)
+def logarithms_of_the_sides(goal: Goal) -> Proof | None:
+    """Where a side is an exponential and the facts speak of logarithms."""
+    claim = goal.claim
+    if not is_comparison(claim) or claim.op in ("=", "!="):
+        return None
+    powers = (s.op == "exp" or (s.op == "pow" and s.args[1].free) for s in claim.args)
+    if not any(powers) or not any(part.op == "log" for part in subtrees(*goal.facts)):
+        return None
+    small, large = (make("log", side) for side in claim.args[:: 1 if claim.op[0] == "<" else -1])
+    draft, lemma = Draft(goal), make("<" + claim.op[1:], small, large)
+    if view(goal).holds(*defined(lemma)) and draft.have(lemma, up_to(ALGEBRAIC - 10)):
+        draft.step("theorem", instances=[["exp increases", small, large]])
+        return draft.close(evident)
+    return None

@@ -80,17 +80,29 @@ def whole_series(draft: Draft, how: Prover) -> bool:
     return found
 
 
-def integrals(draft: Draft, how: Prover) -> bool:
-    """Monotone terms lie between the integrals over the steps before and after them."""
-    found = False
-    for fold in _explicit(draft.goal):
+def integrals(draft: Draft, how: Prover, reverse: bool = False) -> bool:
+    """Monotone terms lie between the integrals over the steps before and after them.
+
+    A sum on the larger side of the claim is bounded below and any other above, or the reverse.
+    """
+    found, claim = False, draft.goal.claim
+    for fold in _explicit(draft.goal) if claim.op in ("<", "<=", ">", ">=") else ():
         wider, u = draft.goal.introducing("u", REAL)
+        sign = ">=" if (fold in folds_in(claim.args[claim.op[0] == "<"])) != reverse else "<="
         with suppress(ValueError, ArithmeticError):
-            guess = primitive(draft.goal, wider.supposing(u >= fold.args[2]), u, term_at(fold, u))
-            for shift in (0, 1) if guess else ():
+            if guess := primitive(
+                draft.goal, wider.supposing(u >= fold.args[2]), u, term_at(fold, u)
+            ):
                 area = family(guess.whole, u)
-                found |= any(_integral(draft, fold, area, shift, sign) for sign in ("<=", ">="))
+                found |= any(
+                    _integral(draft, fold, area, shift, sign)
+                    for shift in (0, 1)[:: 1 if sign == "<=" else -1]
+                )
     return found
+
+
+def other_integrals(draft: Draft, how: Prover) -> bool:
+    return integrals(draft, how, True)
 
 
 def _integral(draft: Draft, fold: Expr, area: Family, shift: int, sign: str) -> bool:

@@ -82,7 +82,7 @@ def counters(goal: Goal) -> list[Expr]:
     for part in subtrees(goal.claim, inside=False)[::-1]:
         if part in folds_in(part):
             places += [(0, part.args[3])]
-        elif part.op in ("index", "pow", "matpow"):
+        elif part.op in ("index", "pow", "matpow") and part.args[1].type == INTEGER:
             places += [(1 + (part.op != "index"), part.args[1])]
         elif part.op in ("factorial", "gamma", "binomial"):
             places += [(2, arg) for arg in part.args]

@@ -53,39 +53,42 @@ def convergent(goal: Goal) -> Proof | None:
     raise Settled(None)
 
 
-def summed(draft: Draft, series: Expr) -> bool:
+def summed(draft: Draft, series: Expr) -> Expr | None:
     """Add its value, from the table of series. First terms that do not fit are set aside."""
     if has_sequences(series) or not _plain(series):
-        return False
+        return None
     k, low = _index(draft.goal), series.args[2]
     skipped = max([0, *(i + 1 - int(low.value or 0) for i in special_indices(series))])
-    for skip in dict.fromkeys([skipped, skipped + 2]):
+    for skip in (skipped, skipped + 2):
         term = term_at(series, k + low + skip)
-        for part in subtrees(term):  # A table of entries has ended.
-            term = (
-                replace(term, part, part.args[-2]) if part.op == "piecewise" and skipped else term
-            )
+        for table in (p for p in subtrees(term) if p.op == "piecewise" and skipped):
+            term = replace(term, table, table.args[-2])
         with suppress(ValueError, ArithmeticError):
-            parts = [] if tidied(term) == ZERO else decomposed(term, k)
-            if parts is None:
-                return False
+            if (parts := [] if tidied(term) == ZERO else decomposed(term, k)) is None:
+                return None
             own, later = Draft(draft.goal), over(series, low + skip, INFINITY)
-            if _combined(own, later, parts) and (not skip or _extended(own, series, later)):
+            value = _combined(own, later, parts)
+            if value and (not skip or _extended(own, series, later)):
                 draft.extend(own)
-                return True
-    return False
+                return over(series, low, low + (skip - 1)) + value
+    return None
 
 
-def _combined(draft: Draft, series: Expr, parts: list[Part]) -> bool:
-    pairs = []
+def _combined(draft: Draft, series: Expr, parts: list[Part]) -> Expr | None:
+    pairs, total = [], ZERO
     for factor, name, terms, start in parts:
-        fold = known_series(name, terms)[0]
+        fold, _, value = known_series(name, terms)
         if not draft.step("known series", [_shortly], name=name, terms=terms):
-            return False
+            return None
         if start:
             draft.step("restart", [evident], series=fold, start=number(start))
         pairs.append([factor, over(fold, number(start), INFINITY)])
-    return draft.step("combination", [evident, _shortly], series=series, parts=pairs)
+        total += factor * (value - over(fold, ZERO, number(start - 1)))
+    return (
+        total
+        if draft.step("combination", [evident, _shortly], series=series, parts=pairs)
+        else None
+    )
 
 
 def _extended(draft: Draft, series: Expr, later: Expr) -> bool:

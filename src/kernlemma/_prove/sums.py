@@ -36,6 +36,8 @@ _LEMMAS = (
     sum_lemmas.bounded_terms,
     *_ESTIMATES,
     sum_lemmas.triangle,
+    convexity.jensen,
+    estimates.other_integrals,
 )
 
 

@@ -54,6 +54,11 @@ def _in_one_dimension(goal: Goal, symbols: Sequence[Expr]) -> Goal:
     return Goal({}, tuple(facts), claim)
 
 
+def roughly(fact: Expr, at: Evaluator) -> bool:
+    """Whether it holds in floats, but for rounding."""
+    return _holds(fact, at, 1e-12, True)
+
+
 def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False) -> bool:
     if formula.op in ("and", "or"):
         each = (_holds(part, at, rounding, is_fact) for part in formula.args)
@@ -63,7 +68,9 @@ def _holds(formula: Expr, at: Evaluator, rounding: float, is_fact: bool = False)
     left, right = map(at, formula.args)
     if not math.isfinite(left - right):
         raise OverflowError
-    if abs(left - right) <= rounding * (1 + abs(left) + abs(right)):
+    if abs(left - right) <= rounding * (
+        (not is_fact or formula.op == "=") + abs(left) + abs(right)
+    ):
         return 0 in SIGNS[formula.op] or not (is_fact or left == right == 0)
     return (1 if left > right else -1) in SIGNS[formula.op]
 
@@ -131,7 +138,7 @@ def _point(
 def _meets(facts: Sequence[Expr], at: Evaluator) -> bool:
     spend(2 + len(facts))
     with suppress(*_FAILURES):
-        return all(at(f) if at.kind == "exact" else _holds(f, at, 1e-12, True) for f in facts)
+        return all(at(f) if at.kind == "exact" else roughly(f, at) for f in facts)
     return False
 
 

@@ -24,6 +24,7 @@ from .._expr.statement import Statement
 from .._expr.tree import Expr, make, number, substitute, subtrees
 from .candidates import Candidate, Findings
 from .continuation import Terms, candidate, clipped, following, index_for, meets, tight_rules
+from .drawing import roughly
 from .points import Outcome, domains, outcome
 from .unrolling import lengths_of, own_facts
 
@@ -51,24 +52,27 @@ class _Trial:
         self._margins: list[float] = []  # at lengths that grow by a quarter each time
         self._tied = {name: value for name, value in values.items() if value.free}
         point = {name: Evaluator({}, "float")(v) for name, v in values.items() if not v.free}
-        point |= {
-            name: _float_terms(each.value, point)
-            for name, each in terms.items()
-            if isinstance(each.value, Expr)
-        }
+        self._formulas = {name: e.value for name, e in terms.items() if isinstance(e.value, Expr)}
+        point |= {name: _float_terms(formula, point) for name, formula in self._formulas.items()}
         self._point, self._rules = (
             point,
             [e.value for e in terms.values() if isinstance(e.value, Recurrence)],
         )
         self._at = unrolled(self._rules, point, "float")
         steps = (tree for rule in self._rules for tree in (rule.step, *rule.initial.values()))
-        self._moves = any(tree and tree.free & {n.name, *self._tied} for tree in steps)
+        self._moves = any(
+            tree and tree.free & {n.name, *self._tied}
+            for tree in (*steps, *self._formulas.values())
+        )
 
     def at(self, length: int) -> Evaluator:
         own = Evaluator({self.n.name: float(length)}, "float")
         moving = {self.n.name: float(length)} | {name: own(v) for name, v in self._tied.items()}
         if self._moves:
-            return unrolled(self._rules, self._point | moving, "float")
+            spend(3 * length)
+            point = self._point | moving
+            point |= {name: _float_terms(tree, point) for name, tree in self._formulas.items()}
+            return unrolled(self._rules, point, "float")
         at = self._at
         for name, value in moving.items():
             at = at.at(self.statement.symbols[name], value)
@@ -78,7 +82,7 @@ class _Trial:
         """From -1 to 1, and below 0 if the goal fails. It is infinite where a fact does."""
         try:
             at = self.at(length)
-            if all(map(at, facts)):
+            if all(roughly(fact, at) for fact in facts):
                 found = min(margin(relation, at) for relation in conjuncts(self.statement.goal))
                 return found if math.isfinite(found) else math.inf
         except (ValueError, ArithmeticError, RecursionError):
@@ -224,7 +228,9 @@ def _trials(
                     ]
                     for tried in range(8):
                         shape = shapes[name][0] if attempt + tried < 2 else rng.choice(shapes[name])
-                        terms[name] = shape(rng.choice(scales), rng)
+                        terms[name] = shape(
+                            rng.choice(scales) if tried or attempt % 3 == 2 else ONE, rng
+                        )
                         if _allows(_Trial(statement, n, values, terms), due):
                             break
                     else:
@@ -261,6 +267,13 @@ Shape = Callable[[Expr, random.Random], Terms]  # takes a scale
 def _shapes(statement: Statement, name: str) -> list[Shape]:
     t, rule = index_for(statement), statement.recurrences.get(name)
 
+    totals = [
+        (fold, total)
+        for fact in own_facts(statement)
+        for fold, total in ((fact.args, fact.args[::-1]) if fact.op == "=" else ())
+        if fold.op == "sum" and fold.args[0] == make("index", statement.symbols[name], fold.args[1])
+    ]
+
     def starts(count: int, scale: Expr, rng: random.Random) -> dict[int, Expr]:
         return {i: scale * rng.choice(_STARTS) for i in range(count)}
 
@@ -274,9 +287,14 @@ def _shapes(statement: Statement, name: str) -> list[Shape]:
         return shape
 
     def formula(unit: Expr) -> Shape:
-        return lambda scale, _: Terms(
-            make("lambda", scale * unit, t), f"({name}[{t}] = {scale * unit})"
-        )
+        def shape(scale: Expr, _: random.Random) -> Terms:
+            term = scale * unit
+            for fold, total in totals[:1]:  # A fact says what the terms add up to.
+                own = make("sum", substitute(unit, {t.name: fold.args[1]}), *fold.args[1:])
+                term = total * unit / (fold.args[3] + (1 - fold.args[2]) if unit == ONE else own)
+            return Terms(make("lambda", term, t), f"({name}[{t}] = {term})")
+
+        return shape
 
     if rule and rule.step:
         return [lambda scale, rng: following(statement, name, starts(rule.first, scale, rng))]
