@@ -17,7 +17,7 @@ from ..._expr.logic import conjuncts, gap, is_comparison
 from ..._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees, symbol
 from ..._search.points import looks_false
 from ..drafts import capped
-from ..prover import DIRECT, Prover, Settled, by, effort, having, prove, tactic, view
+from ..prover import DIRECT, Prover, Settled, by, effort, having, prove, tactic, unrestricted, view
 from .primitives import primitive
 from .ranges import direction, tidy
 from .script import (
@@ -73,8 +73,8 @@ def derivatives_at_kinks(goal: Goal) -> Proof | None:
                 if each.free and is_comparison(each):
                     raise Settled(by(goal, "cases", on=each))
         if order == ONE and not any(_defines(fact, taken) for fact in goal.facts):
-            if proof := by(goal, "difference_quotient", of=taken):
-                return proof
+            with unrestricted(True):  # There is no other way than by a limit.
+                raise Settled(by(goal, "difference_quotient", of=taken))
     return None
 
 
