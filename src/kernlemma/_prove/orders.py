@@ -1,6 +1,6 @@
 """The search for the certificate of an order: a proof, or a path on which it fails."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -41,6 +41,13 @@ class Outcome:
     reason: str = ""  # why there is no certificate
 
 
+Attempt = Callable[[], Outcome | None]
+
+
+def _proving(attempt: Callable[..., Proof | None], *args: object) -> Attempt:
+    return lambda: Outcome(attempt(*args))
+
+
 class Search:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
@@ -49,35 +56,35 @@ class Search:
 
     def outcome(self) -> Outcome:
         self.require_points()
-        outcome, hopeful = self._by_expansion()
-        for attempt in self._other_ways() if hopeful else ():
-            if (found := within(_WORK_FOR_ANOTHER_WAY, attempt)) and found.proof:
-                return found
-        return outcome
+        return self._by_expansion(None, self._other_forms(), self._guesses())
 
-    def _by_expansion(self, form: Expr | None = None) -> tuple[Outcome, bool]:
-        """Of the error, or of a formula that equals it; and whether another way may yet succeed."""
+    def _by_expansion(
+        self, form: Expr | None, sooner: Iterable[Attempt] = (), later: Iterable[Attempt] = ()
+    ) -> Outcome:
+        """Of the error, or of a formula that equals it. Other attempts go around that on paths."""
         order = self.order if form is None else self.order.of(form)
         found: list[tuple[Regime, Finding | Inconclusive]] = []
         ended = within(_WORK_FOR_REGIMES, lambda: self._survey(order, found))
         suspects = [pair for pair in found if pair[1] not in ("bounded", "outside")]
-        regimes = sum(finding != "outside" for _, finding in found)
         if ended and not suspects:
             proof = (self.explicitly() or self.proof()) if form is None else self._below(form)
             if proof:
-                return Outcome(proof, regimes=regimes), False
+                return Outcome(proof, regimes=sum(finding != "outside" for _, finding in found))
         suspects.sort(key=lambda pair: pair[1] != "unbounded")
-        fails = bool(suspects) and suspects[0][1] == "unbounded"
-        where = [regime for regime, _ in suspects] + ([] if fails else order.regimes())
-        work = _WORK_FOR_REGIMES if fails else _WORK_FOR_ANOTHER_WAY
-        if refuted := within(work, lambda: self.refutation(where, form)):
-            return refuted, False
-        if fails:
+        where = [regime for regime, _ in suspects]
+        reason = str(suspects[0][1]) if suspects else "the expansions take too much work"
+        attempts = chain(sooner, [partial(self.refutation, where + order.regimes(), form)], later)
+        if reason == "unbounded":
+            if refuted := within(_WORK_FOR_REGIMES, lambda: self.refutation(where, form)):
+                return refuted
+            reason = "the bound seems to fail, but no path was found"
             # A regime may hold no whole numbers, and then an inequality may still be proved.
             whole = sum(x.type == INTEGER for x in order.moving.values()) > 1
-            return Outcome(reason="the bound seems to fail, but no path was found"), whole
-        reason = str(suspects[0][1]) if suspects else "the expansions take too much work"
-        return Outcome(reason="a part has no expansion here" if "`" in reason else reason), True
+            attempts = chain(later if whole else ())
+        for attempt in attempts:
+            if (outcome := within(_WORK_FOR_ANOTHER_WAY, attempt)) and outcome.proof:
+                return outcome
+        return Outcome(reason="a part has no expansion here" if "`" in reason else reason)
 
     def require_points(self) -> None:
         for name, end in self.order.limits.items():
@@ -104,20 +111,19 @@ class Search:
                 break
         return True
 
-    def _other_ways(self) -> Iterator[Callable[[], Outcome]]:
-        """Change or bound the error; keep a symbol inside the coefficients; guess the constant."""
-
-        def proving(attempt: Callable[..., Proof | None], *args: object) -> Callable[[], Outcome]:
-            return lambda: Outcome(attempt(*args))
-
+    def _other_forms(self) -> Iterator[Attempt]:
         error, goal = self.order.error, near(self.statement, _WITHIN, TRUE)
-        yield proving(self.explicitly)
+        yield _proving(self.explicitly)
         forms = within(_WORK_FOR_A_PATH, lambda: [*equals(error, self.statement, goal)]) or []
-        yield from (partial(self._as, form) for form in forms)
+        yield from (partial(self._by_expansion, form) for form in forms)
         if any(part.op in ("sum", "integral", "index") for part in subtrees(error)):
-            yield proving(self._below, majorant(error, goal.facts), False)
+            yield _proving(self._below, majorant(error, goal.facts), False)
+
+    def _guesses(self) -> Iterator[Attempt]:
+        """Keep a symbol inside the coefficients; or guess the constant, and prove an inequality."""
+        error, goal = self.order.error, near(self.statement, _WITHIN, TRUE)
         for name in self.order.limits if len(self.order.moving) > 1 else ():
-            yield proving(partial(self.proof, held=[name]))
+            yield _proving(partial(self.proof, held=[name]))
         free = self.fixed.symbols.keys() - self.order.moving.keys()
         parts = subtrees(error, *goal.facts)
         numbers = [x for x in parts if x.name in free and x.type.is_scalar and not x.type.random]
@@ -125,10 +131,7 @@ class Search:
         steps = make("and", *self.statement.declared).free
         bounds = [x for x in numbers if x.name in quantified and x.name not in steps]
         for c in (ONE, *bounds[-2:], make("mul", 100, *(1 + x**2 for x in numbers))):
-            yield proving(self._with_constant, c)
-
-    def _as(self, form: Expr) -> Outcome:
-        return self._by_expansion(form)[0]
+            yield _proving(self._with_constant, c)
 
     def _with_constant(self, c: Expr) -> Proof | None:
         return opened(

@@ -57,7 +57,9 @@ def quotients(text, length, points, whole=False):
                 yield left.mid() / size
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [0, 1, 2, *(pytest.param(s, marks=pytest.mark.slow) for s in range(3, 30))]
+)
 def test_random_formulas(seed):
     rng, compared = random.Random(seed), 0
     for _ in range(60):

@@ -156,7 +156,7 @@ class Scale:
                 return refine(lambda: reals.sign(Evaluator({})(tree)), digits)
         if tree.operator.sign_of:
             return self.sign(normal(tree.operator.sign_of(*tree.args), self.known_sign))
-        if len(value.terms) > 1:
+        if len(value.terms) > 1 and (variables(tree) or not _is_opaque(tree)):
             if all(product(fmpq(1), powers).tree.op == "log" for _, powers in value.parts):
                 return self.sign(constants.exp(value, self.known_sign) - ONE)
             terms = [product(q, powers) for q, powers in value.parts]
