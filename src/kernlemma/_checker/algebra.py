@@ -67,6 +67,7 @@ class Algebra:
         self.one = self.ring.constant(1)
         self.evidence = Evidence()
         self.atoms: dict[int, Expr] = {}
+        self.aliases: dict[int, Expr] = {}  # equal trees for some atoms, that are better to read
         self.roots: dict[int, tuple[Polynomial, int]] = {}  # the radicand and degree of some atoms
         self.equations: list[Polynomial] = []  # each gives a power of one atom
         self.literals: list[Expr] = []  # the facts, once connectives are resolved
@@ -357,7 +358,11 @@ class Algebra:
         if isinstance(q, Quotient):
             return self.tree(q.top) / self.tree(q.bottom)
         parts = [
-            make("mul", number(c), *(self.atoms[i] ** e for i, e in reversed(powers)))
+            make(
+                "mul",
+                number(c),
+                *(self.aliases.get(i, self.atoms[i]) ** e for i, e in reversed(powers)),
+            )
             for c, powers in terms(q)
         ]
         return make("add", *parts)

@@ -136,6 +136,8 @@ class _Entries:
                     and self.algebra.holds(*own_domain(expr))
                 )
                 return self.entry(a, i, j, inside)
+            case "tr" if a.op == "matmul" and a.args[0].op == "transpose":
+                return self(make("dot", transpose(a.args[0]), a.args[1]))
             case "tr":
                 return self.total(m, lambda i: self.entry(a, i, i))
             case "dot" | "matmul":

@@ -71,7 +71,10 @@ def gradient(goal: Goal, term: str, value: str) -> list[Goal]:
     """The chain rule holds at the point, and gives the inner product with the value."""
     old, new = goal.read(term), goal.read(value)
     wider, h, along = slope(goal, old)
-    conditions = [*defined(old, along), make("=", along, make("dot", new, h))]
+    conditions = [
+        *defined(old, along),
+        make("=", along, make("dot", new, h) if is_matrix(h) else h * new),
+    ]
     conditions += [make("=", new, transpose(new))] if old.args[1].type.symmetric else []
     rewritten = Goal(goal.symbols, (), replace(goal.claim, old, new))
     facts = (replace(fact, old, new) for fact in goal.facts)

@@ -18,7 +18,7 @@ from .._expr.tree import Expr, make, node, number
 from .algebra import JUDGES, LISTENERS, Algebra
 from .folds import generic
 from .laws import law
-from .polynomials import Quotient, constant_term
+from .polynomials import Quotient, constant_term, generators
 from .signs import AT_LEAST_0, AT_MOST_0, NONZERO, POSITIVE, ZERO, plus, times
 from .words import MATRIX_LAWS, Form, Words, words
 
@@ -245,7 +245,7 @@ def _norm(algebra: Algebra, expr: Expr) -> Quotient | None:
     if not is_matrix(a):
         return algebra(make("abs", a))
     if expr.op == "fro" or ONE in shape(a) or not w(a):
-        return algebra(sqrt(make("dot", a, a)))
+        return _length(algebra, expr)
     (word, c), *others = w(a).items()
     if not others and (cut := next((i for i, k in enumerate(word) if w.rows(k) == ONE), 0)):
         u, v = (make("norm", w.word_tree(part, ONE)) for part in (word[:cut], word[cut:]))
@@ -257,6 +257,17 @@ def _norm(algebra: Algebra, expr: Expr) -> Quotient | None:
         size = algebra.atom(make("norm", b))
         algebra.note(size, AT_LEAST_0)
     return algebra.product(size, algebra(make("abs", algebra.tree(c))))
+
+
+def _length(algebra: Algebra, expr: Expr) -> Quotient:
+    """The root of an inner product. Where that is a constant times an atom, it names the atom."""
+    value = algebra(sqrt(make("dot", *expr.args * 2)))
+    own = [i for i in generators(value.top) if algebra.atoms[i].free]
+    if len(own) == len(value.top) == 1 and value.bottom.is_one() and own[0] in algebra.roots:
+        scale = algebra.tree(value.top / algebra.ring.gen(own[0]))
+        if not scale.free and algebra.atoms[own[0]].op == "sqrt":
+            algebra.aliases.setdefault(own[0], expr / scale)
+    return value
 
 
 @law("det")

@@ -17,7 +17,7 @@ from .conditions import defined, required, smooth
 from .derivative import derivative
 from .evaluator import Evaluator, Value
 from .logic import FALSE
-from .shapes import matrix, shape
+from .shapes import is_matrix, matrix, shape
 from .tree import (
     DECLARATIONS,
     REAL,
@@ -33,6 +33,7 @@ from .tree import (
     number,
     scalars,
     substitute,
+    subtrees,
     symbol,
 )
 
@@ -109,6 +110,8 @@ def _show_apply(function: Expr, *args: Expr) -> str:
 
 def _read_diff(scope: "Scope", args: "Sequence[Node]") -> Expr:
     body, x = scope.bound(args[0], args[1], REAL)
+    if not args[2:] and any(is_matrix(part) and x.name in part.free for part in subtrees(body)):
+        return make("grad", body, x, scope(args[1]))  # which knows the calculus of matrices
     return make("diff", body, x, scope(args[2]) if args[2:] else ONE, scope(args[1]))
 
 

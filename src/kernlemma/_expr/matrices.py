@@ -83,7 +83,7 @@ def _flipped(a: Expr) -> Type:
 
 
 def _entry_type(a: Expr, *indices: Expr) -> Type:
-    if not is_matrix(a) or len(indices) != 1 + (shape(a)[1] != ONE):
+    if len(indices) < 1 + (shape(a)[1] != ONE) or indices[2:]:
         raise InputError(f"{a} is {described(a.type)}, and cannot take {len(indices)} indices")
     return scalars(*indices)
 
@@ -276,7 +276,7 @@ define(
         arity=(2, 2),
         binds=REAL,
         read=_read_grad,
-        result=lambda body, x, point: scalars(body) and _same(x),
+        result=lambda body, x, point: _same(x) if is_matrix(x) and scalars(body) else _same(body),
         show=lambda body, x, point: (
             f"grad({body}, {x})" if point == x else f"subs(grad({body}, {x}), {x}, {point})"
         ),

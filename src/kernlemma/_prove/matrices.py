@@ -17,7 +17,7 @@ from .._expr.arithmetic import ONE
 from .._expr.conditions import defined
 from .._expr.logic import SIGNS, gap, is_comparison, negation
 from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, subtrees
+from .._expr.tree import Expr, make, substitute, subtrees
 from .._search.matrices import fails_at_a_glance
 from .drafts import capped
 from .prover import (
@@ -160,7 +160,9 @@ def gradients(goal: Goal) -> Proof | None:
     wider, h, along = slope(goal, term)
 
     def carried_out(known: Goal) -> Proof | None:
-        value = _coefficient(Algebra((*known.facts, *wider.facts), [along]), along, h)
+        value = _coefficient(
+            Algebra((*known.facts, *wider.facts), [along] * is_matrix(h)), along, h
+        )
         if value is None and claim.op == "=" and term in claim.args:
             value = claim.args[term == claim.args[0]]
         elif value is not None and term.args[1].type.symmetric:
@@ -173,6 +175,8 @@ def gradients(goal: Goal) -> Proof | None:
 
 def _coefficient(algebra: Algebra, along: Expr, h: Expr) -> Expr | None:
     """The G with along = dot(G, h)."""
+    if not is_matrix(h):
+        return substitute(along, {h.name: ONE})
     (top, bottom), found = algebra(along), []
     for index in generators(top):
         atom = algebra.atoms[index]
@@ -369,8 +373,7 @@ def determinants(goal: Goal) -> Proof | None:
         for way in {way[0]: way for way in ways}.values()
     ]
     logs = any(part.op in ("log", "logdet") for part in subtrees(goal.claim))
-    names = ["determinant lemma", *["logdet lemma"] * logs]
-    instances = [(name, *way[1:]) for way in useful for name in names]
-    return (
-        citing(goal, instances, as_scalars if goal.claim.op == "=" else prove) if useful else None
-    )
+    for name in ["logdet lemma"] * logs + ["determinant lemma"] if useful else ():
+        if proof := citing(goal, [(name, *way[1:]) for way in useful], as_scalars):
+            return proof
+    return None

@@ -82,6 +82,12 @@ class Bounds:
             return bound
         if a.op == "add":
             return self.of_terms(a.args, kind)
+        if a.op == "matpow" and kind == "norm" and self.algebra.holds(a.args[1] >= 0):
+            base = self.of(a.args[0], kind)
+            instance = ("norm of a power", *a.args, base.value)
+            return base._replace(
+                value=base.value ** a.args[1], instances=(*base.instances, instance)
+            )
         parts = factors(a)
         ways = [Bound(make(kind, a), strange=1)] * (len(parts) == 1)
         for cut in range(1, len(parts)) if len(parts) < 6 else [1]:
@@ -143,11 +149,12 @@ class Bounds:
         given = [
             p.args[0]
             for p in self.given
-            if len(w(p.args[0])) == 1 or self.line(p.args[0]) != self.line(a)
+            if self.line(p.args[0]) != self.line(a) or p.args[0].op == "inv"
         ]
         letters = sorted({k for word in (*w(a), *w.expanded(a)) for k in word})
         has_inverse = any(w.letters[k].op == "inv" for k in letters)
-        if len(w(a)) == 1 and not has_inverse and all(len(w(x)) == 1 for x in given):
+        is_letter = sum(map(len, w(a))) == 1 and not has_inverse
+        if is_letter and all(len(w(x)) == 1 for x in given):
             return None
         around = [*given, *(w.letters[k] for k in letters), *map(transpose, given)]
         bounds = {x: self.of(x, kind if self.is_given(x, kind) else "norm") for x in around}
@@ -165,17 +172,9 @@ class Bounds:
         chains += [((identity(shape(a)[0]),), w.product())] * (shape(a)[0] == shape(a)[1])
         columns = {c: w.reduced(form) for c, form in chains if shape(c[-1])[1] == shape(a)[1]}
         near = {word for form in columns.values() if form.keys() & w(a).keys() for word in form}
-        columns = {
-            c: f
-            for c, f in columns.items()
-            if f.keys() & near
-            and (
-                f.keys() != w(a).keys()
-                or f
-                and (c[1:] or self.line(c[0]) != self.line(a))
-                and any(len(w(x)) > 1 for x in c)
-            )
-        }
+        # The matrix itself, as it is written, is no news.
+        same = {(a,), tuple(factors(a))}
+        columns = {c: f for c, f in columns.items() if f.keys() & near and c not in same}
 
         def is_likely(chain: Sequence[Expr]) -> bool:
             """The norms of its factors stand together somewhere in the goal."""

@@ -8,9 +8,10 @@ from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
 from .._checker.matrix_laws import definiteness, factors, identity, similar, transpose
 from .._checker.polynomials import generators
-from .._checker.signs import AT_LEAST_0, ZERO
+from .._checker.signs import AT_LEAST_0
 from .._checker.words import words
 from .._expr.arithmetic import ONE
+from .._expr.interpolants import curvatures
 from .._expr.logic import gap, is_comparison
 from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, replace, subtrees
@@ -93,7 +94,7 @@ def squared_claim(goal: Goal) -> Proof | None:
     algebra, claim = view(goal), goal.claim
     top, bottom = algebra(gap(claim))
     low, high = _sides(claim)
-    below = algebra.evidence.of(bottom) - ZERO
+    below = [side for side in (1, -1) if algebra.evidence.of(bottom) <= {0, side}]
     if low.op == "abs" and claim.op in INEQUALITIES and not has_lengths(algebra, high):
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
     elif claim.op in INEQUALITIES and (high.op == "min" or low.op == "max"):
@@ -104,7 +105,7 @@ def squared_claim(goal: Goal) -> Proof | None:
         increasing = [["powers increase", high, low, 2 * ONE]]
         rooted = first(lambda g: by(g, "theorem", evident, instances=increasing), as_scalars)
         return having(goal, [square], rooted, up_to(DIRECT + 9))
-    elif has_matrices(algebra.tree(bottom)) and len(below) == 1:
+    elif has_matrices(algebra.tree(bottom)) and not has_lengths(algebra, gap(claim)) and below:
         lemmas = [make(claim.op, algebra.tree(top * min(below)), 0)]
     else:
         return None
@@ -131,7 +132,9 @@ def _cauchy_schwarz(bounds: Bounds, claim: Expr) -> Iterator[tuple[Expr, Bound]]
             (transpose(make("mul", *parts[:i])), make("mul", *parts[i:]))
             for i in range(1, len(parts))
         ]
-        pairs.append([cut for cut in cuts if is_matrix(cut[0]) and not w.equal(*cut)])
+        pairs.append(
+            [(u, v) for u, v in cuts if is_matrix(u) and (ONE not in shape(u) or not w.equal(u, v))]
+        )
     used = {i for p in algebra(gap(claim)) for i in generators(p)}
     used |= {k for i in used if i in algebra.roots for k in generators(algebra.roots[i][0])}
     for u, v in combinations(lengths(bounds.given), 2):
@@ -196,11 +199,12 @@ def one_norm(goal: Goal) -> Proof | None:
     if not is_scalar_inequality(goal):
         return None
     low = goal.claim.args[goal.claim.op[0] == ">"]
-    low = low.args[0] if low.op == "pow" else low
+    low, is_power = (low.args[0], True) if low.op == "pow" else (low, False)
     if low.op not in ("norm", "fro") or low.args[1:] or not is_matrix(low.args[0]):
         return None
     if all(ONE in shape(part) for part in subtrees(low, inside=False) if is_matrix(part)):
-        return None
+        if is_power or any(map(curvatures, goal.facts)):  # Gram matrices do better.
+            return None
     return next(filter(None, (_finished(goal, [each]) for each in _above(Bounds(goal), low))), None)
 
 
@@ -233,6 +237,8 @@ def _between_norms(goal: Goal) -> Iterator[Instance]:
         if (p.op, q.op) == ("norm", "fro") and w.equal(a, b):
             yield "norm and fro", a
         if p.op == q.op == "norm" and ONE not in shape(a) + shape(b):
+            if shape(a)[1] == shape(b)[0] and w(a * b).keys() == {()}:
+                yield "norm of a product", a, b, p, q
             if w.equal(b, transpose(a) * a) or w.equal(b, a * transpose(a)):
                 yield "norm of a Gram matrix", a
                 continue

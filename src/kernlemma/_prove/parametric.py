@@ -131,6 +131,22 @@ class Program:
         blocks = [[[column(e, sample) for e in row] for row in block] for block in self.blocks]
         return blocks, column(self.target, sample)
 
+    def by_constants(self) -> list[Square] | None:
+        """With diagonal matrices for unknowns, that do not depend on the parameters."""
+        places = [(b, i) for b, block in enumerate(self.blocks) for i in range(len(block))]
+        columns = [
+            {
+                (row, str(q.bottom), powers): c
+                for row, q in each.items()
+                for c, powers in terms(q.top)
+            }
+            for each in (*(self.blocks[b][i][i] for b, i in places), self.target)
+        ]
+        weights, constant = combination(columns[:-1], columns[-1]) or {}, self.algebra.constant
+        return [
+            (places[k][0], constant(c), {places[k][1]: constant(1)}) for k, c in weights.items()
+        ]
+
     def by_diagonals(self, *samples: Sample) -> list[Square] | None:
         """With diagonal matrices for unknowns, and as few entries as will serve all the samples."""
         column = self.parameters.column
@@ -303,6 +319,8 @@ class Program:
 
     def solutions(self) -> Iterator[tuple[list[Square], Quotient | None]]:
         """Each with a weight that is negative at some sample, if one is. The next heeds that."""
+        if constant := self.by_constants():
+            yield constant, None
         value, samples = self.parameters.value, self.parameters.samples
         for is_linear, tries in (True, 4), (False, 2):
             heeded = samples[:1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from .._base.errors import Inconclusive
 from .._checker.abstraction import has_matrices
@@ -19,6 +20,7 @@ from .._expr.shapes import is_matrix, shape
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
 from .gram import INEQUALITIES, excess
 from .matrices import (
+    Instance,
     as_scalars,
     by_cofactors,
     citing,
@@ -56,22 +58,29 @@ def signs_of_matrices(goal: Goal) -> Proof | None:
 
 @tactic(DIRECT + 3, nesting=3)
 def vanishing(goal: Goal) -> Proof | None:
-    """A matrix whose norm is 0."""
+    """A matrix whose norm is 0, and a vector on which a semidefinite form is."""
     if not is_about_matrices(goal):
         return None
     algebra = view(goal)
     w = words(algebra)
-    sized = [part.args[0] for part in parts_of(goal, "norm", "fro", "dot")]
-    zeros = [a for a in (*sized, *w.letters[::2]) if ONE in shape(a) or a in sized]
     if not any(note.signs == ZERO for note in algebra.evidence.notes):
         return None
-    found = [("zero", a) for a in zeros if w(a) and algebra.holds(make("dot", a, a) <= 0)]
+    sized = [part.args[0] for part in parts_of(goal, "norm", "fro", "dot")]
+    vectors = [a for a in w.letters[::2] if shape(a)[1] == ONE]
+    found: list[Instance] = [
+        ("zero", a) for a in sized + vectors if w(a) and algebra.holds(make("dot", a, a) <= 0)
+    ]
+    for p, x in product([w.letters[k] for k, s in w.definite.items() if s <= AT_LEAST_0], vectors):
+        if shape(p)[1] == shape(x)[0] and w(p * x) and algebra.holds(make("dot", x, p * x) <= 0):
+            found.append(("null vector", p, x))
     return citing(goal, found) if found else None
 
 
 def _bases(goal: Goal) -> Iterator[Spectrum]:
     """Matrices of which all in the claim may be functions."""
-    parts = [p for p in subtrees(goal.claim, inside=False) if is_matrix(p) and ONE not in shape(p)]
+    parts = list(filter(is_matrix, subtrees(goal.claim, inside=False)))
+    if any(ONE in shape(part) for part in parts):
+        return
     plain = [p for p in parts if p.op in ("symbol", "index", "sum", "diag", "hadamard")]
     joint = [p for p in parts if all(q in subtrees(p) for q in plain)]
     # Of several matrices, each must stand only within the one that is taken.

@@ -95,7 +95,7 @@ def elimination(goal: Goal) -> Proof | None:
                 continue
             value = algebra.tree(algebra.quotient(-parts.get(0, 0 * top), parts[1]))
             if (
-                atom.op in ("matmul", "tr")
+                has_matrices(atom)
                 or atom in subtrees(value)
                 or not atom.free
                 or index in algebra.roots

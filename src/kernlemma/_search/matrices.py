@@ -79,7 +79,8 @@ class MatrixHunt:
         self.symbols, self.claim, self.findings = symbols, claim, findings
         self.level, self.rng = level, random.Random(level)
         facts = [part for fact in given for part in conjuncts(fact)]
-        self.classes = {f.args[0].name: bounds for f in facts if (bounds := curvatures(f))}
+        narrowest_last = sorted(facts, key=lambda fact: (len(fact.args), len(fact.op)))
+        self.classes = {f.args[0].name: own for f in narrowest_last if (own := curvatures(f))}
         self.structures = {f.args[0].name: f.op[3:] for f in facts if f.op.startswith("is_")}
         self.facts = [fact for fact in facts if not curvatures(fact)]
         named = {name for s in self.symbols.values() for size in s.type.shape for name in size.free}
