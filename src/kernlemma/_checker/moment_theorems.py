@@ -29,6 +29,7 @@ MOMENT_THEOREMS = {
     ),
 }
 THEOREMS["Hoeffding's lemma for a coin"] = "0 <= x <= 1 -> log(1 - x + x*exp(y)) <= x*y + y^2/8"
+THEOREMS["cosh"] = "cosh(x) <= exp(x^2/2)"
 THEOREMS["Mills' ratio"] = "x > 0 -> 2*x/(2*x^2 + 1) < sqrt(pi)*exp(x^2)*erfc(x) < 1/x"
 _LETTERS = {name: symbol(name, REAL._replace(random=name.isupper())) for name in "XYabpqs"}
 

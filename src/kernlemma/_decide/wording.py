@@ -19,11 +19,12 @@ from .._expr.statement import Statement, pieces
 from .._expr.tree import INTEGER, Expr, make, substitute, subtrees, symbol
 from .._numbers.reals import Real, ball
 from .._numbers.refine import MOST_DIGITS, refine
-from .._search.candidates import Candidate, Findings
+from .._search.candidates import IN_THE_TABLE, Candidate, Findings
 
 _SHOWN_DIGITS, _ENOUGH_POINTS = 15, 20
 _RESERVED = ("case", "reason", "step", "difference")  # a witness has other uses for these names
 _ALGEBRAIC = {"number", "symbol", "add", "mul", "pow", "sqrt", "abs", "min", "max", "and", *SIGNS}
+_ALGEBRAIC |= {"piecewise"}
 # How a proof is described, by the rules in it. Rules that are not here go unsaid.
 PHRASES = {
     "ring": "normal forms",
@@ -34,6 +35,8 @@ PHRASES = {
     "means": "the algebra of means",
     "average": "the mean of a pointwise inequality",
     "moment theorem": "the table of theorems",
+    "union bound": "the union bound",
+    "maximal inequality": "the maximal inequality",
     "cases": "cases",
     "induction": "induction",
     "use": "instances of the facts",
@@ -90,7 +93,8 @@ def _basis(goal: Expr, proof: Json) -> Basis:
     )
     scalar = all(part.type.is_scalar or part.type.kind == "truth" for part in subtrees(goal))
     boxes = any(step["rule"] == "boxes" for step in _steps(proof))
-    return "exact" if algebraic or not (scalar or boxes) else "enclosure"
+    random = any(part.type.random for part in subtrees(goal)) and not boxes
+    return "exact" if algebraic or random or not (scalar or boxes) else "enclosure"
 
 
 def unproved(statement: Statement, findings: Findings) -> Result:
@@ -215,7 +219,9 @@ def refuted(
             _sides(candidate.goal or statement.goal, candidate.values, candidate.recurrences)
             | found
         )
-    where = ", ".join(f"{name} = {value}" for name, value in place.items())
+    joint = ", ".join(name for name, value in place.items() if value == IN_THE_TABLE)
+    each = (f"{name} = {value}" for name, value in place.items() if value != IN_THE_TABLE)
+    where = ", ".join([*[f"({joint}) {IN_THE_TABLE}"] * bool(joint), *each])
     sentence = f"It fails{' at ' * bool(where)}{where}"
     if "left side" in found:
         sentence += (
@@ -228,7 +234,7 @@ def refuted(
         verdict="refuted",
         basis="exact"
         if found.get("difference") == "0"
-        else _basis(statement.goal, certificate["proof"]),
+        else _basis(candidate.goal or statement.goal, certificate["proof"]),
         evidence=(f"{sentence}.", *_other_readings(statement)),
         conditions=conditions_of(statement),
         witness=named | found or {"statement": str(statement.goal)},

@@ -1,7 +1,7 @@
 """The steps that the tactics for random variables share."""
 
 from collections.abc import Callable, Sequence
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from .._checker.algebra import Algebra
@@ -12,9 +12,9 @@ from .._checker.means import has_means
 from .._checker.moment_theorems import instance as cited
 from .._expr.logic import branches, conjuncts, gap, is_comparison, negation
 from .._expr.probability import MEANS, mean
-from .._expr.tree import INTEGER, Expr, make, number, replace, subtrees
+from .._expr.tree import INTEGER, REAL, Expr, make, number, replace, subtrees
 from .._search.climb import seems_false
-from .drafts import Draft
+from .drafts import Draft, capped
 from .products import linear_facts
 from .prover import Prover, by, evident, having, prove, view
 
@@ -143,6 +143,8 @@ def _pruned(draft: Draft) -> Draft:
     sequences = {name for name, x in draft.goal.symbols.items() if x.type.entry}
 
     def matters(fact: Expr) -> bool:
+        if has_means(fact) and not has_means(claim):
+            return False
         if fact.op == "forall":
             return fact.args[1].type != INTEGER or bool(fact.free & sequences)
         if fact.op == "or":
@@ -191,12 +193,18 @@ def _by_powers(goal: Goal) -> Proof | None:
         p.args for p in subtrees(goal.claim, inside=False) if p.op == "pow" and p.args[1].free
     ]
     found = [["powers increase", u, v, p] for (u, p), (v, q) in permutations(powers, 2) if p == q]
+    rates = [p.args[0] for p in subtrees(goal.claim, inside=False) if p.op == "exp"]
+    found += [
+        ["cosh", u]
+        for u, v in combinations(rates, 2)
+        if u.free and view(goal).holds(make("=", u, -v))
+    ]
     return by(goal, "theorem", linearly, instances=found) if found else None
 
 
 def linearly(goal: Goal) -> Proof | None:
     """By a combination of the facts, with cases at absolute values if all is linear in them."""
-    if proof := evident(goal) or linear_facts(goal):
+    if proof := evident(goal) or capped(10_000, linear_facts)(goal):
         return proof
     algebra = view(goal)
     sizes = [atom for atom in algebra.atoms.values() if atom.op == "abs"]
@@ -216,7 +224,15 @@ def settle(goal: Goal, then: Prover = by_numbers, densities: bool = False) -> Pr
     def plain(normal: Goal) -> Proof | None:
         return by(normal, "outcome", then)
 
-    return by(goal, "means", [ranges, plain], **{"densities": True} if densities else {})
+    # A fact on a whole family of means is costly, and of use only through its instances.
+    draft = Draft(goal).keep(lambda fact: not _is_family(fact))
+    options = {"densities": True} if densities else {}
+    return draft.close(lambda own: by(own, "means", [ranges, plain], **options))
+
+
+def _is_family(fact: Expr) -> bool:
+    quantifiers = (part for part in subtrees(fact) if part.op == "forall")
+    return fact.op == "forall" and any(q.args[1].type == REAL and has_means(q) for q in quantifiers)
 
 
 def without_means(goal: Goal, then: Prover) -> Proof | None:
@@ -229,7 +245,8 @@ def instantiated(goal: Goal, then: Prover) -> Proof | None:
     """With the facts on all terms of a random sequence, at 1 and at the indices in the claim."""
     entries = [part for part in subtrees(goal.claim) if part.op == "index" and part.type.random]
     indices = [x.args[1] for x in entries if x.args[1].free <= goal.claim.free]
-    indices = [i for i in dict.fromkeys([number(1), *indices]) if i.type == INTEGER]
+    first = [number(1)] * any(fact.op == "is_iid" for fact in goal.facts)
+    indices = [i for i in dict.fromkeys([*first, *indices]) if i.type == INTEGER]
     random = {name for name, x in goal.symbols.items() if x.type.random}
     found = [
         (fact, index)
@@ -238,9 +255,17 @@ def instantiated(goal: Goal, then: Prover) -> Proof | None:
     ]
     drawn = [c for fact, i in found for c in _conclusions(goal, instance(fact, [i]))]
     draft = Draft(goal)
-    if new := [c for c in dict.fromkeys(drawn) if c not in goal.facts]:
+    if new := [c for c in dict.fromkeys(drawn) if c not in goal.facts and not _is_idle(c)]:
         draft.have(make("and", *new), lambda g: by(g, "use", evident, instances=found))
-    return draft.close(then)
+    return draft.keep(lambda fact: not _is_idle(fact)).close(then)
+
+
+def _is_idle(fact: Expr) -> bool:
+    """Whether it says no more than that an index is in range."""
+    if fact.op == "forall":
+        conclusion = fact.args[0].args[-1] if fact.args[0].op == "or" else fact.args[0]
+        return conclusion.free <= {fact.args[1].name}
+    return not (fact.args[-1] if fact.op == "or" and fact.args else fact).free
 
 
 def _conclusions(goal: Goal, fact: Expr) -> Sequence[Expr]:
@@ -263,4 +288,4 @@ def outer_means(*trees: Expr) -> list[Expr]:
 
 
 def normal_form(goal: Goal) -> Goal:
-    return means(goal)[1]
+    return means(Draft(goal).keep(lambda fact: not _is_family(fact)).goal)[1]

@@ -165,8 +165,10 @@ def _bounds(goal: Goal, at: Context, x: Expr, sign: int) -> dict[str, Bound]:
         p = named.parameters[-1]
         tangent = _from_a_coin(lambda s: ["log below its tangents", 1 - p + p * exp(s), ONE])
         found["Poisson"] = Bound(mean(x) * (exp(S) - 1), tangent)
-    if all(map(at.model.law, variables(x))) and not has_means(law := Means()(mean(exp(S * x)), at)):
-        found["exact"] = Bound(log(law))
+    if all(map(at.model.law, variables(x))):
+        own = context_of(goal)
+        if not has_means(law := Means()(mean(exp(S * x)), own)):
+            found["exact"] = Bound(own.inside(*own.conditions).simplified(log(law)))
     parts = subtrees(goal.claim, *goal.facts)
     if sign in ends and any(
         p.op == "Var" or (p.op == "E" and p.args[0].op == "pow") for p in parts

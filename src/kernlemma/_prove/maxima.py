@@ -5,6 +5,7 @@ from contextlib import suppress
 from .._base.errors import Inconclusive
 from .._checker.expectations import context_of
 from .._checker.goal import Goal, Proof
+from .._checker.means import has_means
 from .._checker.sums import in_range
 from .._expr.functions import log
 from .._expr.logic import SIGNS, is_comparison
@@ -37,8 +38,8 @@ def _by_union(goal: Goal, chance: Expr, fold: Expr, level: Expr, strict: bool) -
     share = make("sum", room / (total.args[3] - total.args[2] + 1), *total.args[1:])
     draft.have(make("=", chance, own), settle)
     forget(forget(draft, chance), own)
-    if plausible(draft.goal) and (proof := draft.close(settle)):
-        return proof
+    if has_means(room):
+        return draft.close(settle)
     if not draft.have(total <= share, lambda g: by(g, "termwise")):
         return None
     return forget(draft, total).close(settle)

@@ -8,7 +8,6 @@ from .._checker.goal import Goal, Proof
 from .._checker.means import has_means
 from .._expr.logic import is_comparison
 from .averaging import Lemma, instantiated, is_random, settle, with_lemmas, without_means
-from .drafts import capped
 from .maxima import maxima
 from .moments import moment_lemmas, norm_lemmas, pointwise_lemmas, vector_lemmas
 from .noisy_recurrences import recurring_means
@@ -45,7 +44,7 @@ def _attempts(goal: Goal) -> Iterator[list[Lemma]]:
 
 def _with_some_lemmas(goal: Goal) -> Proof | None:
     then = first(normal_tails, by_logarithms, prove)
-    if proof := capped(200_000, first(recurring_means, maxima, chernoff))(goal):
+    if proof := first(recurring_means, maxima, chernoff)(goal):
         return proof
     for lemmas in _attempts(goal):
         if proof := within(

@@ -1,6 +1,6 @@
 """Chernoff's method, and the steps on numbers that bounds on tails end in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -12,7 +12,7 @@ from .._expr.arithmetic import ONE, PI, ZERO
 from .._expr.conditions import defined
 from .._expr.derivative import derivative
 from .._expr.functions import exp, log, sqrt
-from .._expr.logic import is_comparison, negation
+from .._expr.logic import gap, is_comparison, negation
 from .._expr.probability import indicator, mean
 from .._expr.tree import REAL, Expr, make, replace, substitute, subtrees, symbol
 from .._search.climb import seems_false
@@ -29,7 +29,6 @@ from .averaging import (
     plausible,
     settle,
     theorem,
-    with_lemmas,
 )
 from .cumulants import Cumulants, S, as_given, both_signs, cumulants, excess
 from .drafts import Draft, capped
@@ -85,9 +84,16 @@ def _as_a_sum(goal: Goal, fold: Expr) -> Proof | None:
     return draft.close(first(by_logarithms, prove))
 
 
+def _by_normal_form(goal: Goal) -> Proof | None:
+    return settle(goal, lambda plain: by_numbers(plain, _in_normal_form))
+
+
 def _in_normal_form(goal: Goal) -> Proof | None:
     algebra = view(goal)
-    plain = make(goal.claim.op, *(algebra.tree(algebra(side)) for side in goal.claim.args))
+    sides = [algebra.tree(algebra(side)) for side in goal.claim.args]
+    if not any(part.operator.binds for part in subtrees(*sides)):
+        sides = [algebra.tree(algebra(gap(goal.claim))), ZERO]
+    plain = make(goal.claim.op, *sides)
     return evident(goal) or having(goal, [plain], evident, first(linearly, prove))
 
 
@@ -141,7 +147,9 @@ def chernoff(goal: Goal) -> Proof | None:
     if side > 0:
         event, room, own, chance = negation(event), 1 - room, 1 - own, 1 - chance
     sides = _sides(event)
-    level = simplified(goal, log(simplified(goal, room) / max(len(sides), 1)))
+    if not sides:
+        return None
+    level = simplified(goal, log(simplified(goal, room) / len(sides)))
     draft, tails = Draft(goal), []
     for w in sides:
         if not (tail := _tail(draft, w, level)):
@@ -151,20 +159,26 @@ def chernoff(goal: Goal) -> Proof | None:
         chance <= make("add", *(make("P", w >= 0) for w in sides)),
         own <= make("add", *(indicator(w >= 0) for w in sides)),
     )
-    known = draft.goal.facts
+    known, steps = draft.goal.facts, [lemma(len(sides) * exp(level) <= room, settle), union, *tails]
+    for step in steps:
+        if not draft.have(step.fact, partial(_alone, step, known)):
+            return None
+    draft.have(chance <= room, partial(chained, [step.fact for step in steps], [room, exp(level)]))
+    draft.keep(lambda fact: fact in (*goal.facts, chance <= room))
+    return forget(draft, chances[0]).close(settle)
 
-    def alone(each: Lemma) -> Lemma:
-        def how(own: Goal) -> Proof | None:
-            return Draft(own).keep(known.__contains__).close(lambda g: each.add(g, evident))
 
-        return lemma(each.fact, how)._replace(doubtful=True)
+def _alone(step: Lemma, facts: Sequence[Expr], goal: Goal) -> Proof | None:
+    return Draft(goal).keep(facts.__contains__).close(lambda own: step.add(own, evident))
 
-    lemmas = list(map(alone, [union, *tails]))
-    return (
-        draft.close(lambda known: with_lemmas(known, lemmas, first(linearly, prove)))
-        if tails
-        else None
-    )
+
+def chained(facts: Sequence[Expr], terms: Sequence[Expr], goal: Goal) -> Proof | None:
+    """The claim is a linear consequence of these facts, whatever the terms and means are."""
+    draft = Draft(goal).keep(facts.__contains__)
+    for term in sorted(terms, key=lambda term: -term.size):
+        if term.args and term in subtrees(draft.goal.claim, *draft.goal.facts):
+            forget(draft, term)
+    return draft.close(lambda own: by(own, "outcome", linearly))
 
 
 def bound_on(goal: Goal, average: Expr) -> tuple[int, Expr]:
@@ -195,13 +209,13 @@ def _tail(draft: Draft, w: Expr, level: Expr) -> Lemma | None:
     goal = draft.goal
 
     def has(fact: Expr) -> bool:
-        return fact in draft.goal.facts or draft.have(fact, capped(70_000, settle))
+        return fact in draft.goal.facts or draft.have(fact, capped(70_000, _by_normal_form))
 
     with suppress(Inconclusive):
         for _, bound in cumulants(goal, w):
             for s in dict.fromkeys(_minimisers(goal, bound.value, level)):
                 value = substitute(bound.value, {S.name: s})
-                needed = [simplified(goal, value - level) <= 0, s >= 0]
+                needed = [value <= level, s >= 0]
                 if all(plausible(goal, fact) for fact in needed) and all(map(has, needed)):
                     return theorem("Chernoff", w, level, s, last=partial(below, bound, w, s))
     return None
@@ -228,7 +242,10 @@ def below(bound: Cumulants, w: Expr, s: Expr, goal: Goal) -> Proof | None:
             draft.step("use", instances=[[every, s]])
             draft.keep(lambda fact: fact != every)
     if wanted in draft.goal.facts or draft.have(wanted, at(s)):
-        return forget(draft, logarithm).close(lambda rest: settle(rest, numbers))
+        links = [wanted, wanted.args[1] <= goal.claim.args[1]]
+        return draft.close(
+            first(partial(chained, links, links[1].args), lambda rest: settle(rest, numbers))
+        )
     return None
 
 

@@ -10,6 +10,9 @@ from .._expr.statement import Statement
 from .._expr.tree import Expr
 
 
+IN_THE_TABLE = "as in the table"  # what is shown of variables that have a joint law
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A would-be counterexample: the first step of its certificate, and how to show it."""

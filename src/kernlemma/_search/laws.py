@@ -28,7 +28,7 @@ from .._expr.statement import Statement
 from .._expr.tree import INTEGER, REAL, Expr, fresh, make, number, substitute, subtrees, symbol
 from .._numbers.reals import Unevaluable
 from .._numbers.refine import refine
-from .candidates import SEARCHES, Candidate, Findings, search, written_value
+from .candidates import IN_THE_TABLE, SEARCHES, Candidate, Findings, search, written_value
 from .climb import Climb, probed
 from .points import domains, free_symbols
 
@@ -107,7 +107,11 @@ def _shapes(statement: Statement, level: int) -> Iterator[Shape]:
     choices = islice(product(range(len(lengths)), repeat=len(whole)), 300)
 
     def rank(choice: tuple[Sequence[int], Shape]) -> float:
-        return sum(choice[0]) + 0.9 * choice[1].rows + (choice[1].kind == "growing")
+        return (
+            sum(choice[0])
+            + 0.9 * choice[1].rows
+            + {"growing": 1, "pairwise": -2}.get(choice[1].kind, 0)
+        )
 
     for choice, table in sorted(product(choices, tables), key=rank):
         sizes = {name: number(lengths[i]) for name, i in zip(whole, choice, strict=True)}
@@ -179,6 +183,9 @@ def _reduced(statement: Statement, shape: Shape) -> Reduced:
     symbols = {x.name: symbol(x.name, value_type(statement, x, sizes)) for x in fixed}
     values = {**sizes, **symbols}
     blocks = list(_tables(statement, shape, symbols))
+    if shape.kind == "pairwise":
+        assumed = tuple(fact for fact in statement.assumed if fact.op != "independent")
+        statement = replace(statement, assumed=assumed)
     finite = Finite(statement, values, blocks)
     facts = [row[0] > 0 for block in blocks for row in block.rows]
     known = [substitute(f, values) for f in statement.hypotheses if f.free <= values.keys()]
@@ -244,9 +251,16 @@ def _candidate(statement: Statement, reduced: Reduced, values: dict[str, Expr]) 
         termwise = statement.symbols[block.names[0]] in Model(statement.declared).termwise
         subject = f"each term of {block.names[0]}" if termwise else ", ".join(block.names)
         tables.append(Table(f"The law of {subject}", ("probability", *block.names), tuple(rows)))
-        for place, name in enumerate(block.names, 1):
-            cells = ", ".join(row[place] for row in rows)
-            chances = ", ".join(row[0] for row in rows)
-            shown[name] = f"({cells}) with probabilities ({chances})" if rows[1:] else cells
+        shown |= (
+            dict.fromkeys(block.names, IN_THE_TABLE)
+            if block.names[1:] and rows[1:]
+            else _in_words(block.names, rows)
+        )
     parameters = {"values": own, "laws": written}
     return Candidate("laws", parameters, shown, values, tables, goal=reduced.statement.goal)
+
+
+def _in_words(names: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, str]:
+    if not rows[1:]:
+        return dict(zip(names, rows[0][1:], strict=True))
+    return {names[0]: " or ".join(f"{value} (probability {weight})" for weight, value in rows)}
