@@ -114,7 +114,9 @@ def _reduced(goal: Goal) -> Proof | None:
     small = draft.goal
     if proof := evident(small):
         return draft.close(lambda _: proof)
-    for x, fact, stronger, terms in islice(_bounded(small), 4):
+    for x, fact, stronger, terms in sorted(
+        islice(_bounded(small), 4), key=lambda each: _uses(small, each[0])
+    ):
         if not _is_false(small.asking(stronger)):
             summed = lambda g, t=terms: by(g, "sign", terms=t)
             if draft.have(
@@ -132,6 +134,10 @@ def _reduced(goal: Goal) -> Proof | None:
         ):
             return None  # Nothing else bounds the symbol.
     return draft.close(prove)
+
+
+def _uses(goal: Goal, x: Expr) -> int:
+    return sum(x.free <= fact.free and fact.size > 3 for fact in goal.facts)
 
 
 def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:

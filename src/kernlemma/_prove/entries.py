@@ -96,14 +96,12 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
                 if (each, indices) in tried or len(found) >= _MOST_INSTANCES:
                     continue
                 tried.add((each, indices))
-                own = each.places(indices)
-                linked = [at for at in own if sum(other[:2] == at[:2] for other in own) > 1]
-                terms = [base + shift for base, shift in indices]
-                if all(is_near(*at) for at in linked):
+                groups, terms = each.places(indices), [base + shift for base, shift in indices]
+                if not groups or any(all(is_near(*at) for at in _linked(own)) for own in groups):
                     new = instance(each.fact, terms)
                     if new not in goal.facts and not _says_nothing(algebra, new):
                         found.append([each.fact, *terms])
-                        ground |= dict.fromkeys(own)
+                        ground |= dict.fromkeys(at for own in groups for at in own)
         if len(ground) == before:
             break
     # A bound on all entries says something of the bound, even where no entry occurs.
@@ -116,6 +114,10 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
     return found
 
 
+def _linked(places: Sequence[Place]) -> list[Place]:
+    return [at for at in places if any(other != at and other[:2] == at[:2] for other in places)]
+
+
 class _Quantified:
     """A fact, and where its variables stand in indices."""
 
@@ -123,8 +125,13 @@ class _Quantified:
         self.algebra, self.fact = algebra, fact
         self.variables, relations = opened_up(fact)
         bound = {x.name for x in self.variables}
-        entries = [entry for entry in entries_in(*relations) if entry.args[1].free & bound]
-        self.patterns = [(entry.args[0], *_split(entry.args[1])) for entry in entries]
+        groups = [[e for e in entries_in(each) if e.args[1].free & bound] for each in relations]
+        # That an entry is no zero, or the like, is a condition of the relations after it.
+        groups = [
+            own for own, each in zip(groups, relations, strict=True) if own and each.op != "!="
+        ] or groups
+        self._groups = [[(e.args[0], *_split(e.args[1])) for e in own] for own in groups if own]
+        self.patterns = list(dict.fromkeys(pattern for own in self._groups for pattern in own))
 
     def matches(
         self, points: Sequence[Place], ends: Sequence[Index]
@@ -145,16 +152,17 @@ class _Quantified:
                     value = self.algebra.tree(self.algebra((base + (c - shift) - at_0) / slope))
                     yield from [offset(self.algebra, value)] * (value.type == INTEGER)
 
-    def places(self, indices: Sequence[Index]) -> list[Place]:
-        """Of the entries in an instance."""
+    def places(self, indices: Sequence[Index]) -> list[list[Place]]:
+        """Of the entries in each relation of an instance."""
         values = dict(zip(self.variables, indices, strict=True))
-        found = []
-        for sequence, index, shift in self.patterns:
+
+        def at(sequence: Expr, index: Expr, shift: int) -> Place:
             base, c = values.get(index) or offset(
                 self.algebra, substitute(index, {x.name: b + c for x, (b, c) in values.items()})
             )
-            found.append((sequence, base, c + shift))
-        return list(dict.fromkeys(found))
+            return sequence, base, c + shift
+
+        return [[at(*pattern) for pattern in own] for own in self._groups]
 
 
 def _split(index: Expr) -> Index:

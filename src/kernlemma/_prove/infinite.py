@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from flint import fmpq
 
@@ -211,7 +212,10 @@ def with_series(goal: Goal) -> Proof | None:
         if not summed(draft, each)
         and (each in known or not (known and combination_of(draft, each, known)))
     ]
-    proof = draft.close(by_numbers)
+    for each in filter(has_sequences, left):
+        _between_known_ones(draft, each)
+    special = any(p.op in ("polygamma", "zeta") and p.free for p in subtrees(*draft.goal.facts))
+    proof = None if special and goal.claim.op != "=" else draft.close(by_numbers)
     for length in (8, 60, 600) if left and not any(each.free for each in left) else ():
         own = Draft(draft.goal)
         if not proof and all(_with_a_tail(own, each, length) for each in left):
@@ -221,6 +225,18 @@ def with_series(goal: Goal) -> Proof | None:
     if proof or not goal.claim.type.random:
         raise Settled(proof)
     return None
+
+
+def _between_known_ones(draft: Draft, series: Expr) -> None:
+    """With bounds from the facts for its entries, it may be a series of the table."""
+    k, signs = _index(draft.goal), ["<=", ">="]
+    for term in islice(bounded(draft.goal, term_at(series, k), k), 4):
+        if summed(own := Draft(draft.goal), other := folded("sum", term, k, *series.args[2:])):
+            for sign in signs:
+                if own.have(make(sign, series, other), termwise(capped(20_000, by_numbers))):
+                    draft.extend(own)
+                    signs.remove(sign)
+                    break
 
 
 def _by_terms(goal: Goal) -> Proof | None:
@@ -246,7 +262,7 @@ def _in_the_limit(goal: Goal) -> Proof | None:
     firsts = [entries_in(term_at(each, k))[:1] for each in series]
     lags = [-offset(outline(goal), own[0].args[1])[1] if own else 0 for own in firsts]
     for shifts in dict.fromkeys([(0,) * len(series), tuple(lags)]):
-        if proof := by(goal, "partial sums", capped(100_000, prove), start=start, shifts=shifts):
+        if proof := by(goal, "partial sums", capped(160_000, prove), start=start, shifts=shifts):
             return proof
     rest = _rest(series[0], k) if not series[1:] else None
     if rest is None:

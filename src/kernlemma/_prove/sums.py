@@ -159,6 +159,7 @@ def _thoroughly(goal: Goal) -> Proof | None:
             return proof
     attempts: list[Prover] = [
         _by_a_classic,
+        lambda g: _with_lemmas(g, _LEMMAS[:2]) if g.claim.op == "=" else None,
         lambda g: plain_induction(g, _step),
         lambda g: with_a_potential(g, _step),
         lambda g: _with_lemmas(g, _LEMMAS),
