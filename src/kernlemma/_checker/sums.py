@@ -8,7 +8,7 @@ from .._expr.arithmetic import ZERO, infinite
 from .._expr.logic import RELATIONS, SIGNS, implies, is_comparison
 from .._expr.sequences import FOLDS, is_finite, over, term_at, throughout
 from .._expr.shapes import is_matrix
-from .._expr.tree import INTEGER, Expr, alike, exposed, make, subtrees
+from .._expr.tree import INTEGER, Expr, alike, exposed, make, substitute, subtrees
 from .algebra import Algebra
 from .goal import Goal, need, rule
 from .matrix_laws import definiteness
@@ -60,6 +60,21 @@ def termwise(goal: Goal) -> list[Goal]:
     if is_finite(left) and (0 not in SIGNS[claim.op] or left.op in ("maximum", "minimum")):
         conditions.append(left.args[2] <= left.args[3])
     return [inside.asking(each), goal.asking(make("and", *conditions))]
+
+
+@rule("telescope")
+def telescope(goal: Goal, fold: str, sign: str, partial: str) -> list[Goal]:
+    """Each term compares so with G(k) - G(k - 1), where G is a formula in the new index."""
+    whole = _fold(goal, fold, "sum")
+    need(sign in ("=", "<=", ">=") and is_finite(whole), "no weak relation, or no finite sum")
+    (inside, k), (low, high) = in_range(goal, whole), whole.args[2:]
+    now = inside.number(partial)
+    before, first, last = (substitute(now, {k.name: at}) for at in (k - 1, low - 1, high))
+    return [
+        inside.asking(make(sign, term_at(whole, k), now - before)),
+        goal.asking(low <= high + 1),
+        goal.knowing(make(sign, whole, last - first)),
+    ]
 
 
 @rule("cut")

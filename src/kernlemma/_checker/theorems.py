@@ -17,6 +17,7 @@ THEOREMS = {
     "powers increase": "x >= 0 and z > 0 -> (x < y -> x^z < y^z) and (x <= y -> x^z <= y^z)",
     "Bernoulli": "x >= 0 and n >= 0 -> x^n >= 1 + n*(x - 1)",
     "convex power": "x >= 0 and y > 0 and z >= 1 -> x^z >= y^z*(1 + z*(x/y - 1))",
+    "negative power": "x > 0 and y > 0 and z <= 0 -> x^z >= y^z*(1 + z*(x/y - 1))",
     "concave power": "x >= 0 and y > 0 and 0 < z <= 1 -> x^z <= y^z*(1 + z*(x/y - 1))",
     "size of a power": "n >= 0 or x != 0 -> abs(x^n) = abs(x)^n",
     "sine is short": "abs(sin(x) - sin(y)) <= abs(x - y)",

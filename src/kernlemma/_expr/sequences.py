@@ -11,7 +11,7 @@ from .._numbers.reals import Unevaluable
 from .arithmetic import closed, infinite
 from .conditions import defined, required
 from .evaluator import Evaluator, Value
-from .logic import FALSE, implies
+from .logic import FALSE, conjuncts, implies
 from .shapes import is_matrix
 from .tree import (
     DECLARATIONS,
@@ -74,6 +74,16 @@ def throughout(conditions: Sequence[Expr], k: Expr, low: Expr, high: Expr) -> li
     )
     inside = [j >= low] * (not infinite(low)) + [j <= high] * (not infinite(high))
     return [make("forall", implies(inside, substitute(c, {k.name: j})), j) for c in conditions]
+
+
+def apart(fact: Expr) -> list[Expr]:
+    """A fact about all indices, as one for each of the relations that it joins."""
+    if fact.op != "forall" or fact.args[1].type != INTEGER:
+        return [fact]
+    body, t = fact.args
+    *guards, last = body.args if body.op == "or" and body.args else [body]
+    parts = (each for part in conjuncts(last) for each in apart(part))
+    return [make("forall", make("or", *guards, part), t) for part in parts]
 
 
 def term_at(fold: Expr, index: Expr) -> Expr:

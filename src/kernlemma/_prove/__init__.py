@@ -16,6 +16,7 @@ from . import (
     squares,
     structure,
     sums,
+    tangents,
     theorems,
 )
 
@@ -35,5 +36,6 @@ __all__ = [
     "squares",
     "structure",
     "sums",
+    "tangents",
     "theorems",
 ]

@@ -14,7 +14,7 @@ from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make, subtrees
 from .._search.drawing import seems_true
 from .drafts import Draft, capped
-from .prover import ALGEBRAIC, by, evident, first, prove, tactic, up_to, view
+from .prover import ALGEBRAIC, by, evident, first, prove, up_to, view
 
 _MOST_ADDENDS = 40
 
@@ -47,7 +47,7 @@ def _guess(goal: Goal) -> bool | None:
     return within(8000, lambda: seems_true(goal))
 
 
-def _is_false(goal: Goal) -> bool:
+def is_false(goal: Goal) -> bool:
     return _guess(goal) is False
 
 
@@ -55,7 +55,7 @@ def by_bounds(goal: Goal) -> Proof | None:
     draft = Draft(goal).keep(lambda fact: fact.op != "summable")
     while _defined_away(draft):
         pass
-    return None if _is_false(draft.goal) else draft.close(_without_sizes)
+    return None if is_false(draft.goal) else draft.close(_without_sizes)
 
 
 def _defined_away(draft: Draft) -> bool:
@@ -117,7 +117,7 @@ def _reduced(goal: Goal) -> Proof | None:
     for x, fact, stronger, terms in sorted(
         islice(_bounded(small), 4), key=lambda each: _uses(small, each[0])
     ):
-        if not _is_false(small.asking(stronger)):
+        if not is_false(small.asking(stronger)):
             summed = lambda g, t=terms: by(g, "sign", terms=t)
             if draft.have(
                 stronger,
@@ -159,7 +159,7 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:
             if x.op not in ("symbol", "abs") or x.type.kind == "integer":
                 continue
             degree = int(algebra(gap(fact)).top.degrees()[index])
-            slopes = [_slope(algebra, slack(each), index, degree) for each in (claim, fact)]
+            slopes = [slope_of(algebra, slack(each), index, degree) for each in (claim, fact)]
             if slopes[0] is None or slopes[1] is None or 0 in algebra.signs(slopes[1]):
                 continue
             weight = algebra.tree(algebra(slopes[0] / slopes[1]))
@@ -179,7 +179,7 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:
                     )
 
 
-def _slope(algebra: Algebra, tree: Expr, index: int, degree: int = 1) -> Expr | None:
+def slope_of(algebra: Algebra, tree: Expr, index: int, degree: int = 1) -> Expr | None:
     """The factor of a power of an atom, if the tree is linear in that power."""
     (top, bottom), name = algebra(tree), algebra.atoms[index].name
     others = (algebra.atoms[i] for i in generators(top * bottom) if i != index)
@@ -191,51 +191,3 @@ def _slope(algebra: Algebra, tree: Expr, index: int, degree: int = 1) -> Expr | 
     ):
         return None
     return algebra.tree(algebra.quotient(parts[degree], bottom))
-
-
-@tactic(ALGEBRAIC - 13, 40_000, nesting=1)
-def logarithm_of_a_ratio(goal: Goal) -> Proof | None:
-    """Join the logarithms into one, and use 1 - 1/r <= log(r) <= r - 1."""
-    claim, algebra = goal.claim, view(goal)
-    if not is_comparison(claim) or claim.op in ("=", "!="):
-        return None
-    used = generators(algebra(slack(claim)).top)
-    logs = [index for index in used if algebra.atoms[index].op == "log"]
-    slopes = [_slope(algebra, slack(claim), index) for index in logs]
-    if not logs or len(logs) > 6 or not all(slopes) or not any(algebra.atoms[i].free for i in logs):
-        return None
-    for unit in dict.fromkeys(s if algebra.holds(s >= 0) else -s for s in slopes if s):
-        powers = [algebra(slope / unit).constant for slope in slopes if slope]
-        if not algebra.holds(unit > 0) or not all(p in range(-3, 4) for p in powers):
-            continue
-        ratio = make(
-            "mul", *(algebra.atoms[i].args[0] ** p for i, p in zip(logs, powers, strict=True))
-        )
-        rest = algebra.tree(algebra(slack(claim) - unit * make("log", ratio)))
-        stronger = make(">" + claim.op[1:], rest + unit * (1 - 1 / ratio), 0)
-        draft, side = Draft(goal), -1 if claim.op[0] == "<" else 1
-        if not _is_false(goal.asking(stronger)) and draft.have(stronger, prove):
-            draft.step("theorem", instances=[["log below its tangents", 1 / ratio, ONE]])
-            terms = [
-                [side * stronger.args[0]],
-                [side * unit, 1 / ratio - 1 - make("log", 1 / ratio)],
-            ]
-            return draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
-    return None
-
-
-@tactic(ALGEBRAIC - 11, 30_000, nesting=1)
-def logarithms_of_the_sides(goal: Goal) -> Proof | None:
-    """Where a side is an exponential and the facts speak of logarithms."""
-    claim = goal.claim
-    if not is_comparison(claim) or claim.op in ("=", "!="):
-        return None
-    powers = (s.op == "exp" or (s.op == "pow" and s.args[1].free) for s in claim.args)
-    if not any(powers) or not any(part.op == "log" for part in subtrees(*goal.facts)):
-        return None
-    small, large = (make("log", side) for side in claim.args[:: 1 if claim.op[0] == "<" else -1])
-    draft, lemma = Draft(goal), make("<" + claim.op[1:], small, large)
-    if view(goal).holds(*defined(lemma)) and draft.have(lemma, up_to(ALGEBRAIC - 10)):
-        draft.step("theorem", instances=[["exp increases", small, large]])
-        return draft.close(evident)
-    return None

@@ -96,12 +96,12 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
                 if (each, indices) in tried or len(found) >= _MOST_INSTANCES:
                     continue
                 tried.add((each, indices))
-                groups, terms = each.places(indices), [base + shift for base, shift in indices]
-                if not groups or any(all(is_near(*at) for at in _linked(own)) for own in groups):
+                own, terms = each.places(indices), [base + shift for base, shift in indices]
+                if all(is_near(*at) for at in _linked(own)):
                     new = instance(each.fact, terms)
                     if new not in goal.facts and not _says_nothing(algebra, new):
                         found.append([each.fact, *terms])
-                        ground |= dict.fromkeys(at for own in groups for at in own)
+                        ground |= dict.fromkeys(own)
         if len(ground) == before:
             break
     # A bound on all entries says something of the bound, even where no entry occurs.
@@ -125,13 +125,8 @@ class _Quantified:
         self.algebra, self.fact = algebra, fact
         self.variables, relations = opened_up(fact)
         bound = {x.name for x in self.variables}
-        groups = [[e for e in entries_in(each) if e.args[1].free & bound] for each in relations]
-        # That an entry is no zero, or the like, is a condition of the relations after it.
-        groups = [
-            own for own, each in zip(groups, relations, strict=True) if own and each.op != "!="
-        ] or groups
-        self._groups = [[(e.args[0], *_split(e.args[1])) for e in own] for own in groups if own]
-        self.patterns = list(dict.fromkeys(pattern for own in self._groups for pattern in own))
+        entries = [entry for entry in entries_in(*relations) if entry.args[1].free & bound]
+        self.patterns = [(entry.args[0], *_split(entry.args[1])) for entry in entries]
 
     def matches(
         self, points: Sequence[Place], ends: Sequence[Index]
@@ -152,8 +147,8 @@ class _Quantified:
                     value = self.algebra.tree(self.algebra((base + (c - shift) - at_0) / slope))
                     yield from [offset(self.algebra, value)] * (value.type == INTEGER)
 
-    def places(self, indices: Sequence[Index]) -> list[list[Place]]:
-        """Of the entries in each relation of an instance."""
+    def places(self, indices: Sequence[Index]) -> list[Place]:
+        """Of the entries in an instance."""
         values = dict(zip(self.variables, indices, strict=True))
 
         def at(sequence: Expr, index: Expr, shift: int) -> Place:
@@ -162,7 +157,7 @@ class _Quantified:
             )
             return sequence, base, c + shift
 
-        return [[at(*pattern) for pattern in own] for own in self._groups]
+        return [at(*pattern) for pattern in self.patterns]
 
 
 def _split(index: Expr) -> Index:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from .._checker.convergence import known_series
 from .._checker.folds import folded
 from .._checker.goal import Goal, Proof
+from .._checker.sums import in_range
 from .._expr.arithmetic import INFINITY
 from .._expr.logic import implies
 from .._expr.sequences import over, term_at
@@ -12,8 +13,8 @@ from .._expr.tree import INTEGER, REAL, Expr, make, substitute
 from .._search.drawing import seems_true
 from .calculus.primitives import primitive
 from .drafts import Draft, capped
-from .entries import by_numbers, folds_in, has_sequences, outline, plainly, termwise
-from .induction import Family, family, induct
+from .entries import by_numbers, discrete_parts, folds_in, has_sequences, outline, plainly, termwise
+from .induction import Family, family
 from .infinite import summed
 from .prover import Prover, evident, first, prove
 from .sum_lemmas import written_sums
@@ -23,10 +24,16 @@ _step = capped(25_000, by_numbers)
 
 
 def _explicit(goal: Goal) -> list[Expr]:
-    sums = written_sums(goal.claim, *(fact for fact in goal.facts if fact.op != "forall"))
-    atoms = outline(goal.asking(make("add", *sums) > 0))
-    plain = [each for each in sums if not has_sequences(each) and not folds_in(each.args[0])]
-    return [each for each in plain if folds_in(atoms.tree(atoms(each)))][:4]
+    """As they are written if possible, and otherwise as the normal form has them."""
+    algebra, found = outline(goal), []
+    for fold in written_sums(goal.claim, *goal.facts):
+        atoms = written_sums(algebra.tree(algebra(fold)))
+        found += [fold] * bool(atoms) if _is_formula(fold) else filter(_is_formula, atoms)
+    return list(dict.fromkeys(found))[:4]
+
+
+def _is_formula(fold: Expr) -> bool:
+    return not has_sequences(fold) and not folds_in(fold.args[0])
 
 
 def closed_forms(draft: Draft, how: Prover) -> bool:
@@ -36,16 +43,22 @@ def closed_forms(draft: Draft, how: Prover) -> bool:
 
 
 def _telescoped(draft: Draft, fold: Expr) -> bool:
-    k, (low, high) = draft.goal.introducing("k", INTEGER)[1], fold.args[2:]
+    k = in_range(draft.goal, fold)[1]
     with suppress(ValueError, ArithmeticError):
         if g := antidifference(term_at(fold, k), k):
-            first = substitute(g, {k.name: low})
-
-            def claim_at(m: Expr) -> Expr:
-                return make("=", over(fold, low, m), substitute(g, {k.name: m + 1}) - first)
-
-            return induct(draft, claim_at, low, high, _step)
+            partial = substitute(g, {k.name: k + 1})
+            return draft.step("telescope", [_term, plainly], fold=fold, sign="=", partial=partial)
     return False
+
+
+def _plain(goal: Goal) -> Draft:
+    return Draft(goal).keep(lambda f: f.op not in ("forall", "summable") and not discrete_parts(f))
+
+
+def _term(goal: Goal) -> Proof | None:
+    """A claim about one term, which has neither entries nor sums."""
+    draft = _plain(goal)
+    return None if seems_true(draft.goal) is False else draft.close(capped(25_000, prove))
 
 
 def _binomial(draft: Draft, fold: Expr) -> bool:
@@ -106,35 +119,18 @@ def other_integrals(draft: Draft, how: Prover) -> bool:
 
 
 def _integral(draft: Draft, fold: Expr, area: Family, shift: int, sign: str) -> bool:
-    """The term at m against the area over the step that ends at m plus the shift."""
-    low, high = fold.args[2:]
+    """The term at k against the area over the step that ends at k plus the shift."""
+    later, k = over(fold, fold.args[2] + 1, fold.args[3]), in_range(draft.goal, fold)[1]
 
-    def claim_at(m: Expr) -> Expr:
-        bound = term_at(fold, low) + area(m + shift) - area(low + shift)
-        return make(sign, over(fold, low, m), bound)
-
-    def step(goal: Goal) -> Proof | None:
-        m = goal.claim.args[0].args[3]
-        if m == low:
-            return _step(goal)
+    def by_slopes(goal: Goal) -> Proof | None:
+        """For a part of the step, as its end moves away from k."""
         own, u, side = Draft(goal), goal.introducing("u", REAL)[1], 2 * shift - 1
+        strip = make(sign, side * (u - k) * term_at(fold, k), side * (area(u) - area(k)))
+        lemma = make("forall", implies([u >= k + shift - 1, u <= k + shift], strip), u)
+        if seems_true(_plain(goal).goal) and own.have(lemma, _term):
+            own.step("use", instances=[[lemma, k + side]])
+            return own.close(evident)
+        return None
 
-        def strip(end: Expr) -> Expr:
-            return make(sign, side * (end - m) * term_at(fold, m), side * (area(end) - area(m)))
-
-        def by_slopes(case: Goal) -> Proof | None:  # for a part of the step, as its end moves
-            inner, between = Draft(case), [u >= m + shift - 1, u <= m + shift]
-            if inner.have(make("forall", implies(between, strip(u)), u), capped(30_000, prove)):
-                inner.step("use", instances=[[inner.goal.facts[-1], m + side]])
-                return inner.close(evident)
-            return None
-
-        def alone(case: Goal) -> Proof | None:
-            plain = Draft(case).keep(lambda fact: fact.op != "forall" and not folds_in(fact))
-            if seems_true(plain.goal) is False:
-                return None
-            return plain.close(first(capped(12_000, prove), by_slopes))
-
-        return own.close(_step) if own.have(strip(m + side), alone) else None
-
-    return induct(draft, claim_at, low, high, step)
+    sides = [first(_term, by_slopes), plainly]
+    return draft.step("telescope", sides, fold=later, sign=sign, partial=area(k + shift))

@@ -125,7 +125,8 @@ def simply(goal: Goal) -> Proof | None:
 
 
 def _simple_case(goal: Goal) -> Proof | None:
-    return by_numbers(goal, sparing=True) or compared(goal, simply)
+    proof = by_numbers(goal, sparing=True) or compared(goal, simply)
+    return proof or _with_lemmas(goal, [estimates.closed_forms])
 
 
 def _by_terms(goal: Goal) -> Proof | None:

@@ -38,7 +38,9 @@ def test_normal_forms_keep_values(seed):
     rng = random.Random(seed)
     term = drawn_term(rng, "k")
     folds = [drawn_fold(rng, "k", term) for _ in range(3)]
-    statement = read_with(f"{' + '.join(folds)} = 0", rng.choice(["n >= -9", "n >= 0", "n >= m", "n >= 3"]))
+    statement = read_with(
+        f"{' + '.join(folds)} = 0", rng.choice(["n >= -9", "n >= 0", "n >= m", "n >= 3"])
+    )
     tree = statement.goal.args[0]
     algebra = Algebra(statement.assumed, [tree])
     form, signs, compared = algebra.tree(algebra(tree)), algebra.signs(tree), 0

@@ -23,7 +23,7 @@ def inquiry(case):
         "n*minimum(a[k], k, 1, n) <= sum(a[k], k, 1, n)",
         "a[m] <= sum(a[k], k, 1, n); 1 <= m <= n; forall k: a[k] >= 0",
         "a[n] <= a[m]; m <= n; forall k: a[k+1] <= a[k]",
-        "sum(sum(abs(a[i] - b[j]), j, 1, n), i, 1, n) = sum(sum(abs(a[i] - b[j]), i, 1, n), j, 1, n); n >= 1",
+        "sum(sum(a[i*j], j, 1, n), i, 1, m) = sum(sum(a[i*j], i, 1, m), j, 1, n); m >= 1; n >= 1",
         "sum(1/k^3, k, 1, n) <= 3/2; n >= 1",
         "sum(k*r^k, k, 1, n) <= r/(1 - r)^2; 0 < r < 1; n >= 1",
         "sum(binomial(n, k)*2^k, k, 0, n) = 3^n; n >= 0",

@@ -40,7 +40,9 @@ def follows(case, rule, **parameters):
 def refutes(case, let, rule, **parameters):
     statement = statement_of(case, let)
     with working(100):
-        return bool(attempted(Effort(40_000), lambda: opened(statement, "refuted", rule, **parameters)))
+        return bool(
+            attempted(Effort(40_000), lambda: opened(statement, "refuted", rule, **parameters))
+        )
 
 
 A, B, AB = "sum(a[k], k, 1, n)", "sum(b[k], k, 1, n)", "sum(a[k]*b[k], k, 1, n)"
@@ -66,7 +68,10 @@ WHOLE, BOTH = "sum(a[k], k, 0, oo)", "summable(a[k], k, 0, oo); summable(b[k], k
             f"maximum(a[k], k, 1, n) <= maximum(b[k], k, 1, n); {SMALLER}",
             f"maximum(a[k], k, 1, n) <= minimum(b[k], k, 1, n); {SMALLER}",
         ),
-        (f"{WHOLE} < sum(b[k], k, 0, oo); {SMALLER}; {BOTH}", f"{WHOLE} < sum(b[k], k, 0, oo); {SMALLER}"),
+        (
+            f"{WHOLE} < sum(b[k], k, 0, oo); {SMALLER}; {BOTH}",
+            f"{WHOLE} < sum(b[k], k, 0, oo); {SMALLER}",
+        ),
         ("sum(X[k]^2, k, 1, n) >= 0", "sum(1, k, 1, N) > 0"),
         ("sum(1, k, 1, n) > 0; n > 0", "sum(1, k, oo, n) > 0; summable(1, k, oo, n)"),
     ],
@@ -98,22 +103,42 @@ def summable(series, rule, *facts, **parameters):
     return case, rule, {"series": series, **parameters}
 
 
+def telescope(case, sign, partial):
+    return case, "telescope", {"fold": case.split(f" {sign} ")[0], "sign": sign, "partial": partial}
+
+
 def limit_of(case, **parameters):
     return case, "partial sums", {"start": "1", "shifts": [0], **parameters}
 
 
 SOUND = [
+    telescope("sum(2^k, k, 1, n) = 2^(n + 1) - 2; n >= 0", "=", "2^(k + 1)"),
     (f"{CUT}; 0 <= m <= n", "cut", {"fold": A, "after": "m"}),
     swap(COLUMNS.format("j")),
     schwarz(AB, *SQUARES),
     (f"a[n] <= {LARGEST}", "extreme", {"fold": LARGEST}),
     (f"{LARGEST} <= 1; forall k: a[k] <= 1", "extreme", {"fold": LARGEST, "attained": True}),
-    ("prod(2*k, k, 1, n) = exp(sum(log(2*k), k, 1, n))", "logarithms", {"fold": "prod(2*k, k, 1, n)"}),
+    (
+        "prod(2*k, k, 1, n) = exp(sum(log(2*k), k, 1, n))",
+        "logarithms",
+        {"fold": "prod(2*k, k, 1, n)"},
+    ),
     (f"{A} + a[n + 1] = sum(a[k], k, 1, n + 1); n >= 0", "abstract", {}),
-    ("sum(binomial(k, 0)*x^k, k, 0, oo) = 1/(1 - x); 0 < x < 1", "known series", {"name": "geometric", "terms": ["x", "0"]}),
+    (
+        "sum(binomial(k, 0)*x^k, k, 0, oo) = 1/(1 - x); 0 < x < 1",
+        "known series",
+        {"name": "geometric", "terms": ["x", "0"]},
+    ),
     (f"{WHOLE} = a[0] + sum(a[k], k, 1, oo); {BOTH}", "restart", {"series": WHOLE, "start": "1"}),
     summable("sum(2*a[k - 1], k, 1, oo)", "combination", BOTH, parts=[["2", WHOLE]]),
-    summable("sum(a[k]/2, k, 0, oo)", "series_dominated", BOTH, "forall k: a[k] >= 0", by=[WHOLE], start="0"),
+    summable(
+        "sum(a[k]/2, k, 0, oo)",
+        "series_dominated",
+        BOTH,
+        "forall k: a[k] >= 0",
+        by=[WHOLE],
+        start="0",
+    ),
     summable(HALVES, "tail", bound="2/2^k"),
     (f"{HALVES} <= 2", "tail", {"series": HALVES, "bound": "2/2^k"}),
     summable("sum((-1)^k/k, k, 1, oo)", "alternating"),
@@ -124,6 +149,9 @@ SOUND = [
     limit_of(f"{WHOLE} + 1 >= 1; {BOTH}; forall k: a[k] > 0", error="1/n"),
 ]
 UNSOUND = [
+    telescope("sum(2^k, k, 1, n) = 2^(n + 1) - 2; n >= -1", "=", "2^(k + 1)"),
+    telescope("sum(2^k, k, 1, n) <= 2^n - 1; n >= 0", "<=", "2^k"),
+    telescope("sum(0, k, 1, n) < n; n >= 0", "<", "k"),
     (f"{CUT}; 0 <= m", "cut", {"fold": A, "after": "m"}),
     (f"{CUT}; m <= n", "cut", {"fold": A, "after": "m"}),
     ("1 = 1", "cut", {"fold": "sum(a[k], k, 1, 3)", "after": "3/2"}),
@@ -134,7 +162,11 @@ UNSOUND = [
     swap("sum(sum(a[i]*b[j], i, 1, oo), j, 1, oo)", "sum(sum(a[i]*b[j], j, 1, oo), i, 1, oo)"),
     schwarz(AB, SQUARES[0], B),
     schwarz(AB, SQUARES[0], "sum(b[k]^2, k, 2, n)"),
-    ("sum(-1, k, 1, n) >= 0", "cauchy_schwarz", dict.fromkeys(["mixed", "first", "second"], "sum(-1, k, 1, n)")),
+    (
+        "sum(-1, k, 1, n) >= 0",
+        "cauchy_schwarz",
+        dict.fromkeys(["mixed", "first", "second"], "sum(-1, k, 1, n)"),
+    ),
     (f"a[n + 1] <= {LARGEST}", "extreme", {"fold": LARGEST}),
     (f"a[n] >= {LARGEST}", "extreme", {"fold": LARGEST, "attained": True}),
     ("1 = 1", "extreme", {"fold": "maximum(X[k], k, 1, 2)", "attained": True}),
@@ -153,7 +185,9 @@ UNSOUND = [
     summable("sum(2*a[k], k, 0, oo)", "combination", parts=[["2", WHOLE]]),
     ("1 = 1", "combination", {"series": "sum(0, k, 1, 5)", "parts": []}),
     ("1 = 1", "combination", {"series": "sum(0, k, -oo, oo)", "parts": []}),
-    summable("sum(-1, k, 0, oo)", "series_dominated", BOTH, "forall k: a[k] >= 0", by=[WHOLE], start="0"),
+    summable(
+        "sum(-1, k, 0, oo)", "series_dominated", BOTH, "forall k: a[k] >= 0", by=[WHOLE], start="0"
+    ),
     summable(WHOLE, "series_dominated", "forall k: a[k] >= 0", by=[WHOLE], start="0"),
     summable("sum(1, k, 0, oo)", "tail", bound="-k"),
     (f"{HALVES} <= 1", "tail", {"series": HALVES, "bound": "1/2^k"}),
@@ -190,7 +224,9 @@ def test_the_table_agrees_with_partial_sums(name):
     fold, conditions, value = known_series(name, [v for c, v in letters.items() if c in used])
     at = Evaluator({}, "float")
     assert Evaluator({})(conditions)
-    assert at(fold) == pytest.approx(float(Evaluator({})(value + make("pi") - make("pi")).ball), rel=1e-6)
+    assert at(fold) == pytest.approx(
+        float(Evaluator({})(value + make("pi") - make("pi")).ball), rel=1e-6
+    )
 
 
 DOUBLING = "x[0] = 1; x[t] = 2*x[t - 1]"
