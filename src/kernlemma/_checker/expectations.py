@@ -4,7 +4,7 @@ from dataclasses import replace as changed
 
 from .._expr.logic import is_comparison
 from .._expr.probability import MEANS, mean
-from .._expr.tree import INTEGER, REAL, Expr, Type, alike, make, substitute, subtrees, symbol
+from .._expr.tree import INTEGER, Expr, Type, alike, make, substitute, subtrees, symbol
 from .context import Context
 from .goal import Goal, need, rule
 from .means import Means, has_means
@@ -74,11 +74,11 @@ def outcome(goal: Goal) -> list[Goal]:
         if part.op in MEANS:
             indices = {x.args[1] for x in subtrees(part) if x.op == "index" and x.type.random}
             index = indices.pop() if len(indices) == 1 else None
-            if index and index.type == INTEGER and index.free <= part.free and part.type.is_scalar:
+            if index and index.type == INTEGER and index.free <= part.free:
                 pattern = _indexed(part, index)
                 if not pattern.free & bound and substitute(pattern, {"`": index}) == part:
                     if alike(pattern) in moving:
-                        sequence = named(alike(pattern), "M", Type("sequence", entry=REAL))
+                        sequence = named(alike(pattern), "M", Type("sequence", entry=part.type))
                         return make("index", sequence, index)
                     moving.update([alike(pattern)] * bool(part.free & bound))
             return part if part.free & bound else named(alike(part), "M", part.type)

@@ -14,7 +14,7 @@ from .._expr.statement import Statement
 from .._expr.tree import REAL, Expr, Type, make, number, substitute, symbol
 from .goal import Goal, need, opening
 from .moments import points
-from .openings import valued
+from .openings import regular_function, valued
 from .variables import Model, owner, variables
 
 _STEPS = {"sum": "add", "prod": "mul", "maximum": "max", "minimum": "min"}
@@ -224,9 +224,7 @@ def under_laws(
     known = valued(statement, values, {})
     fixed = {name for name, x in statement.symbols.items() if not x.type.random}
     need(known.keys() == fixed, "a symbol has no value")
-    need(
-        all(statement.symbols[n].type.kind != "function" for n in fixed), "a function has no value"
-    )
+
     empty = Goal({}, (), TRUE)
     blocks, weights = [], []
     for names, *rows in laws:
@@ -244,6 +242,9 @@ def under_laws(
         weights += [make("=", make("add", *(row[0] for row in read)), 1), *(r[0] > 0 for r in read)]
     finite = Finite(statement, known, blocks)
     ranges = [substitute(f, known) for f in statement.declared if f.free <= fixed]
+    ranges += [
+        c for n in sorted(fixed) for c in regular_function(known[n], statement.symbols[n].type)
+    ]
     return [
         empty.asking(make("and", *weights, *ranges)),
         finite.laws.asking(make("and", *finite.hypotheses, negation(finite.goal))),

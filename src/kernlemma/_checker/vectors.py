@@ -28,7 +28,10 @@ class Vectors:
         if not at.independent(variables(scalar), variables(*letters)):
             fixed = make("mul", *(c for c in term.numbers if not c.type.random))
             rest = term._replace(numbers=tuple(c for c in term.numbers if c.type.random))
-            return fixed * self.means.atom(rest.summand, at)
+            if letters[1:] or len(variables(*letters)) != 1:
+                return fixed * self.means.atom(rest.summand, at)
+            weighted = self.means.atom(make("mul", *rest.numbers, letters[0]), at)
+            return fixed * words.with_letter(letters[0], weighted).summand
         return self.means.mean(scalar, at) * self._of_words(words, letters)
 
     def _of_words(self, words: Term, letters: list[Expr]) -> Expr:

@@ -47,6 +47,8 @@ class Scope:
     parameters: Mapping[str, Expr] = field(default_factory=dict)
     undeclared: Mapping[str, Type] | None = None  # if given, a new name is real unless it is here
     expanding: tuple[str, ...] = ()
+    # The names in the law or the recurrence of a symbol. No binder can reach them there.
+    behind: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def read(self, text: str) -> Expr:
         """Text that a program wrote, such as a step of a proof."""
@@ -209,7 +211,14 @@ class Scope:
         variable = symbol(name.text, type)
         parameters = {key: value for key, value in self.parameters.items() if key != name.text}
         inner = replace(self, symbols={**self.symbols, name.text: variable}, parameters=parameters)
-        return inner(body), variable
+        found = inner(body)
+        for each in sorted(found.free):
+            if name.text in self.behind.get(each, ()):
+                raise InputError(
+                    f"{each} is declared in terms of {name.text}, which therefore cannot be varied "
+                    f"in a formula with {each}: write {each} out, or rename the variable"
+                )
+        return found, variable
 
     def tending(self, body: Node, name: Node, point: Node) -> tuple[Expr, Expr, Expr]:
         """A limit's body, variable and point. That of a sequence is written in floor(n)."""

@@ -10,7 +10,7 @@ from .._base.errors import InputError
 from .arithmetic import infinite
 from .conditions import defined, required
 from .logic import conjuncts
-from .probability import implied
+from .probability import LAW_FACTS, implied
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .recurrences import Recurrence, recurrences
 from .sequences import apart, refuse_a_stray_index, refuse_negative_indices
@@ -158,6 +158,7 @@ class _Syntax:
         declared = list(self._declared(scope, symbols))
         rules = recurrences(self.rules, scope, symbols)
         declared += [fact for rule in rules.values() for fact in rule.facts]
+        scope = replace(scope, behind=_behind(declared, rules))
         assumed = [part for fact in self.facts for part in conjuncts(scope.formula(fact))]
         declared += implied(symbols, declared, assumed, rules)
         goal = scope.formula(self.goal) if formula else scope(self.goal)
@@ -229,6 +230,15 @@ def _with_sized_noise(syntax: _Syntax, source: Source, formula: bool) -> _Syntax
             (other := replace(syntax, types=types | chosen)).statement(source, {}, formula)
             fitting.append(other)
     return fitting[0] if len(fitting) == 1 else syntax
+
+
+def _behind(declared: Sequence[Expr], rules: Mapping[str, Recurrence]) -> dict[str, frozenset[str]]:
+    """All the names that a symbol's law or recurrence depends on."""
+    found = {fact.args[0].name: fact.free for fact in declared if fact.op in LAW_FACTS}
+    found |= {n: frozenset().union(*(f.free for f in rule.facts)) for n, rule in rules.items()}
+    for _ in rules:
+        found = {n: own.union(*(found.get(each, ()) for each in own)) for n, own in found.items()}
+    return {name: own - found.keys() for name, own in found.items()}
 
 
 def _limit(node: Node, scope: Scope) -> tuple[Expr, Expr]:

@@ -10,6 +10,7 @@ from .._checker.goal import Goal, Proof
 from .._checker.logic import instance
 from .._checker.means import has_means
 from .._checker.moment_theorems import instance as cited
+from .._checker.variables import Model
 from .._expr.logic import branches, conjuncts, gap, is_comparison, negation
 from .._expr.probability import MEANS, mean
 from .._expr.tree import INTEGER, REAL, Expr, make, number, replace, subtrees
@@ -236,8 +237,8 @@ def _is_family(fact: Expr) -> bool:
 
 
 def without_means(goal: Goal, then: Prover) -> Proof | None:
-    """First without the facts on means, which are costly and seldom needed."""
-    draft = Draft(goal).keep(lambda fact: not has_means(fact))
+    """First without the facts on means and the long ones, which are costly and seldom needed."""
+    draft = Draft(goal).keep(lambda f: not has_means(f) and (f.operator.averages or f.size < 12))
     return (draft.steps and draft.close(then)) or then(goal)
 
 
@@ -257,6 +258,11 @@ def instantiated(goal: Goal, then: Prover) -> Proof | None:
     draft = Draft(goal)
     if new := [c for c in dict.fromkeys(drawn) if c not in goal.facts and not _is_idle(c)]:
         draft.have(make("and", *new), lambda g: by(g, "use", evident, instances=found))
+    model = Model(goal.facts)
+    for fact in (fact for fact in goal.facts if fact.op == "=" and model.names_a_law(fact)):
+        for x, value in permutations(fact.args):
+            if x.op == "symbol" and x.type.random and not model.law(x) and x.name not in value.free:
+                draft.step("rewrite", [evident], old=x, new=value, facts=False)
     return draft.keep(lambda fact: not _is_idle(fact)).close(then)
 
 

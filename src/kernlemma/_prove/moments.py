@@ -47,6 +47,12 @@ def pointwise_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
     """The claim with its means linearised at their values, which is Jensen's argument too."""
     difference, op = gap(goal.claim), goal.claim.op
     averages = [m for m in outer_means(difference) if m.type.is_scalar]
+    sizes = [p for p in subtrees(difference, inside=False) if p.op == "abs" and outer_means(p)]
+    if len(sizes) == 1 and op in ("<=", ">="):
+        sides = (replace(difference, sizes[0], k * sizes[0].args[0]) for k in (1, -1))
+        both = [make(op, _stripped(side), 0) for side in sides]
+        if all(each.type.random and plausible(goal, each) for each in both):
+            yield [averaged(each, True) for each in both]
     found = [_stripped(difference)]
     with suppress(Inconclusive):
         marks = {m: symbol(f"`{i}") for i, m in enumerate(averages)}

@@ -17,6 +17,16 @@ from .tails import by_logarithms, chernoff, exponential_lemmas, normal_tails
 _RANK = 3
 
 
+@tactic(_RANK - 1)
+def almost_surely(goal: Goal) -> Proof | None:
+    """Alternatives may differ from one outcome to the next, so none can be supposed false."""
+    return (
+        instantiated(goal, settle)
+        if goal.claim.op == "or" and sum(part.type.random for part in goal.claim.args) > 1
+        else None
+    )
+
+
 @tactic(_RANK, nesting=6)
 def expectations(goal: Goal) -> Proof | None:
     if not is_random(goal):

@@ -14,6 +14,7 @@ from .._expr.derivative import derivative
 from .._expr.functions import exp, log, sqrt
 from .._expr.logic import gap, is_comparison, negation
 from .._expr.probability import indicator, mean
+from .._expr.sequences import FOLDS
 from .._expr.tree import REAL, Expr, make, replace, substitute, subtrees, symbol
 from .._search.climb import seems_false
 from .._search.equations import solutions
@@ -161,7 +162,7 @@ def chernoff(goal: Goal) -> Proof | None:
     )
     known, steps = draft.goal.facts, [lemma(len(sides) * exp(level) <= room, settle), union, *tails]
     for step in steps:
-        if not draft.have(step.fact, partial(_alone, step, known)):
+        if not draft.have(step.fact, partial(_alone, step, known if step in tails else goal.facts)):
             return None
     draft.have(chance <= room, partial(chained, [step.fact for step in steps], [room, exp(level)]))
     draft.keep(lambda fact: fact in (*goal.facts, chance <= room))
@@ -232,7 +233,8 @@ def below(bound: Cumulants, w: Expr, s: Expr, goal: Goal) -> Proof | None:
         return lambda own: adding(own, bound.lemmas(rate), lambda last: settle(last, numbers))
 
     def for_any_rate(own: Goal) -> Proof | None:
-        return at([*own.symbols.values()][-1])(own)
+        short = Draft(own).keep(lambda fact: not any(p.op in FOLDS for p in subtrees(fact)))
+        return short.close(at([*own.symbols.values()][-1]))
 
     wanted = logarithm <= substitute(bound.value, {S.name: s})
     if any(part.over for part, _ in bound.parts) and s.args:  # A long s would stand in each term.

@@ -103,7 +103,7 @@ def _shapes(statement: Statement, level: int) -> Iterator[Shape]:
         p.op == "forall" and p.args[1].type != INTEGER for p in subtrees(*statement.assumed)
     ):
         tables = [Shape({}, rows, "symmetric") for rows in (2, 3)] + tables[:1]
-    lengths = [2, 1, 3] + [4, 0, 6] * (level == 2) + [12, 40] * (level == 2 and not open_)
+    lengths = [2, 1, 3] + [4, 0, 6, -1] * (level == 2) + [12, 40] * (level == 2 and not open_)
     choices = islice(product(range(len(lengths)), repeat=len(whole)), 300)
 
     def rank(choice: tuple[Sequence[int], Shape]) -> float:
@@ -248,8 +248,15 @@ def _candidate(statement: Statement, reduced: Reduced, values: dict[str, Expr]) 
             merged[key] = weight + merged.get(key, 0)
         rows = [(str(weight), *key) for key, weight in merged.items()]
         written.append([block.names, *rows])
+        if not any(
+            value.op == "lambda" and value.args[1].name in value.args[0].free
+            for row in block.rows
+            for value in row
+        ):
+            rows = [tuple(cell.rpartition(" -> ")[2] for cell in row) for row in rows]
         termwise = statement.symbols[block.names[0]] in Model(statement.declared).termwise
-        subject = f"each term of {block.names[0]}" if termwise else ", ".join(block.names)
+        names = (f"{n}[t]" if statement.symbols[n].type.entry else n for n in block.names)
+        subject = ", ".join(names) + (", drawn anew for each t" if termwise else "")
         tables.append(Table(f"The law of {subject}", ("probability", *block.names), tuple(rows)))
         shown |= (
             dict.fromkeys(block.names, IN_THE_TABLE)
