@@ -103,7 +103,7 @@ def _of_the_law(statement: Statement, error: Expr, law: Law) -> Result | None:
     if law.size is None:
         return None
     search = _search(statement, error, law.size)
-    if (proof := search.proof(sharp=True)) is None:
+    if (proof := search.proof(sharp=True, held=list(law.held))) is None:
         return None
     return _headed(
         concluded(search, Outcome(proof)), law, f"The error is of the size of {law.size}."
@@ -121,11 +121,12 @@ def _of_the_bound(statement: Statement, search: Search, attained: bool, law: Law
         return None
     if outcome.path:
         return _refuted(statement, search, outcome)
-    widest = within(_WORK_FOR_SHARPNESS, lambda: search.order.widest(search.holds)) or []
+    held = [p.name for p in statement.parameters if outcome.proof.get("held") == [p.name]]
+    widest = within(_WORK_FOR_SHARPNESS, lambda: search.order.widest(search.holds, held)) or []
     slack = [regime for regime, found in widest if found == "slack"]
     sharp = False if slack else {found for _, found in widest} == {"attained"} or None
     if attained and sharp:
-        outcome = replace(outcome, proof=search.proof(sharp=True))
+        outcome = replace(outcome, proof=search.proof(sharp=True, held=held))
     elif attained:
         assert isinstance(statement.error, Expr)
         assert statement.bound is not None

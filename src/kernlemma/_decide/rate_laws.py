@@ -12,6 +12,7 @@ from fractions import Fraction
 
 from flint import fmpq
 
+from .._base.budget import within
 from .._base.errors import Inconclusive, InputError
 from .._expr.arithmetic import ZERO
 from .._expr.evaluator import Evaluator
@@ -28,13 +29,14 @@ from .._search.readable import size_of
 
 _ALPHA, _X = symbol("`alpha"), variable("large", "first")
 _STEP = fmpq(1, 10**12)  # past a corner
-_MOST_CORNERS = 60
+_MOST_CORNERS, _WORK_WITH_ONE_HELD = 60, 20_000
 
 
 @dataclass(frozen=True)
 class Law:
     size: Expr | None = None
     order: float | None = None  # with one parameter
+    held: tuple[str, ...] = ()  # what stays inside the coefficients, in its proof
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Polygon:
 
 
 def law_of(order: Order, holds: Holds, parameters: Sequence[Parameter], polygon: Polygon) -> Law:
+    if law := within(_WORK_WITH_ONE_HELD, lambda: _held_law(order, holds)):
+        return law
     tried = set()
     for law in _guesses(order, holds, parameters, polygon):
         if law.size is not None and law.size not in tried:
@@ -52,6 +56,19 @@ def law_of(order: Order, holds: Holds, parameters: Sequence[Parameter], polygon:
             if against.holds(holds) and against.is_sharp(holds):
                 return law
     return Law()
+
+
+def _held_law(order: Order, holds: Holds) -> Law | None:
+    """Where terms in one parameter cancel to every order, the other may still give the size."""
+    small = [name for name, end in order.limits.items() if end == ZERO]
+    for name in small if len(order.limits) > 1 else ():
+        start = order.regimes([name])[0]
+        regime, found = next(explore([start], holds, lambda at: at.lead(at(order.error))[0]))
+        if isinstance(found, Monomial):
+            against = replace(order, bound=size_of([found], regime))
+            if against.bound.free <= order.moving.keys() and against.is_sharp(holds, [name]):
+                return Law(against.bound, held=(name,))
+    return None
 
 
 def _guesses(

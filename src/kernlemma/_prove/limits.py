@@ -21,7 +21,7 @@ from .._search.paths import peaks, solutions
 from .._search.readable import readable
 from .entries import has_sequences
 from .majorants import bounded, majorant
-from .prover import ALGEBRAIC, DIRECT, Settled, by, ceiling, prove, tactic, up_to
+from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, ceiling, prove, tactic, up_to
 
 _WORK_FOR_A_SIGN, _WORK_FOR_A_SQUEEZE = 30_000, 200_000
 ABOUT_LIMITS = ("limit", "has_limit", "tends_to_oo")
@@ -95,7 +95,7 @@ def _squeezed(goal: Goal, taken: Expr) -> Proof | None:
         value, bound, start = ZERO, majorant(form, goal.facts), 1
     start = max(start, int(bool(set(defined(term)) - {t >= 0})))
     close = partial(bounded, error=term - value, larger=bound, equal=equal)
-    steps = [prove, close, prove]
+    steps: list[Prover] = [prove, close, prove]
     return by(goal, "squeeze", steps, limit=taken, value=value, bound=bound, start=start)
 
 

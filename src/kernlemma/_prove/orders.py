@@ -73,7 +73,8 @@ class Search:
         suspects.sort(key=lambda pair: pair[1] != "unbounded")
         where = [regime for regime, _ in suspects]
         reason = str(suspects[0][1]) if suspects else "the expansions take too much work"
-        attempts = chain(sooner, [partial(self.refutation, where + order.regimes(), form)], later)
+        on_paths: Attempt = partial(self.refutation, where + order.regimes(), form)
+        attempts = chain(sooner, [on_paths], later)
         if reason == "unbounded":
             if refuted := within(_WORK_FOR_REGIMES, lambda: self.refutation(where, form)):
                 return refuted

@@ -84,6 +84,11 @@ def test_a_verdict_has_a_certificate(error, options, verdict):
     assert replay(json.loads(json.dumps(result.certificate))) == result.trusts
 
 
+def test_terms_in_one_parameter_may_cancel_to_every_order():
+    result = kl.rate("exp(eps + lam) - exp(lam)")
+    assert (result.verdict, result.law) == ("proved", "eps")
+
+
 def test_sharpness():
     assert kl.rate("2*eps^2 + lam", "eps^2 + lam", sharp=True).verdict == "proved"
     assert kl.rate("eps^2", "eps^2 + lam").sharp is False

@@ -61,6 +61,7 @@ def no_limit(limit, **more):
 H, N = "||| h -> 0+", "||| n -> oo"
 JUMP, APART = "limit(abs(x)/x, x, 0)", {"given": ["1 != -1"]}
 RIGHT = "limit(abs(x)/x, x, 0, right)"
+TWO = "||| h -> 0+, k -> 0+"
 ORDERS = [
     # The true case and its proof; then a false case, and its proof if that is another.
     (f"h^2 = O(h) {H}", constant("1"), "h^2 = O(h) ||| h -> oo", None),
@@ -88,6 +89,8 @@ ORDERS = [
         f"exp(-a*n) = O(1) {N}",
         None,
     ),
+    (f"h*exp(k) = O(h) {TWO}", step("order", held=["k"], sharp=True), f"h*k = O(h) {TWO}", None),
+    (f"h*k = O(h) {TWO}", step("order", held=["k"]), f"h/k = O(h) {TWO}", None),
     (f"h = O(h^2) {H}", path(h="1/t"), f"h = O(h) {H}", None),
     (f"1/h = O(1) {H}", path(h="1/t"), "1/h = O(1) ||| h -> 1", None),
     ("exp(-1/h) = O(1) ||| h -> 0", path(h="-1/t"), f"exp(-1/h) = O(1) {H}", None),

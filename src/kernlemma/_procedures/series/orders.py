@@ -39,11 +39,13 @@ class Order:
         """Whether on every way to the limit the facts hold, and |error/bound| tends to oo."""
         return all(found == "unbounded" for _, found in self.findings(holds))
 
-    def is_sharp(self, holds: Holds) -> bool:
+    def is_sharp(self, holds: Holds, held: Sequence[str] = ()) -> bool:
         """Whether the two are of one size, except beside curves where the facts leave more room."""
-        return {found for _, found in self.widest(holds)} == {"attained"}
+        return {found for _, found in self.widest(holds, held)} == {"attained"}
 
-    def widest(self, holds: Holds) -> list[tuple[Regime, Finding | Inconclusive]]:
+    def widest(
+        self, holds: Holds, held: Sequence[str] = ()
+    ) -> list[tuple[Regime, Finding | Inconclusive]]:
         """Of the regimes that meet the facts, those that have closed in on the fewest curves."""
         inside: list[tuple[Regime, Finding | Inconclusive]] = []
 
@@ -53,7 +55,7 @@ class Order:
         def examine(at: Expansion) -> Finding:
             return "outside" if is_narrower(at.scale.regime) else self._examined(at, sharp=True)
 
-        for regime, found in explore(self.regimes(), holds, examine):
+        for regime, found in explore(self.regimes(held), holds, examine):
             inside += [(regime, found)] * (found != "outside")
         return [(regime, found) for regime, found in inside if not is_narrower(regime)]
 

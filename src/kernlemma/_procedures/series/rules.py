@@ -102,7 +102,7 @@ def order(
         goals = [near(statement, within, make("and", *defined(larger), below))]
         claim = claim.of(larger)
     need(claim.holds(holds, held), "the bound may fail")
-    need(not sharp or claim.is_sharp(holds), "the bound may not be attained")
+    need(not sharp or claim.is_sharp(holds, held), "the bound may not be attained")
     return [*goals, *holds.goals]
 
 
