@@ -11,19 +11,47 @@ from .integrals import integrable, plain
 # The integrand in t with its range, the conditions, and the value.
 CLASSICAL = {
     "Gauss": ("exp(p*t - c*t^2), t, -oo, oo", "c > 0", "sqrt(pi/c)*exp(p^2/(4*c))"),
-    "Gauss, with a wave": ("exp(-c*t^2)*cos(p*t), t, 0, oo", "c > 0", "sqrt(pi/c)*exp(-p^2/(4*c))/2"),
-    "gamma": ("t^(s - 1)*exp(-c*t^p), t, 0, oo", "c > 0 and s*p > 0", "gamma(s/p)/(abs(p)*c^(s/p))"),
-    "digamma": ("t^(s - 1)*log(t)*exp(-c*t), t, 0, oo", "c > 0 and s > 0", "gamma(s)*(digamma(s) - log(c))/c^s"),
-    "beta": ("t^(s - 1)*(1 - t^p)^(q - 1), t, 0, 1", "s > 0 and p > 0 and q > 0", "gamma(s/p)*gamma(q)/(p*gamma(s/p + q))"),
-    "beta, on a half-line": ("t^(s - 1)*(1 + c*t^p)^(-q), t, 0, oo", "c > 0 and p > 0 and 0 < s < p*q", "gamma(s/p)*gamma(q - s/p)/(p*gamma(q)*c^(s/p))"),
-    "Wallis": ("sin(t)^(p - 1)*cos(t)^(q - 1), t, 0, pi/2", "p > 0 and q > 0", "gamma(p/2)*gamma(q/2)/(2*gamma((p + q)/2))"),
+    "Gauss, with a wave": (
+        "exp(-c*t^2)*cos(p*t), t, 0, oo",
+        "c > 0",
+        "sqrt(pi/c)*exp(-p^2/(4*c))/2",
+    ),
+    "gamma": (
+        "t^(s - 1)*exp(-c*t^p), t, 0, oo",
+        "c > 0 and s*p > 0",
+        "gamma(s/p)/(abs(p)*c^(s/p))",
+    ),
+    "digamma": (
+        "t^(s - 1)*log(t)*exp(-c*t), t, 0, oo",
+        "c > 0 and s > 0",
+        "gamma(s)*(digamma(s) - log(c))/c^s",
+    ),
+    "beta": (
+        "t^(s - 1)*(1 - t^p)^(q - 1), t, 0, 1",
+        "s > 0 and p > 0 and q > 0",
+        "gamma(s/p)*gamma(q)/(p*gamma(s/p + q))",
+    ),
+    "beta, on a half-line": (
+        "t^(s - 1)*(1 + c*t^p)^(-q), t, 0, oo",
+        "c > 0 and p > 0 and 0 < s < p*q",
+        "gamma(s/p)*gamma(q - s/p)/(p*gamma(q)*c^(s/p))",
+    ),
+    "Wallis": (
+        "sin(t)^(p - 1)*cos(t)^(q - 1), t, 0, pi/2",
+        "p > 0 and q > 0",
+        "gamma(p/2)*gamma(q/2)/(2*gamma((p + q)/2))",
+    ),
     "Bose": ("t^(s - 1)/(exp(c*t) - 1), t, 0, oo", "c > 0 and s > 1", "gamma(s)*zeta(s)/c^s"),
-    "Fermi": ("t^(s - 1)/(exp(c*t) + 1), t, 0, oo", "c > 0 and s > 1", "(1 - 2^(1 - s))*gamma(s)*zeta(s)/c^s"),
+    "Fermi": (
+        "t^(s - 1)/(exp(c*t) + 1), t, 0, oo",
+        "c > 0 and s > 1",
+        "(1 - 2^(1 - s))*gamma(s)*zeta(s)/c^s",
+    ),
     "Dirichlet": ("sin(p*t)/t, t, 0, oo", "true", "sign(p)*pi/2"),
     "Dirichlet, damped": ("exp(-c*t)*sin(p*t)/t, t, 0, oo", "c > 0", "atan(p/c)"),
     "Laplace": ("cos(p*t)/(c + t^2), t, 0, oo", "c > 0", "pi*exp(-abs(p)*sqrt(c))/(2*sqrt(c))"),
     "Frullani": ("(exp(-p*t) - exp(-q*t))/t, t, 0, oo", "p > 0 and q > 0", "log(q/p)"),
-}  # fmt: skip
+}
 
 
 @cache

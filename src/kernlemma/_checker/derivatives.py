@@ -62,7 +62,7 @@ def difference_quotient(goal: Goal, of: str) -> list[Goal]:
 
 @rule("every_order")
 def every_order(goal: Goal, of: str, formula: str, start: int = 0) -> list[Goal]:
-    """A formula in the new symbols u and k is the derivative of order k at u, from a first order on.
+    """A formula in the new symbols u and k is the derivative of order k at u, for k >= start.
 
     That is shown by induction, on the open set where the chain rule applies.
     """

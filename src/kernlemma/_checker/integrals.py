@@ -249,7 +249,10 @@ def dominated(goal: Goal, integral: str, bound: str) -> list[Goal]:
 
 @rule("diverges")
 def diverges(goal: Goal, integral: str, point: str, side: int, sign: int) -> list[Goal]:
-    """On this side of a point, sign*f is at least a multiple of 1/distance. "" is an infinite end."""
+    """On this side of a point, sign*f stays above a multiple of 1/distance.
+
+    A point of "" is the infinite end from which this side leads into the range.
+    """
     span = Span(goal, _integral(goal, integral))
     need(side in (-1, 1) and sign in (-1, 1), "a side or a sign is 1 or -1")
     behind, ahead = span.ends[::side]

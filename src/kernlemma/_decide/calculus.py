@@ -1,4 +1,4 @@
-"""What is said of integrals and unknown functions, and the hypotheses that may mend their lemmas."""
+"""The wording for integrals and unknown functions, and hypotheses that may mend their lemmas."""
 
 from collections.abc import Iterator
 

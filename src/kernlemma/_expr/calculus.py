@@ -182,7 +182,7 @@ def _show_limit(name: str, body: Expr, x: Expr, point: Expr, side: Expr) -> str:
 
 
 def _root(at: Evaluator, polynomial: Expr, x: Expr, place: Expr) -> Value:
-    """The real root of this number, counted from 0 and from the left, of an irreducible polynomial."""
+    """A real root of an irreducible polynomial. Its place is counted from 0, and from the left."""
     if polynomial.free != {x.name} or place.value is None:
         raise Unevaluable("root takes a polynomial with rational coefficients")
 

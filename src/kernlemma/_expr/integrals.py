@@ -1,7 +1,7 @@
 """The integral, and the claim that it converges.
 
 `integrable` says that the integrand is defined almost everywhere on the range, and has an integral
-there in the sense of Henstock and Kurzweil. That takes in Lebesgue's integral and the improper ones,
+there in the sense of Henstock and Kurzweil. That takes in Lebesgue's integral and improper ones,
 such as that of sin(x)/x, but no principal value.
 """
 

@@ -79,7 +79,7 @@ class Tail:
         return sum(parts, arb(0)).exp()
 
     def _slope(self, m: Monomial) -> arb:
-        """If this is negative, t*m'/m stays below it; or below 0, where m is a logarithm's power."""
+        """If negative, t*m'/m stays below it; or just below 0, if m is a logarithm's power."""
         t, lead = self.start, max(m, default=None)
         if lead is None or m[lead] > 0:
             return INFINITY
@@ -122,9 +122,9 @@ class Tail:
         if part not in self._terms:
             spend(12)
             term = self._term(part)
-            if self.end is not None and term.exact is None and not term.monomial:
-                if 0 in term.factor.signs and self.x.name in part.free:
-                    term = self._vanishing(part) or term
+            is_small = term.exact is None and not term.monomial and 0 in term.factor.signs
+            if is_small and self.end is not None and self.x.name in part.free:
+                term = self._vanishing(part) or term
             self._terms[part] = term
         return self._terms[part]
 

@@ -145,7 +145,8 @@ def test_a_bound_near_an_end_holds_at_points_there():
             scales = {k: arb(t) ** k if k > 0 else arb(t).log() for k in term.monomial}
             scales[fmpq(-1)] = arb(t).log().log()
             ratio = found / sum((a * scales[k] for k, a in term.monomial.items()), arb(0)).exp()
-            assert not (ratio < term.factor.low or ratio > term.factor.high), (body, end, side)
+            outside = ratio < term.factor.low or ratio > term.factor.high
+            assert not outside, (body, end, side)
     assert bounded > 150
 
 

@@ -1,8 +1,8 @@
-"""Each rule of calculus applies where its conditions hold, and is refused where one of them fails."""
+"""Each rule of calculus applies where its conditions hold, and not where one of them fails."""
 
 import pytest
 
-from kernlemma._checker.goal import hypothetical
+from kernlemma._checker.goal import OPENINGS, RULES, Rejected, hypothetical
 from kernlemma._decide.verdict import Effort, attempted, working
 from kernlemma._expr.logic import FALSE
 from kernlemma._expr.statement import Source, read
@@ -29,6 +29,7 @@ def of(text):
 INVERSE_SQUARE = {"integral": of("1/x^2, x, 1, 2"), "primitive": "-1/x"}
 TAIL = {"integral": of("1/x^2, x, 1, oo"), "primitive": "-1/x", "limits": ["", "0"]}
 SQUARE = {"integral": of("x^2, x, 0, a"), "relation": ">"}
+EITHER_WAY = {"integral": of("1, x, 0, b"), "anywhere": True}
 ROOT = {
     "integral": of("f(x), x, 0, 4"),
     "new": of("2*t*f(t^2), t, 0, 2"),
@@ -126,6 +127,40 @@ STEPS = [
 def test_a_step_needs_all_of_its_conditions(rule, step, changes):
     assert learnt(rule, step)
     assert [change for change in changes if learnt(rule, step | change)] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "step", "complaint"),
+    [
+        ("classical", {"name": "gamma", "values": {"s": "1"}}, "letters do not fit"),
+        ("difference_quotient", {"of": of("x, x, 1, b")}, "no derivative"),
+        ("difference_quotient", {"of": "diff(integral(x, x, 0, b), b)"}, "may diverge"),
+        ("every_order", {"of": "diff(b, b, n)", "formula": "0", "start": -1}, "no such order"),
+        ("reverse", {"integral": "sum(k, k, 1, n)"}, "no integral"),
+        ("converges", {"integral": of("1, x, oo, 0")}, "reversed"),
+        ("converges", {"integral": of("1, x, 0, oo"), "anywhere": True}, "is infinite"),
+        ("converges", {**EITHER_WAY, "powers": ["0", "0"]}, "either way"),
+        ("antiderivative", {**EITHER_WAY, "primitive": "x", "limits": ["0", ""]}, "either way"),
+        ("substitution", {**ROOT, "side": 2}, "1 or -1"),
+        ("substitution", {**ROOT, "integral": of("f(x), x, 0, oo")}, "needs a limit"),
+        ("diverges", {**POLE, "sign": 0}, "1 or -1"),
+        ("diverges", {**POLE, "point": ""}, "not in the range"),
+        ("endless", {**INVERSE_SQUARE, "place": -1}, "two ends"),
+    ],
+)  # fmt: skip
+def test_a_senseless_step_is_rejected(rule, step, complaint):
+    with pytest.raises(Rejected, match=complaint):
+        RULES[rule].apply(hypothetical(read(FACTS), FALSE), **step)
+
+
+@pytest.mark.parametrize(
+    ("statement", "complaint"),
+    [("J = a", "has no value"), ("J != 1", "no equation"), ("abs(J) = 1", "not linear")],
+)
+def test_a_senseless_divergence_is_rejected(statement, complaint):
+    read_in = read(Source(statement, (f"J = {POLE['integral']}",)))
+    with pytest.raises(Rejected, match=complaint):
+        OPENINGS["refuted", "divergence"].apply(read_in, values={}, integral=POLE["integral"])
 
 
 def test_what_is_learnt():

@@ -1,5 +1,5 @@
 """Tactics for integrals, derivatives and unknown functions."""
 
-from . import alignment, comparisons, convergence, derivatives, values
+from . import alignment, comparisons, convergence, derivatives, taylor, values
 
-__all__ = ["alignment", "comparisons", "convergence", "derivatives", "values"]
+__all__ = ["alignment", "comparisons", "convergence", "derivatives", "taylor", "values"]

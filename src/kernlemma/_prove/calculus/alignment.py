@@ -145,7 +145,7 @@ def _inner_functions(span: Span, old: Expr) -> Iterator[Expr]:
 
 
 def _substituted(span: Span, old: Expr, new: Expr, inner: Expr, side: int) -> Value | None:
-    """A smooth integrand has an antiderivative, and then the inner function need not be monotone."""
+    """A smooth integrand has an antiderivative, so the inner function need not be monotone."""
     script, goal = Script(span.goal), span.goal
     if span.bounded and not any(map(infinite, old.args[2:])):
         whole = side * _over(old, old.args[2], inner)

@@ -312,9 +312,10 @@ def expanded_integrands(goal: Goal) -> Proof | None:
             still = make("mul", c, *(f for f in each if span.t.name not in f.free))
             parts[moving] = parts.get(moving, ZERO) + still
         script, weighted = Script(goal), [(c, span.of(f)) for f, c in parts.items()]
-        if weighted[1:] and script.step(
-            "pointwise", integral=integral, terms=weighted, anywhere=not order
+        if (
+            weighted[1:]
+            and script.step("pointwise", integral=integral, terms=weighted, anywhere=not order)
+            and (value := concluded(script, integral, []))
         ):
-            if value := concluded(script, integral, []):
-                raise Settled(replaced(goal, integral, value))
+            raise Settled(replaced(goal, integral, value))
     return None

@@ -86,7 +86,9 @@ def _family(statement: Statement, f: Expr) -> Iterator[Expr]:
         body = Scope({name: symbol(name) for name in "uvws"}).read(text)
         for s in [s for s in tied if s.type.is_scalar][:2] if "s" in body.free else [f]:
             one = substitute(body, letters | {"s": s})
-            for each in (one, scale * one + (0 if unbounded else shift))[: 1 + (equations and bool(one.free))]:
+            for each in (one, scale * one + (0 if unbounded else shift))[
+                : 1 + (equations and bool(one.free))
+            ]:
                 yield reduce(lambda g, x: make("lambda", g, x), reversed(variables), each)
 
 
@@ -100,7 +102,9 @@ class _Trial:
 
     def counterexample(self, tries: int) -> Candidate | None:
         claim = substitute(self.statement.goal, self.values)
-        for integral in integrals_in(claim, *(substitute(f, self.values) for f in self.statement.assumed)):
+        for integral in integrals_in(
+            claim, *(substitute(f, self.values) for f in self.statement.assumed)
+        ):
             if any(map(infinite, integral.args[2:])):  # This raises for most of the functions.
                 Evaluator(dict.fromkeys(integral.free, fmpq(1)))(integral)
         facts, samples = [], []

@@ -1,4 +1,4 @@
-"""Antiderivatives that SymPy proposes, where our own method finds none. Nothing here is believed."""
+"""Antiderivatives that SymPy proposes where our own method finds none. They are only guesses."""
 
 import sys
 from contextlib import suppress
