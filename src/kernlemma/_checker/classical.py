@@ -50,6 +50,11 @@ CLASSICAL = {
     "Dirichlet": ("sin(p*t)/t, t, 0, oo", "true", "sign(p)*pi/2"),
     "Dirichlet, damped": ("exp(-c*t)*sin(p*t)/t, t, 0, oo", "c > 0", "atan(p/c)"),
     "Laplace": ("cos(p*t)/(c + t^2), t, 0, oo", "c > 0", "pi*exp(-abs(p)*sqrt(c))/(2*sqrt(c))"),
+    "Laplace, with a sine": (
+        "t*sin(p*t)/(c + t^2), t, 0, oo",
+        "c > 0",
+        "sign(p)*pi*exp(-abs(p)*sqrt(c))/2",
+    ),
     "Frullani": ("(exp(-p*t) - exp(-q*t))/t, t, 0, oo", "p > 0 and q > 0", "log(q/p)"),
 }
 

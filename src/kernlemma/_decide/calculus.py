@@ -17,6 +17,7 @@ PHRASES.update(
     substitution="substitution",
     classical="the table of integrals",
     cauchy_schwarz_integrals="Cauchy-Schwarz",
+    exchange="changing the order of integration",
     taylor="Taylor's theorem",
     difference_quotient="the difference quotient",
     every_order="induction on the order",

@@ -149,9 +149,10 @@ def _diff_domain(body: Expr, x: Expr, order: Expr, point: Expr) -> list[Expr]:
 
 
 def _diff_requires(body: Expr, x: Expr, order: Expr, point: Expr) -> list[Expr]:
-    """What has to converge must do so near the point, and be smooth there."""
+    """What has to converge must do so at the point, and be smooth there if that can be said."""
     own = [substitute(condition, {x.name: point}) for condition in required(body)]
-    return [*own, *regularity(body, x, point)] if own else []
+    regular = regularity(body, x, point) if own else []
+    return own if FALSE in regular else [*own, *regular]
 
 
 def _diff_value(at: Evaluator, body: Expr, x: Expr, order: Expr, point: Expr) -> Value:

@@ -150,7 +150,14 @@ def test_a_bound_near_an_end_holds_at_points_there():
     assert bounded > 150
 
 
-@pytest.mark.parametrize("name", [n for n in CLASSICAL if n not in ("Dirichlet", "Laplace")])
+WAVES = {
+    "Dirichlet": ({"p": "-2"}, lambda t: mpmath.sin(-2 * t) / t),
+    "Laplace": ({"p": "-2", "c": "3"}, lambda t: mpmath.cos(2 * t) / (3 + t**2)),
+    "Laplace, with a sine": ({"p": "-2", "c": "3"}, lambda t: t * mpmath.sin(-2 * t) / (3 + t**2)),
+}
+
+
+@pytest.mark.parametrize("name", [n for n in CLASSICAL if n not in WAVES])
 def test_each_entry_of_the_table_has_its_value(name):
     letters = {"s": "5/2", "c": "3/2", "p": "4/3", "q": "7/2"}
     own = tree(f"integral({CLASSICAL[name][0]})").free
@@ -160,11 +167,7 @@ def test_each_entry_of_the_table_has_its_value(name):
 
 
 def test_the_entries_that_converge_slowly_agree_with_mpmath():
-    waves = {
-        "Dirichlet": ({"p": "-2"}, lambda t: mpmath.sin(-2 * t) / t),
-        "Laplace": ({"p": "-2", "c": "3"}, lambda t: mpmath.cos(2 * t) / (3 + t**2)),
-    }
-    for name, (letters, integrand) in waves.items():
+    for name, (letters, integrand) in WAVES.items():
         closed_form = entry(name, {k: tree(v) for k, v in letters.items()})[2]
         expected = mpmath.quadosc(integrand, [0, mpmath.inf], omega=2)
         assert float(value(closed_form)) == pytest.approx(float(expected))

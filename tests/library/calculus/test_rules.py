@@ -120,6 +120,28 @@ STEPS = [
         {"formula": "2^(k + 1)*exp(2*u)"},
         {"of": "diff(exp(2*b) + 1, b, n)", "start": 1},
     ]),
+    ("nearby", {"of": "diff(abs(a), a)", "formula": "u", "distance": "a"}, [
+        {"distance": "2*a"}, {"distance": "0", "formula": "0"},
+        {"of": "diff(abs(b), b)", "formula": "abs(u)"},
+    ]),
+    ("nearby", {"of": "limit(sign(x), x, 0, right)", "formula": "1", "distance": "1"}, [
+        {"of": "limit(sign(x), x, 0)"}, {"of": "limit(sign(x), x, -oo)"},
+        {"of": "limit(1/x, x, 0, right)", "formula": "1/u"},
+    ]),
+    ("exchange", {"integral": of("sum(x^k, k, 0, n), x, 0, 1")}, [
+        {"integral": of("sum(x^k, k, -1, n), x, 0, 1")},
+        {"integral": of("sum(x^k, k, 0, oo), x, 0, 1")},
+    ]),
+    ("exchange", {"integral": of(f"{of('1/(x + y), y, 0, 1')}, x, 1, 2")}, [
+        {"anywhere": True},
+        {"integral": of(f"{of('(x - y)/(x + y)^3, y, 0, 1')}, x, 0, 1")},
+        {"integral": of(f"{of('1/(x + y), y, 0, -3')}, x, 1, 2")},
+        {"integral": of(f"{of('1, y, 0, x')}, x, 1, 2")},
+    ]),
+    ("unit_steps", {"integral": of("f(x), x, 0, n"), "shift": 0}, [
+        {"integral": of("f(x), x, 1, n")}, {"integral": of("1/x, x, 0, n")},
+        {"integral": of("f(x), x, 0, a")},
+    ]),
 ]  # fmt: skip
 
 
@@ -136,6 +158,10 @@ def test_a_step_needs_all_of_its_conditions(rule, step, changes):
         ("difference_quotient", {"of": of("x, x, 1, b")}, "no derivative"),
         ("difference_quotient", {"of": "diff(integral(x, x, 0, b), b)"}, "may diverge"),
         ("every_order", {"of": "diff(b, b, n)", "formula": "0", "start": -1}, "no such order"),
+        ("exchange", {"integral": "sum(k, k, 1, n)"}, "no integral"),
+        ("exchange", {"integral": of("x, x, 0, 1")}, "no sum or integral"),
+        ("exchange", {"integral": of(f"{of('1, y, 0, x')}, x, 0, 1")}, "moves"),
+        ("unit_steps", {"integral": of("1, x, 0, 1"), "shift": 1}, "not whole"),
         ("reverse", {"integral": "sum(k, k, 1, n)"}, "no integral"),
         ("converges", {"integral": of("1, x, oo, 0")}, "reversed"),
         ("converges", {"integral": of("1, x, 0, oo"), "anywhere": True}, "is infinite"),

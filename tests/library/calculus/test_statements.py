@@ -34,6 +34,11 @@ TRUE = [
     "abs(integral(f(t), t, 0, 2)) <= 2*M; forall t: abs(f(t)) <= M",
     "f(y) >= f(x) + f'(x)*(y - x) + m*(y - x)^2/2; forall t: f''(t) >= m",
     "f(t) <= exp(-t)*f(0); t >= 0; forall s: f'(s) <= -f(s)",
+    "integral(erf(t), t, 0, b) = b*erf(b) + (exp(-b^2) - 1)/sqrt(pi)",
+    "diff(integral(t*exp(-c*t), t, 0, oo), c) = -2/c^3; c > 0",
+    "limit(integral(t^p, t, 0, 1), p, 0, right) = 1",
+    "integral(integral(g(s, t), s, a, b), t, 0, 1) = integral(integral(g(s, t), t, 0, 1), s, a, b)",
+    "integral(f(t), t, 0, n) <= sum(f(k), k, 1, n); forall s, t: s <= t -> f(s) <= f(t)",
     "diff(cos(2*x), x, n + 2) = -4*diff(cos(2*x), x, n)",
     "diff(x*abs(x), x) = 2*abs(x)",
 ]

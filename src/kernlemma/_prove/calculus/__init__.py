@@ -1,5 +1,13 @@
 """Tactics for integrals, derivatives and unknown functions."""
 
-from . import alignment, comparisons, convergence, derivatives, taylor, values
+from . import alignment, comparisons, convergence, derivatives, exchanges, taylor, values
 
-__all__ = ["alignment", "comparisons", "convergence", "derivatives", "taylor", "values"]
+__all__ = [
+    "alignment",
+    "comparisons",
+    "convergence",
+    "derivatives",
+    "exchanges",
+    "taylor",
+    "values",
+]

@@ -18,7 +18,7 @@ from ..._expr.tree import Expr, alike, fresh, make, replace, substitute, subtree
 from ..._search.equations import solutions
 from ..._search.points import looks_false
 from ..instances import forall_instances
-from ..prover import DIRECT, Settled, by, effort, evident, tactic, view
+from ..prover import DIRECT, Settled, by, effort, evident, prove, tactic, view
 from .convergence import bounds
 from .ranges import direction, tidy
 from .script import (
@@ -60,9 +60,21 @@ def integrands(goal: Goal) -> Proof | None:
     rest = algebra.tree(algebra.quotient(top, bottom))
     if not weighted or integrals_in(rest, *(c for c, _ in weighted)):
         return None
-    if len({integral.args[2:] for _, integral in weighted}) > 1:
-        return None
+    ranges = [integral.args[2:] for _, integral in weighted]
+    if len(set(ranges)) > 1:
+        rarest = min(ranges, key=ranges.count)
+        return _apart(goal, make("add", *(c * p for c, p in weighted if p.args[2:] == rarest)))
     return in_cases(goal, lambda goal: _compared(_span(goal, weighted[0][1]), weighted, rest))
+
+
+def _apart(goal: Goal, part: Expr) -> Proof | None:
+    """The integrals over one range have the right sign by themselves."""
+    script, claim = Script(goal), goal.claim
+    rest = tidy(goal, gap(claim) - part)
+    weak = {"<": "<=", ">": ">="}.get(claim.op, claim.op)
+    if script.have(make(claim.op, rest, 0), prove) and script.have(make(weak, part, 0), prove):
+        return script.close(lambda g: by(g, "sign", terms=[[part], [rest]]))
+    return None
 
 
 def _compared(span: Span, weighted: Weighted, rest: Expr) -> Proof | None:

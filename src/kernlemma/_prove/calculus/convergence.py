@@ -35,10 +35,12 @@ def _converging(goal: Goal, integral: Expr) -> Proof | None:
         return script.close(evident) if turned else None
     span = Span(goal, integral, not order)
     conditions = [*exists(span.f), *continuous(span.f, span.t)]
-    if span.bounded and all(is_proper(span, conditions, place) for place in (0, 1)):
-        if holds(span.within((False, False)), *conditions):
-            if script.step("converges", integral=integral, anywhere=span.anywhere):
-                return script.close(evident)
+    if body.op == "sum" and script.step("exchange", integral=integral, anywhere=span.anywhere):
+        return script.close(evident)
+    proper = span.bounded and all(is_proper(span, conditions, place) for place in (0, 1))
+    unbroken = proper and holds(span.within((False, False)), *conditions)
+    if unbroken and script.step("converges", integral=integral, anywhere=span.anywhere):
+        return script.close(evident)
     if not order:
         raise Case(low <= high)
     known = [make("integral", *fact.args) for fact in goal.facts if fact.op == "integrable"]

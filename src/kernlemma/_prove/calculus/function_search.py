@@ -28,7 +28,8 @@ from .values import valued
 # In u; or in the first argument u, the last v and the sum w. An s is a symbol of a quantified fact.
 _OF_ONE = (
     "u, u^2, 1, -u, u^3, s*u, exp(s*u), -u^2, sin(u), exp(-u), exp(u), cos(u), 0, -1, s*u^2/2, "
-    "exp(-s*u), 1 - u, u^4, exp(-u^2), exp(-u^2/8), 1/(1 + u^2), u*(1 - u), atan(u), u^2/2, 2*u - 1, u/2, -u^3, "
+    "exp(-s*u), 1 - u, u^4, exp(-u^2), exp(-u^2/8), "
+    "1/(1 + u^2), u*(1 - u), atan(u), u^2/2, 2*u - 1, u/2, -u^3, "
     "-exp(-u), sin(pi*u), sin(s*u), sqrt(1 + u^2), 1/2, 2, u^5, -exp(u), u*exp(-u^2), exp(-2*u), "
     "u^3 - u, sin(4*u)/4, exp(-9*u^2), u + 2*sin(u), 1/sqrt(1 + u^2), log(1 + u^2), (u - 1)^2"
 )

@@ -110,7 +110,8 @@ class _Shape:
                 a, c, p = found
                 yield "beta", {"s": s, "p": p, "q": power + 1}
                 yield "beta, on a half-line", {"s": s, "c": c / a, "p": p, "q": -power}
-                yield from (("Laplace", {"c": a / c, "p": wave}) for wave in waves)
+                for name, wave in product(("Laplace", "Laplace, with a sine"), waves):
+                    yield name, {"c": a / c, "p": wave}
 
 
 def _exponentials(tree: Expr, t: Expr) -> list[Expr]:

@@ -126,7 +126,7 @@ class _Field:
         ]
         whole = self._written(algebra.sum(*parts))
         for (kind, k), w in weights.items():
-            whole += algebra.tree(w) * pairs[k][1]() if kind == "pair" else ZERO
+            whole += self._written(w) * pairs[k][1]() if kind == "pair" else ZERO
         zero = algebra.constant(0)
         return Primitive(
             whole, [algebra.tree(weights.get(("other", k), zero)) for k in range(len(others))]
@@ -151,14 +151,15 @@ class _Field:
             i for k, q in self.slopes.items() if len(q.bottom) > 1 for i in self._moving(*q)
         )
         seen = set()
-        for bottom in least, most:
+        under = (q.bottom for q in self.slopes.values())  # such as exp(t^2), in the slope of erf(t)
+        bells = [i for i in self._moving(*under) if self._is(i, "exp") and i not in self.own]
+        bottoms = least, most, most * monomial(most, tuple((i, 1) for i in bells))
+        for bottom in {str(p): p for p in bottoms}.values():
             for _, powers in (*terms(self.f.top), *terms(bottom)):
                 for near in self._near(dict(powers), mixed):
                     if (near, str(bottom)) not in seen:
                         seen.add((near, str(bottom)))
                         yield algebra.quotient(monomial(bottom, near), bottom)
-            if least == most:
-                break
 
     def _near(self, powers: dict[int, int], mixed: set[int]) -> Iterator[Monomial]:
         """The monomials whose derivatives may hold this one."""
@@ -177,7 +178,7 @@ class _Field:
             elif self._is(i, "exp") and i not in mixed and i in self.own:
                 span = range(e, e + 1)
             elif self._is(i, "exp") and i not in self.own:
-                span = range(1)
+                span = range(powers.get(i, 0) + 1)
             else:
                 span = range(e + 2 + len(roots) * self._is(i, "symbol"))
             choices += [[(i,) * k for k in span]] * (i not in waves)

@@ -63,7 +63,7 @@ def _in_closed_form(goal: Goal, special: bool) -> Proof | None:
 
     def attempt(goal: Goal) -> Proof | None:
         for integral in sorted(found, key=lambda part: -part.size):
-            others = [p for p in found if p.args[2:] == integral.args[2:] and p != integral]
+            others = [p for p in found if p != integral and _may_serve(p, integral)]
             key = alike(integral), *map(alike, others)
             if key not in given_up() and (special or (key, "for now") not in given_up()):
                 value = within(_WORK * effort(), lambda i=integral, o=others: valued(goal, i, o))
@@ -73,6 +73,10 @@ def _in_closed_form(goal: Goal, special: bool) -> Proof | None:
         return None
 
     return in_cases(goal, attempt)
+
+
+def _may_serve(other: Expr, integral: Expr) -> bool:
+    return any(other.args[2:] == p.args[2:] for p in (integral, *integrals_in(integral.args[0])))
 
 
 def replaced(goal: Goal, integral: Expr, value: Value, then: Prover | None = None) -> Proof | None:
@@ -107,7 +111,8 @@ def valued(
             return concluded(script, integral, [(-ONE, turned)])
         return None
     span = Span(goal, integral, not order)
-    f = _without_integrals(span)
+    f = _without_integrals(span, others)
+    others = [other for other in others if other.args[2:] == (low, high)]
     rough = turning(span, [*defined(f), *smooth(f, span.t)])
     if rough and not order:
         raise Case(low <= high)
@@ -119,7 +124,7 @@ def valued(
         return value
     if mentions(f, ["apply", "integral"]) or not (order and changes):
         return None
-    if changes == _MOST_CHANGES and (value := _by_symmetry(span, f)):
+    if changes >= _MOST_CHANGES - 1 and (value := _by_symmetry(span, f)):
         return value
     for at in _centres(span, f):
         return _in_two(goal, integral, at, changes - 1)
@@ -135,9 +140,9 @@ def valued(
 
 def learnt(script: Script, integral: Expr, changes: int = _MOST_CHANGES) -> bool:
     value = valued(script.goal, integral, (), changes)
-    return bool(
-        value and script.step("have", lambda _: value.proof, fact=lemma(integral, value.tree))
-    )
+    if value is None:
+        return False
+    return script.step("have", lambda _: value.proof, fact=lemma(integral, value.tree))
 
 
 def concluded(script: Script, integral: Expr, parts: Sequence[tuple[Expr, Expr]]) -> Value | None:
@@ -161,11 +166,11 @@ def concluded(script: Script, integral: Expr, parts: Sequence[tuple[Expr, Expr]]
     return Value(value, proof) if proof else None
 
 
-def _without_integrals(span: Span) -> Expr:
+def _without_integrals(span: Span, others: Sequence[Expr]) -> Expr:
     f = span.f
     for inner in integrals_in(f):
         try:
-            value = valued(span.within().knowing(*defined(f)), inner)
+            value = valued(span.within().knowing(*defined(f)), inner, others)
         except Case as case:
             if span.t.name not in case.formula.free:
                 raise
@@ -277,10 +282,21 @@ def substituted(script: Script, old: Expr, new: Expr, inner: Expr, side: int, kn
 
 def _centres(span: Span, f: Expr) -> list[Expr]:
     """Where to cut the range so that its parts are those of the table."""
-    if span.ends == [-INFINITY, INFINITY]:
+    if span.ends == [-INFINITY, INFINITY] or (
+        span.ends[0] == -span.ends[1] and _has_roots(span, f)
+    ):
         return [ZERO]
     waves = mentions(f, ["sin", "cos"]) and mentions(f, ["pow", "sqrt"])
     return [PI / 2] * (waves and span.ends == [ZERO, PI])
+
+
+def _has_roots(span: Span, f: Expr) -> bool:
+    """Whether it may be a beta integral."""
+    parts = [part for part in subtrees(f, inside=False) if span.t.name in part.free]
+    powers = (
+        p.op == "sqrt" or (p.op == "pow" and p.args[1].value not in range(-9, 99)) for p in parts
+    )
+    return any(powers) and not mentions(f, ["sin", "cos", "exp"])
 
 
 def _changes(span: Span, f: Expr) -> Iterator[tuple[Expr, list[Expr], int]]:
@@ -292,12 +308,14 @@ def _changes(span: Span, f: Expr) -> Iterator[tuple[Expr, list[Expr], int]]:
         return
     if span.ends == [PI / 2, PI]:
         yield PI - t, [ZERO, PI / 2], -1
-    roots = any(
-        p.op == "sqrt" or (p.op == "pow" and p.args[1].value not in range(-99, 99)) for p in parts
-    )
-    if roots and span.bounded and span.ends not in ([ZERO, ONE], [ZERO, PI / 2]):
-        if not mentions(f, ["sin", "cos", "exp"]) and settled(goal, low < high):
-            yield low + tidy(goal, high - low) * t, [ZERO, ONE], 1
+    if (
+        _has_roots(span, f)
+        and span.bounded
+        and span.ends != [ZERO, ONE]
+        and settled(goal, low < high)
+    ):
+        length = tidy(goal, high - low)
+        yield (-length * t, [ZERO, ONE], -1) if high == ZERO else (low + length * t, [ZERO, ONE], 1)
     w = span.wider.introducing("w", t.type)[1]
     for part in [p for p in parts if p.op in ("sqrt", "log", "exp") and p.size < 9][:2]:
         ends = [end_value(span, part, place) for place in (0, 1)]
