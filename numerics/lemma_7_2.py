@@ -216,7 +216,7 @@ def with_a_remainder(draw: st.DrawFn, **options: Any) -> dict[str, Matrix]:
     "theorem-1a/operator-bound/sampled", expect="supported", rests_on=["theorem-1a/operator-bound"]
 )
 def theorem_1a() -> kl.Result:
-    """The operator bound behind Theorem 1(a) holds on random exact matrices, apart from its proof."""
+    """The operator bound behind Theorem 1(a) holds on random exact matrices too."""
     return kl.for_all(operator_bound, with_a_remainder(largest=4), examples=60, **SCALES)
 
 

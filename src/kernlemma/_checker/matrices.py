@@ -129,7 +129,7 @@ class Spectrum:
         return make("sqrt", m) if a.op == "sqrtm" else m ** a.args[1], sides & _EVEN
 
     def multiple(self, a: Expr, s: Expr, side: int = 0, square: bool = True) -> Expr:
-        """By which the matrix takes the vector of this side to itself, or if not `square` to any."""
+        """Of the vector of this side, which is taken to itself; or if not `square`, to either."""
         need(is_matrix(a) and not a.type.random, f"{a} is no fixed matrix")
         m, sides = self._acting(a, s)
         fits = (side, side) in sides or (not square and (side, 1 - side) in sides)
@@ -157,7 +157,7 @@ class Spectrum:
         return make(formula.op, self.multiple(gap(formula), s, side, formula.op != "="), 0)
 
     def summand(self, term: Expr, s: Expr) -> Expr:
-        """The trace, or the logarithm of the determinant, is the sum of this where it is defined."""
+        """A trace or a `logdet` is the sum of this, if this is defined at each s."""
         need(term.op in ("tr", "logdet"), f"{term} is no sum over eigenvalues")
         m = self.multiple(term.args[0], s)
         return m if term.op == "tr" else make("log", m)

@@ -24,44 +24,108 @@ THEOREMS = {
     "null vector": ("P mm, A mn", "P >= 0 and dot(A, P*A) <= 0 -> P*A = 0"),
     "quadratic form": ("A nn", "A = A' and (forall y in vector(n): y'*A*y >= 0) -> A >= 0"),
     "definite": ("A nn", "A >= 0 and det(A) != 0 -> A > 0"),
-    "determinant lemma": ("A nn, U nk, V kn", "det(A) != 0 -> det(A + U*V) = det(A)*det(eye(k) + V*inv(A)*U)"),
-    "logdet lemma": ("A nn, U nk, V kn", "det(A) > 0 and det(A + U*V) > 0 -> det(eye(k) + V*inv(A)*U) > 0 and logdet(A + U*V) = logdet(A) + logdet(eye(k) + V*inv(A)*U)"),
+    "determinant lemma": (
+        "A nn, U nk, V kn",
+        "det(A) != 0 -> det(A + U*V) = det(A)*det(eye(k) + V*inv(A)*U)",
+    ),
+    "logdet lemma": (
+        "A nn, U nk, V kn",
+        "det(A) > 0 and det(A + U*V) > 0 -> det(eye(k) + V*inv(A)*U) > 0"
+        " and logdet(A + U*V) = logdet(A) + logdet(eye(k) + V*inv(A)*U)",
+    ),
     "determinants increase": ("A nn, B nn", "0 <= A and A <= B -> det(A) <= det(B)"),
     "roots increase": ("A nn, B nn", "0 <= A and A <= B -> sqrtm(A) <= sqrtm(B)"),
-    "logdet below its tangents": ("A nn, B nn", "A > 0 and B > 0 -> logdet(A) <= logdet(B) + tr(inv(B)*A - eye(n))"),
+    "logdet below its tangents": (
+        "A nn, B nn",
+        "A > 0 and B > 0 -> logdet(A) <= logdet(B) + tr(inv(B)*A - eye(n))",
+    ),
     "Schur product": ("A nn, B nn", "A >= 0 and B >= 0 -> hadamard(A, B) >= 0"),
-    "inner product": ("A mn, B mn, a 11, b 11", "fro(A) <= a and fro(B) <= b -> within(dot(A, B), a*b)"),
-    "weighted Cauchy-Schwarz": ("P mm, A mn, B mn", "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B)"),
-    "norm of a sum": ("A mn, B mn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A + B) <= a + b"),
-    "norm of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and norm(B) <= b -> norm(A*B) <= a*b"),
-    "fro of a sum": ("A mn, B mn, a 11, b 11", "fro(A) <= a and fro(B) <= b -> fro(A + B) <= a + b"),
-    "fro of a product": ("A mk, B kn, a 11, b 11", "norm(A) <= a and fro(B) <= b -> fro(A*B) <= a*b"),
+    "inner product": (
+        "A mn, B mn, a 11, b 11",
+        "fro(A) <= a and fro(B) <= b -> within(dot(A, B), a*b)",
+    ),
+    "weighted Cauchy-Schwarz": (
+        "P mm, A mn, B mn",
+        "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B)",
+    ),
+    "norm of a sum": (
+        "A mn, B mn, a 11, b 11",
+        "norm(A) <= a and norm(B) <= b -> norm(A + B) <= a + b",
+    ),
+    "norm of a product": (
+        "A mk, B kn, a 11, b 11",
+        "norm(A) <= a and norm(B) <= b -> norm(A*B) <= a*b",
+    ),
+    "fro of a sum": (
+        "A mn, B mn, a 11, b 11",
+        "fro(A) <= a and fro(B) <= b -> fro(A + B) <= a + b",
+    ),
+    "fro of a product": (
+        "A mk, B kn, a 11, b 11",
+        "norm(A) <= a and fro(B) <= b -> fro(A*B) <= a*b",
+    ),
     "norm of a multiple": ("c 11, A mn, a 11", "norm(A) <= a -> norm(c*A) <= abs(c)*a"),
     "fro of a multiple": ("c 11, A mn, a 11", "fro(A) <= a -> fro(c*A) <= abs(c)*a"),
     "norm of a power": ("A nn, p 11, a 11", "p >= 0 and norm(A) <= a -> norm(A^p) <= a^p"),
     "norm of a projection": ("A nn", "A'*A = A -> norm(A) <= 1"),
     "trace bounds the norms": ("A nn", "A >= 0 -> norm(A) <= tr(A) and fro(A) <= tr(A)"),
     "norm of an inverse": ("A nn, c 11", "c > 0 and A >= c*eye(n) -> norm(inv(A)) <= 1/c"),
-    "norm and fro": ("A mn", "norm(A) <= fro(A) and fro(A)^2 <= tr(eye(m))*norm(A)^2 and fro(A)^2 <= tr(eye(n))*norm(A)^2"),
+    "norm and fro": (
+        "A mn",
+        "norm(A) <= fro(A) and fro(A)^2 <= tr(eye(m))*norm(A)^2"
+        " and fro(A)^2 <= tr(eye(n))*norm(A)^2",
+    ),
     "norm of a Gram matrix": ("A mn", "norm(A'*A) = norm(A)^2 and norm(A*A') = norm(A)^2"),
     "norm bounds the Gram matrix": ("A mn", "A'*A <= norm(A)^2*eye(n)"),
     "Gram matrix bounds the norm": ("A mn, c 11", "A'*A <= c*eye(n) -> norm(A)^2 <= c"),
     "order bounds the norm": ("A nn, c 11", "within(A, c*eye(n)) -> norm(A) <= c"),
     "spectral radius": ("A nk, B kn", "A*B = B'*A' -> norm(A*B) <= norm(B*A)"),
-    "Rayleigh": ("A nn", "A = A' -> lambda_min(A)*eye(n) <= A and A <= lambda_max(A)*eye(n) and within(A, norm(A)*eye(n))"),
-    "least eigenvalue": ("A nn, c 11", "(A >= c*eye(n) -> lambda_min(A) >= c) and (A > c*eye(n) -> lambda_min(A) > c)"),
-    "greatest eigenvalue": ("A nn, c 11", "(A <= c*eye(n) -> lambda_max(A) <= c) and (A < c*eye(n) -> lambda_max(A) < c)"),
-    "norms of a vector": ("x n1", "norm(x, oo) <= norm(x) <= norm(x, 1) and norm(x, 1) <= sqrt(tr(eye(n)))*norm(x) and norm(x) <= sqrt(tr(eye(n)))*norm(x, oo)"),
-    "Minkowski": ("x n1, y n1", "norm(x + y, 1) <= norm(x, 1) + norm(y, 1) and norm(x + y, oo) <= norm(x, oo) + norm(y, oo)"),
+    "Rayleigh": (
+        "A nn",
+        "A = A' -> lambda_min(A)*eye(n) <= A and A <= lambda_max(A)*eye(n)"
+        " and within(A, norm(A)*eye(n))",
+    ),
+    "least eigenvalue": (
+        "A nn, c 11",
+        "(A >= c*eye(n) -> lambda_min(A) >= c) and (A > c*eye(n) -> lambda_min(A) > c)",
+    ),
+    "greatest eigenvalue": (
+        "A nn, c 11",
+        "(A <= c*eye(n) -> lambda_max(A) <= c) and (A < c*eye(n) -> lambda_max(A) < c)",
+    ),
+    "norms of a vector": (
+        "x n1",
+        "norm(x, oo) <= norm(x) <= norm(x, 1) and norm(x, 1) <= sqrt(tr(eye(n)))*norm(x)"
+        " and norm(x) <= sqrt(tr(eye(n)))*norm(x, oo)",
+    ),
+    "Minkowski": (
+        "x n1, y n1",
+        "norm(x + y, 1) <= norm(x, 1) + norm(y, 1)"
+        " and norm(x + y, oo) <= norm(x, oo) + norm(y, oo)",
+    ),
     "Hölder": ("x n1, y n1", "within(dot(x, y), norm(x, 1)*norm(y, oo))"),
     "convex": ("f n, x n1, y n1", "is_convex(f) -> excess >= 0"),
-    "strongly convex": ("f n, x n1, y n1, mu 11", "is_strongly_convex(f, mu) -> excess >= mu*dot(dx, dx)/2 and 2*mu*excess <= dot(dg, dg) and mu*norm(dx) <= norm(dg) and mu^2*dot(dx, dx) <= dot(dg, dg)"),
-    "smooth": ("f n, x n1, y n1, L 11", "is_smooth(f, L) -> within(excess, L*dot(dx, dx)/2) and norm(dg) <= L*norm(dx) and dot(dg, dg) <= L^2*dot(dx, dx) and curved(-L, L)"),
+    "strongly convex": (
+        "f n, x n1, y n1, mu 11",
+        "is_strongly_convex(f, mu) -> excess >= mu*dot(dx, dx)/2 and 2*mu*excess <= dot(dg, dg)"
+        " and mu*norm(dx) <= norm(dg) and mu^2*dot(dx, dx) <= dot(dg, dg)",
+    ),
+    "smooth": (
+        "f n, x n1, y n1, L 11",
+        "is_smooth(f, L) -> within(excess, L*dot(dx, dx)/2) and norm(dg) <= L*norm(dx)"
+        " and dot(dg, dg) <= L^2*dot(dx, dx) and curved(-L, L)",
+    ),
     "smooth and convex": ("f n, x n1, y n1, L 11", "is_smooth_convex(f, L) -> curved(0, L)"),
-    "smooth and strongly convex": ("f n, x n1, y n1, mu 11, L 11", "is_smooth_strongly_convex(f, mu, L) -> curved(mu, L) and dot(dg - mu*dx, L*dx - dg) >= 0"),
-    "minimum": ("f n, x n1, y n1, c 11", "is_convex(f) and grad(f, x) = 0 and c <= f(x) -> c <= f(y)"),
+    "smooth and strongly convex": (
+        "f n, x n1, y n1, mu 11, L 11",
+        "is_smooth_strongly_convex(f, mu, L) -> curved(mu, L) and dot(dg - mu*dx, L*dx - dg) >= 0",
+    ),
+    "minimum": (
+        "f n, x n1, y n1, c 11",
+        "is_convex(f) and grad(f, x) = 0 and c <= f(x) -> c <= f(y)",
+    ),
     "Fermat": ("f n, x n1", "(forall y: f(x) <= f(y)) -> grad(f, x) = 0"),
-}  # fmt: skip
+}
 _SHORT_FOR = {
     "within(u, v)": "u <= v and -u <= v",
     "dx": "y - x",

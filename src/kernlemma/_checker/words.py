@@ -264,9 +264,14 @@ class Words:
                 if signs != ANY:
                     algebra.note(atom, signs)
         x, middle = turns[0][-1:], turns[0][1:-1]
-        if turns[0][:1] == self.flipped(x) and middle and self.word_signs(middle) == POSITIVE:
-            if not is_matrix(tree) and (index := algebra.index(atom.top)) is not None:
-                algebra.evidence.same_sign[index] = self._trace(self.flipped(x) + x, ONE).top
+        if (
+            turns[0][:1] == self.flipped(x)
+            and middle
+            and self.word_signs(middle) == POSITIVE
+            and not is_matrix(tree)
+            and (index := algebra.index(atom.top)) is not None
+        ):
+            algebra.evidence.same_sign[index] = self._trace(self.flipped(x) + x, ONE).top
         return atom
 
     def word_signs(self, word: Word) -> Signs:

@@ -53,7 +53,8 @@ def _assuming(statement: Statement, facts: Iterator[str]) -> Iterator[tuple[str,
 
 def _numbers(statement: Statement) -> list[Expr]:
     symbols = (s for s in free_symbols(statement.goal) if s.name in statement.symbols)
-    return [x for x in symbols if x.type.is_scalar]
+    sizes = {size for s in statement.symbols.values() for size in (s.type.entry or s.type).shape}
+    return [x for x in symbols if x.type.is_scalar and x not in sizes]
 
 
 def _signs(statement: Statement) -> Iterator[str]:

@@ -11,13 +11,19 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mat
 
-from .._base.budget import spend
-from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra
-from .._checker.polynomials import Polynomial, Quotient, generators, product, terms
-from .._checker.signs import NONZERO, sign_of
-from .linear import Column, combination
-from .semidefinite import Place, guess, semidefinite, usable
+from ..._base.budget import spend
+from ..._checker.abstraction import has_matrices
+from ..._checker.algebra import Algebra
+from ..._checker.polynomials import (
+    Polynomial,
+    Quotient,
+    generators,
+    product,
+    terms,
+)
+from ..._checker.signs import NONZERO, sign_of
+from ..linear import Column, combination
+from ..semidefinite import Place, guess, semidefinite, usable
 
 Formulas: TypeAlias = Mapping[Any, Quotient]
 Blocks: TypeAlias = Sequence[Sequence[Sequence[Formulas]]]

@@ -4,18 +4,21 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
-from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra
-from .._checker.goal import Goal
-from .._checker.matrix_laws import definiteness, factors, identity, similar, transpose
-from .._checker.polynomials import Quotient, terms
-from .._checker.signs import AT_LEAST_0, POSITIVE
-from .._checker.words import words
-from .._expr.arithmetic import ONE
-from .._expr.logic import gap, is_comparison
-from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, subtrees
-from .matrices import Instance, parts_of
+from ..._checker.abstraction import has_matrices
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal
+from ..._checker.matrix_laws import definiteness, factors, identity, similar, transpose
+from ..._checker.polynomials import (
+    Quotient,
+    terms,
+)
+from ..._checker.signs import AT_LEAST_0, POSITIVE
+from ..._checker.words import words
+from ..._expr.arithmetic import ONE
+from ..._expr.logic import gap, is_comparison
+from ..._expr.shapes import is_matrix, shape
+from ..._expr.tree import Expr, make, subtrees
+from .common import Instance, parts_of
 from .parametric import Program
 
 _MOST_CHAINS = 300
@@ -109,9 +112,11 @@ class Bounds:
         w, algebra, parts = self.words, self.algebra, factors(a)
         if kind == "norm" and self.is_given(a, "fro") and ONE not in shape(a):
             return Bound(make("fro", a), (("norm and fro", a),))
-        if any(other.op == "tr" and w.equal(other.args[0], a) for other in self.others):
-            if definiteness(w, a) <= AT_LEAST_0:
-                return Bound(make("tr", a), (("trace bounds the norms", a),))
+        if (
+            any(other.op == "tr" and w.equal(other.args[0], a) for other in self.others)
+            and definiteness(w, a) <= AT_LEAST_0
+        ):
+            return Bound(make("tr", a), (("trace bounds the norms", a),))
         if kind != "norm" or ONE in shape(a):
             return None
         if len(w(a)) <= 2 and w.equal(transpose(a) * a, identity(shape(a)[1])):
@@ -122,12 +127,14 @@ class Bounds:
             return None
         m, zero = parts[0].args[0], algebra.constant(0)
         shift, one = algebra.tree(w(m).get((), zero)), identity(shape(m)[0])
-        if len(parts) == 2 and not is_own and algebra.signs(shift) == POSITIVE:
-            if w.equal(
-                m, parts[1] * transpose(parts[1]) + shift * one
-            ):  # the map of ridge regression
-                bound = 1 / (2 * make("sqrt", shift))
-                return Bound(bound, lemmas=(make("norm", a) <= bound,))
+        if (
+            len(parts) == 2
+            and not is_own
+            and algebra.signs(shift) == POSITIVE
+            and w.equal(m, parts[1] * transpose(parts[1]) + shift * one)
+        ):  # the map of ridge regression
+            bound = 1 / (2 * make("sqrt", shift))
+            return Bound(bound, lemmas=(make("norm", a) <= bound,))
         # What is left of the matrix without its multiple of I may be bounded below.
         floors = [(e, w(e.args[0]), 1) for e in self.others if e.op == "lambda_min"]
         floors += [
@@ -166,9 +173,12 @@ class Bounds:
         for chain, form in chains:
             sums = any(len(w(x)) > 1 for x in chain)
             for x in around if len(chain) < min(longest, 4) and len(chains) < _MOST_CHAINS else ():
-                if shape(x)[0] == shape(chain[-1])[1] != ONE and not (sums and len(w(x)) > 1):
-                    if sums or len(w(x)) > 1 or len(chain) + 1 < longest:
-                        chains.append(((*chain, x), w.product(form, w.expanded(x))))
+                if (
+                    shape(x)[0] == shape(chain[-1])[1] != ONE
+                    and not (sums and len(w(x)) > 1)
+                    and (sums or len(w(x)) > 1 or len(chain) + 1 < longest)
+                ):
+                    chains.append(((*chain, x), w.product(form, w.expanded(x))))
         chains += [((identity(shape(a)[0]),), w.product())] * (shape(a)[0] == shape(a)[1])
         columns = {c: w.reduced(form) for c, form in chains if shape(c[-1])[1] == shape(a)[1]}
         near = {word for form in columns.values() if form.keys() & w(a).keys() for word in form}

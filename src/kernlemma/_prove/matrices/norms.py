@@ -3,38 +3,51 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
-from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra
-from .._checker.goal import Goal, Proof
-from .._checker.matrix_laws import definiteness, factors, identity, similar, transpose
-from .._checker.polynomials import generators
-from .._checker.signs import AT_LEAST_0
-from .._checker.words import words
-from .._expr.arithmetic import ONE
-from .._expr.interpolants import curvatures
-from .._expr.logic import gap, is_comparison
-from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, replace, subtrees
-from .gram import INEQUALITIES, class_instances, conclusions, has_lengths, lengths
-from .matrices import (
+from ..._checker.abstraction import has_matrices
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal, Proof
+from ..._checker.matrix_laws import definiteness, factors, identity, similar, transpose
+from ..._checker.polynomials import (
+    generators,
+)
+from ..._checker.signs import AT_LEAST_0
+from ..._checker.words import words
+from ..._expr.arithmetic import ONE
+from ..._expr.interpolants import curvatures
+from ..._expr.logic import gap, is_comparison
+from ..._expr.shapes import is_matrix, shape
+from ..._expr.tree import Expr, make, replace, subtrees
+from ..prover import (
+    DIRECT,
+    Settled,
+    by,
+    evident,
+    first,
+    having,
+    prove,
+    tactic,
+    up_to,
+    view,
+)
+from .classes import class_instances
+from .common import (
+    INEQUALITIES,
     Instance,
     as_scalars,
     citing,
+    has_lengths,
     is_about_matrices,
+    is_scalar_inequality,
+    lengths,
     parts_of,
-    with_premises,
+    sides,
 )
 from .norm_bounds import Bound, Bounds, joined
-from .prover import DIRECT, Settled, by, evident, first, having, prove, tactic, up_to, view
-
-
-def is_scalar_inequality(goal: Goal) -> bool:
-    return is_about_matrices(goal) and goal.claim.op in INEQUALITIES and is_comparison(goal.claim)
 
 
 def _squared(algebra: Algebra, relation: Expr) -> Expr | None:
     if relation.op in (*INEQUALITIES, "=") and is_comparison(relation):
-        low, high = _sides(relation)
+        low, high = sides(relation)
         if has_lengths(algebra, gap(relation)) and not has_lengths(algebra, high**2 - low**2):
             return make(relation.op.replace(">", "<"), low**2, high**2)
     return None
@@ -76,14 +89,9 @@ def squared_facts(goal: Goal) -> Proof | None:
     algebra, found = view(goal), []
     for fact in algebra.literals:
         if (square := _squared(algebra, fact)) and not algebra.holds(square):
-            for low, high in [_sides(fact), _sides(fact)[::-1]][: 1 + (fact.op == "=")]:
+            for low, high in [sides(fact), sides(fact)[::-1]][: 1 + (fact.op == "=")]:
                 found += [["powers increase", low, high, 2 * ONE]] * algebra.holds(low >= 0)
     return by(goal, "theorem", up_to(DIRECT + 9), instances=found) if found else None
-
-
-def _sides(relation: Expr) -> Sequence[Expr]:
-    """The smaller one first."""
-    return relation.args[:: -1 if relation.op[0] == ">" else 1]
 
 
 @tactic(DIRECT + 6, 150_000, nesting=2)
@@ -93,7 +101,7 @@ def squared_claim(goal: Goal) -> Proof | None:
         return None
     algebra, claim = view(goal), goal.claim
     top, bottom = algebra(gap(claim))
-    low, high = _sides(claim)
+    low, high = sides(claim)
     below = [side for side in (1, -1) if algebra.evidence.of(bottom) <= {0, side}]
     if low.op == "abs" and claim.op in INEQUALITIES and not has_lengths(algebra, high):
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
@@ -202,9 +210,10 @@ def one_norm(goal: Goal) -> Proof | None:
     low, is_power = (low.args[0], True) if low.op == "pow" else (low, False)
     if low.op not in ("norm", "fro") or low.args[1:] or not is_matrix(low.args[0]):
         return None
-    if all(ONE in shape(part) for part in subtrees(low, inside=False) if is_matrix(part)):
-        if is_power or any(map(curvatures, goal.facts)):  # Gram matrices do better.
-            return None
+    if all(ONE in shape(part) for part in subtrees(low, inside=False) if is_matrix(part)) and (
+        is_power or any(map(curvatures, goal.facts))
+    ):  # Gram matrices do better.
+        return None
     return next(filter(None, (_finished(goal, [each]) for each in _above(Bounds(goal), low))), None)
 
 
@@ -212,17 +221,20 @@ def one_norm(goal: Goal) -> Proof | None:
 def norms(goal: Goal) -> Proof | None:
     if not is_scalar_inequality(goal):
         return None
+    instances = [i for i in class_instances(goal, False) if "and" not in str(i[0])]
+    if any(part.op == "apply" for part in subtrees(goal.claim)):
+        return citing(goal, [(*i, 0) for i in instances[:4]], _by_norms)
+    # A class bounds the length of a difference of gradients, which may then bound others.
+    pairs = {(*i[:2], frozenset(i[2:4])): i for i in instances if i[0] != "convex"}
+    return citing(goal, [(*i, 2) for i in pairs.values()][:3], _by_norms)
+
+
+def _by_norms(goal: Goal) -> Proof | None:
     bounds, claim = Bounds(goal), goal.claim
     own = [term for term in bounds.given if term in subtrees(claim, inside=False)]
     triangles = [each for term in own[:6] for each in _above(bounds, term)]
     angles = list(_cauchy_schwarz(bounds, claim))
-    more = [
-        (*i, k)
-        for i in class_instances(goal)
-        for k, c in enumerate(conclusions(i))
-        if has_lengths(bounds.algebra, gap(c))
-    ]
-    more = [*more[::2][:4], *_weighted(bounds, claim), *_between_norms(goal)]
+    more = [*_weighted(bounds, claim), *_between_norms(goal)]
     if any(instance[0] == "weighted Cauchy-Schwarz" for instance in more) and not own:
         angles = []
     if triangles and angles and not any(_inner_products(claim)):
@@ -257,31 +269,3 @@ def _between_norms(goal: Goal) -> Iterator[Instance]:
     for x, y in permutations(vectors, 2):
         if shape(x) == shape(y):
             yield from (("Hölder", x, y), ("Minkowski", x, y), ("Minkowski", x, y - x))
-
-
-@tactic(DIRECT + 10, 100_000, nesting=1)
-def determinants_and_order(goal: Goal) -> Proof | None:
-    if not is_scalar_inequality(goal):
-        return None
-    own = subtrees(goal.claim, inside=False)
-    if any(p.op == "det" for p in own) and not any(p.op in ("log", "logdet") for p in own):
-        if any(p.op == "tr" for p in own) and view(goal).holds(*(s > 0 for s in goal.claim.args)):
-            sides = goal.claim.args[:: 1 if goal.claim.op[0] == ">" else -1]
-            lemma = make(goal.claim.op, *(make("log", side) for side in goal.claim.args))
-            increasing = [["log increases", *sides]]
-            return having(
-                goal, [lemma], lambda g: by(g, "theorem", as_scalars, instances=increasing)
-            )
-    each = list(dict.fromkeys(p.args[0] for p in parts_of(goal, "det", "logdet") if p in own))[:4]
-    pairs = [(a, b) for a, b in permutations(each, 2) if shape(a) == shape(b)]
-    for a, b in pairs:
-        if prove(goal.asking(a <= b), DIRECT + 8):
-            if proof := with_premises(goal, ("determinants increase", a, b), as_scalars):
-                return proof
-    pairs += [pair for a in each for pair in permutations([a, identity(shape(a)[0])])]
-    tangents = [("logdet below its tangents", *pair) for pair in pairs]
-    return (
-        citing(goal, tangents, up_to(DIRECT + 9))
-        if any(p.op in ("log", "logdet") for p in own) and pairs
-        else None
-    )

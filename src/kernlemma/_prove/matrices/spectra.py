@@ -2,33 +2,40 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
-from .._base.errors import Inconclusive
-from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra
-from .._checker.goal import Goal, Proof, Rejected
-from .._checker.matrices import EXTREMES, Spectrum
-from .._checker.matrix_laws import definiteness, factors, identity, invertible, transpose
-from .._checker.polynomials import coefficients, generators
-from .._checker.signs import AT_LEAST_0, AT_MOST_0, NEGATIVE, POSITIVE, ZERO
-from .._checker.words import words
-from .._expr.arithmetic import ONE
-from .._expr.derivative import derivative
-from .._expr.logic import gap, is_comparison
-from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
-from .gram import INEQUALITIES, excess
-from .matrices import (
+from ..._base.errors import Inconclusive
+from ..._checker.abstraction import has_matrices
+from ..._checker.algebra import Algebra
+from ..._checker.goal import Goal, Proof, Rejected
+from ..._checker.matrices import EXTREMES, Spectrum
+from ..._checker.matrix_laws import definiteness, factors, identity, invertible, transpose
+from ..._checker.polynomials import (
+    coefficients,
+    generators,
+)
+from ..._checker.signs import AT_LEAST_0, AT_MOST_0, NEGATIVE, POSITIVE, ZERO
+from ..._checker.words import words
+from ..._expr.arithmetic import ONE
+from ..._expr.derivative import derivative
+from ..._expr.logic import gap, is_comparison
+from ..._expr.shapes import is_matrix, shape
+from ..._expr.tree import Expr, make, replace, substitute, subtrees, symbol
+from ..prover import DIRECT, Prover, by, evident, having, prove, tactic, up_to, view
+from .common import (
+    INEQUALITIES,
     Instance,
     as_scalars,
-    by_cofactors,
     citing,
+    excess,
     is_about_matrices,
+    is_scalar_inequality,
     parts_of,
+    sides,
     with_premises,
 )
-from .prover import DIRECT, Prover, by, evident, having, prove, tactic, up_to, view
+from .identities import by_cofactors
 
 _MATRIX_RANK = DIRECT + 12  # no tactic for numbers helps with a relation between matrices
 
@@ -190,11 +197,7 @@ def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[tuple[list[list
 @tactic(DIRECT + 9, 100_000, nesting=3)
 def extremes(goal: Goal) -> Proof | None:
     """A bound on an eigenvalue or a norm is a claim in the Loewner order."""
-    if (
-        not is_about_matrices(goal)
-        or goal.claim.op not in INEQUALITIES
-        or not is_comparison(goal.claim)
-    ):
+    if not is_scalar_inequality(goal):
         return None
     algebra = view(goal)
     top, bottom = algebra(excess(goal.claim))
@@ -216,7 +219,7 @@ def extremes(goal: Goal) -> Proof | None:
         if atom.op == "norm" and degree <= 2 and strict:
             square = c**2 if degree == 1 else c
             lemmas = [c >= 0, transpose(a) * a <= square * one]
-            instance = ("Gram matrix bounds the norm", a, square)
+            instance: Instance = ("Gram matrix bounds the norm", a, square)
             if degree == 1 and words(algebra).equal(a, transpose(a)):
                 lemmas, instance = [a <= c * one, -a <= c * one], ("order bounds the norm", a, c)
         elif atom.op != "norm" and degree == 1:
@@ -224,8 +227,10 @@ def extremes(goal: Goal) -> Proof | None:
             instance = (f"{'least' if wanted == POSITIVE else 'greatest'} eigenvalue", a, c)
         else:
             continue
-        how = lambda g: as_scalars(g) if is_comparison(g.claim) else prove(g)  # noqa: E731
-        if proof := having(goal, lemmas, lambda g, i=instance: citing(g, [i], as_scalars), how):  # type: ignore[misc]
+        cited = partial(citing, instances=[instance], then=as_scalars)
+        if proof := having(
+            goal, lemmas, cited, lambda g: prove(g) if g.claim.args[0].type.shape else as_scalars(g)
+        ):
             return proof
     return None
 
@@ -233,11 +238,7 @@ def extremes(goal: Goal) -> Proof | None:
 @tactic(DIRECT + 7, 50_000, nesting=1)
 def quadratic_forms(goal: Goal) -> Proof | None:
     """z^T M z >= 0 because M >= 0, where M is a function of one matrix."""
-    if (
-        not is_about_matrices(goal)
-        or goal.claim.op not in ("<=", ">=")
-        or not is_comparison(goal.claim)
-    ):
+    if not is_scalar_inequality(goal) or goal.claim.op in ("<", ">"):
         return None
     algebra = view(goal)
     w, (top, bottom) = words(algebra), algebra(excess(goal.claim))
@@ -283,7 +284,7 @@ def loewner_order(goal: Goal) -> Proof | None:
         return having(
             goal, [a >= 0, invertible(a)], lambda g: citing(g, [("definite", a)], evident)
         )
-    low, high = claim.args[:: 1 if claim.op == "<=" else -1]
+    low, high = sides(claim)
     options = [("Schur product", *high.args)] * (high.op == "hadamard")
     options += [("roots increase", *low.args, *high.args)] * (low.op == high.op == "sqrtm")
     options += [("quadratic form", a)] * any(w.rows(k) == ONE for word in w(a) for k in word)
@@ -295,7 +296,11 @@ def loewner_order(goal: Goal) -> Proof | None:
 
 @tactic(DIRECT + 13, nesting=1)
 def equal_extremes(goal: Goal) -> Proof | None:
-    if is_about_matrices(goal) and goal.claim.op == "=" and is_comparison(goal.claim):
-        if any(atom.op in EXTREMES for atom in view(goal).atoms.values()):
-            return by(goal, "split")
+    if (
+        is_about_matrices(goal)
+        and goal.claim.op == "="
+        and is_comparison(goal.claim)
+        and any(atom.op in EXTREMES for atom in view(goal).atoms.values())
+    ):
+        return by(goal, "split")
     return None

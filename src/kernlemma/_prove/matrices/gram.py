@@ -4,81 +4,60 @@ P is I or is known to be semidefinite, and W is a sum of words, so the unknowns 
 A class of functions adds its inequalities between every two points.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, permutations, product
+from itertools import combinations, product
 from typing import NamedTuple
 
-from .._checker.abstraction import has_matrices
-from .._checker.algebra import Algebra, Full
-from .._checker.goal import Goal, Proof
-from .._checker.matrix_laws import factors, identity, transpose
-from .._checker.polynomials import Quotient, generators, monomial, terms
-from .._checker.polynomials import factors as divisors
-from .._checker.signs import AT_LEAST_0, AT_MOST_0, NONZERO
-from .._checker.words import Form, Word, words
-from .._expr.arithmetic import ONE
-from .._expr.interpolants import curvatures, rows_of
-from .._expr.logic import conjuncts, gap, is_comparison
-from .._expr.shapes import is_matrix, shape
-from .._expr.tree import Expr, make, subtrees
-from .matrices import (
+from ..._checker.abstraction import has_matrices
+from ..._checker.algebra import Algebra, Full
+from ..._checker.goal import Goal, Proof
+from ..._checker.matrix_laws import factors, identity, transpose
+from ..._checker.polynomials import (
+    Monomial,
+    Polynomial,
+    Quotient,
+    generators,
+    monomial,
+    terms,
+)
+from ..._checker.polynomials import factors as divisors
+from ..._checker.signs import AT_LEAST_0, AT_MOST_0, NONZERO
+from ..._checker.words import Form, Word, words
+from ..._expr.arithmetic import ONE
+from ..._expr.interpolants import curvatures
+from ..._expr.logic import gap, is_comparison
+from ..._expr.shapes import is_matrix, shape
+from ..._expr.tree import Expr, make, subtrees
+from ..prover import (
+    DIRECT,
+    by,
+    evident,
+    first,
+    having,
+    prove,
+    tactic,
+    view,
+)
+from .classes import class_instances
+from .common import (
+    INEQUALITIES,
     Instance,
     as_scalars,
-    by_cofactors,
     citing,
+    conclusions,
+    excess,
+    has_lengths,
     is_about_matrices,
+    lengths,
     parts_of,
-    statement_of,
-    with_premises,
 )
+from .identities import by_cofactors
 from .parametric import Formulas, Program, Square
-from .prover import ALGEBRAIC, DIRECT, by, evident, having, prove, tactic, up_to, view
 
-INEQUALITIES = ("<", "<=", ">", ">=")
 _LINEAR = ("tr", "matmul", "apply", "sum", "E")  # the atoms that are unknowns, and no parameters
-_MOST_WORDS, _MOST_POINTS = 14, 5
-
-
-def excess(relation: Expr) -> Expr:
-    """The larger side less the smaller."""
-    return gap(relation) if relation.op in (">", ">=") else -gap(relation)
-
-
-def conclusions(instance: Instance) -> Sequence[Expr]:
-    statement = statement_of(instance)
-    return conjuncts(statement.args[-1] if statement.op == "or" else statement)
-
-
-def has_lengths(algebra: Algebra, expr: Expr) -> bool:
-    """Whether a root of inner products is left in its normal form."""
-    used = (i for p in algebra(expr) for i in generators(p))
-    return any(i in algebra.roots and has_matrices(algebra.atoms[i]) for i in used)
-
-
-def lengths(terms: Sequence[Expr]) -> list[Expr]:
-    """The matrices of those norms that are roots of inner products."""
-    each = (
-        t.args[0] for t in terms if not t.args[1:] and (t.op == "fro" or ONE in shape(t.args[0]))
-    )
-    return list(dict.fromkeys(each))
-
-
-def class_instances(goal: Goal) -> list[Instance]:
-    """What the class of each function says of every two points at which it is evaluated."""
-    algebra, found = view(goal), []
-    calls = [
-        p for p in subtrees(goal.claim, *goal.facts, inside=False) if p.op in ("apply", "gradient")
-    ]
-    for fact in filter(curvatures, algebra.literals):
-        f, *parameters = fact.args
-        points = dict.fromkeys(words(algebra).standard(c.args[1]) for c in calls if c.args[0] == f)
-        name = fact.op[3:].replace("smooth_", "smooth and ").replace("_", " ")
-        found += [
-            (name, f, *pair, *parameters) for pair in permutations(list(points)[:_MOST_POINTS], 2)
-        ]
-    return found
+_MOST_WORDS = 14
 
 
 def _bounds_on_matrices(goal: Goal) -> Iterator[Instance]:
@@ -92,6 +71,10 @@ def _bounds_on_matrices(goal: Goal) -> Iterator[Instance]:
                 yield from (("norm bounds the Gram matrix", b) for b in (a, transpose(a)))
 
 
+def _gradients(*trees: Expr) -> list[Expr]:
+    return [part for part in subtrees(*trees, inside=False) if part.op == "gradient"]
+
+
 class Part(NamedTuple):
     """A block of the program: its terms are c W^T P W Q, with W in the span of the basis."""
 
@@ -101,16 +84,28 @@ class Part(NamedTuple):
 
 
 class Gram:
-    def __init__(self, goal: Goal, room: int) -> None:
+    def __init__(self, goal: Goal, room: int, thorough: bool) -> None:
+        """Only a `thorough` one has longer words, and gradients that the goal has not."""
+        self.thorough = thorough
         self.goal, self.is_scalar = goal, is_comparison(goal.claim)
         self.algebra = Algebra(goal.facts, [goal.claim], room)
         self.words = words(self.algebra)
         self.target = self.words(excess(goal.claim))
-        cited = [*_bounds_on_matrices(goal), *(class_instances(goal) if self.is_scalar else ())]
+        cited = [
+            *_bounds_on_matrices(goal),
+            *(class_instances(goal, thorough) if self.is_scalar else ()),
+        ]
         said = [(c, (*i, k)) for i in cited for k, c in enumerate(conclusions(i))]
+        slopes = set(map(self.words.standard, _gradients(goal.claim, *goal.facts)))
         said = [(c, i) for c, i in said if c.op in INEQUALITIES]
+        if not thorough:
+            said = [
+                (c, i) for c, i in said if slopes >= set(map(self.words.standard, _gradients(c)))
+            ]
         self.facts = [
-            (excess(c), i) for c, i in said if is_comparison(c) and not self._has_roots(c)
+            (excess(c), i)
+            for c, i in said
+            if is_comparison(c) and c.args[0].op != "norm" != c.args[1].op
         ]
         self.facts += [(h, None) for h in self._noted()]
         self.positive = [(p, None) for p in self._positive()]
@@ -120,9 +115,6 @@ class Gram:
                 if shape(u) == shape(v):
                     instance = ("inner product", u, v, make("fro", u), make("fro", v))
                     self.facts += [(excess(c), instance) for c in conclusions(instance)]
-
-    def _has_roots(self, relation: Expr) -> bool:
-        return any(part.op == "norm" for part in subtrees(relation))
 
     def is_unknown(self, index: int) -> bool:
         atom = self.algebra.atoms[index]
@@ -137,10 +129,8 @@ class Gram:
         ]
         for p in [*(note.polynomial for note in evidence.notes), *atoms] if self.is_scalar else ():
             if any(map(self.is_unknown, generators(p))):
-                sides = [
-                    s for s, signs in ((p, AT_LEAST_0), (-p, AT_MOST_0)) if evidence.of(p) <= signs
-                ]
-                yield from map(self.algebra.tree, sides)
+                for side, signs in (p, AT_LEAST_0), (-p, AT_MOST_0):
+                    yield from [self.algebra.tree(side)] * (evidence.of(p) <= signs)
 
     def _positive(self) -> Iterator[Expr]:
         w, seen = self.words, []
@@ -155,15 +145,15 @@ class Gram:
     def rows(self, form: Form) -> Formulas:
         """Of a number, the coefficient of each product of unknowns."""
         if not self.is_scalar or not form:
-            return dict(form)  # type: ignore[arg-type]
-        (top, bottom), found = form[()], {}
+            return form
+        (top, bottom), found = form[()], dict[Monomial, Polynomial]()
         for c, powers in terms(top):
             row = tuple(power for power in powers if self.is_unknown(power[0]))
             rest = c * monomial(top, tuple(power for power in powers if power not in row))
             found[row] = found.get(row, 0) + rest
         return {row: self.algebra.quotient(p, bottom) for row, p in found.items()}
 
-    def _ends(self, longer: bool) -> list[Word]:
+    def _ends(self) -> list[Word]:
         """The ends of the words in the claim and the facts; or these, with one letter more."""
         w, whole = self.words, []
         for form in (self.target, *(w(h) for h, _ in self.facts)) if self.is_scalar else ():
@@ -177,7 +167,7 @@ class Gram:
         whole += [] if self.is_scalar else self.target
         whole += map(w.flipped, list(whole))
         ends = {word[i:] for word in whole for i in range(len(word))}
-        if longer:
+        if self.thorough and (self.positive or w.rules):
             letters = {k for word in whole for k in word} | {
                 k for p, _ in self.positive for word in w(p) for k in word
             }
@@ -189,9 +179,9 @@ class Gram:
         plain = (end for end in ends if w.reduced({end: w.one}).keys() == {end})
         return sorted(plain, key=lambda end: (len(end), end))
 
-    def parts(self, longer: bool) -> list[Part]:
+    def parts(self) -> list[Part]:
         w, groups = self.words, dict[tuple[Expr, ...], list[Expr]]()
-        trees = [w.word_tree(end, ONE) for end in self._ends(longer)]
+        trees = [w.word_tree(end, ONE) for end in self._ends()]
         sizes = [
             n for tree in trees if is_matrix(tree) and ONE not in shape(tree) for n in shape(tree)
         ]
@@ -239,32 +229,31 @@ class Gram:
             for i, u in enumerate(forms)
         ]
 
+    def is_linear(self) -> bool:
+        if not self.is_scalar or not self.target:
+            return bool(self.target)
+        is_whole = not any(map(self.is_unknown, generators(self.target[()].bottom)))
+        return is_whole and all(sum(e for _, e in row) <= 1 for row in self.rows(self.target))
+
     def proof(self, splits: int) -> Proof | None:
-        target = self.rows(self.target)
-        if self.is_scalar and any(map(self.is_unknown, generators(self.target[()].bottom))):
+        """Where a weight changes its sign, take cases, so many times at most."""
+        parts, blocks, seen, turning = [], [], set[str](), None
+        for part in self.parts():
+            block = self.block(part)
+            key = str([[sorted(map(str, entry.items())) for entry in row] for row in block])
+            if key not in seen and block[0][0]:
+                seen.add(key)
+                parts.append(part)
+                blocks.append(block)
+        program = Program(self.algebra, blocks, self.rows(self.target))
+        for squares, negative in program.solutions():
+            if negative is None and (proof := self._by(program, parts, squares)):
+                return proof
+            turning = turning or negative
+        if not (turning and splits):
             return None
-        if self.is_scalar and any(sum(e for _, e in row) > 1 for row in target):  # type: ignore[attr-defined]
-            return None
-        for longer in (False, True)[: 1 + bool(self.positive or self.words.rules)]:
-            parts, blocks, seen = [], [], set[Hashable]()
-            for part in self.parts(longer):
-                block = self.block(part)
-                key = str([[sorted(map(str, entry.items())) for entry in row] for row in block])
-                if key not in seen and block[0][0]:
-                    seen.add(key)
-                    parts.append(part)
-                    blocks.append(block)
-            turning = None
-            program = Program(self.algebra, blocks, target)
-            for squares, negative in program.solutions():
-                if negative is None and (proof := self._by(program, parts, squares)):
-                    return proof
-                turning = turning or negative
-            if turning and splits:
-                case = self.algebra.tree(turning.top * turning.bottom) >= 0
-                again = lambda rest: evident(rest) or _by_gram(rest, splits - 1)  # noqa: E731
-                return by(self.goal, "cases", again, on=case)
-        return None
+        case = self.algebra.tree(turning.top * turning.bottom) >= 0
+        return by(self.goal, "cases", first(evident, partial(_by_gram, splits=splits - 1)), on=case)
 
     def _by(
         self, program: Program, parts: Sequence[Part], squares: Sequence[Square]
@@ -297,7 +286,7 @@ class Gram:
         return regular(self.goal)
 
     def _signs(self, program: Program, weight: Quotient) -> list[Expr]:
-        """From which it is evident that a weight is at least 0: one for each factor, if it has one."""
+        """Lemmas that make a weight evidently at least 0: the signs of its factors, if fixed."""
         algebra, parameters, found = self.algebra, program.parameters, []
         for p, power in (each for side in weight for each in divisors(side)[1]):
             if power % 2 and algebra.evidence.of(p) >= NONZERO:
@@ -331,61 +320,15 @@ def gram_matrices(goal: Goal) -> Proof | None:
 
 
 def _by_gram(goal: Goal, splits: int) -> Proof | None:
-    for room in 30, 100, 400:
-        with suppress(Full):
-            gram = Gram(goal, room)
-            return gram.proof(splits) if gram.target else None
-    return None
-
-
-@tactic(DIRECT + 4, nesting=1)
-def least_values(goal: Goal) -> Proof | None:
-    """The gradient is 0 at a minimum. A lower bound on a smooth function is best after a step."""
-    algebra, instances = view(goal) if any(map(curvatures, goal.facts)) else None, []
-    for fact in algebra.literals if algebra else ():
-        if fact.op != "forall" or fact.args[0].op not in ("<=", ">="):
-            continue
-        (body, y), calls = fact.args, subtrees(goal.claim, *goal.facts, inside=False)
-        low, high = body.args[:: 1 if body.op == "<=" else -1]
-        if high.op != "apply" or high.args[1] != y or y.name in low.free:
-            continue
-        f = high.args[0]
-        if low.op == "apply" and low.args[0] == f:
-            return with_premises(goal, ("Fermat", *low.args))
-        points = dict.fromkeys(c.args[1] for c in calls if c.op == "gradient" and c.args[0] == f)
-        for own in algebra.literals if algebra else ():
-            if own.op == "is_smooth" and own.args[0] == f:
-                instances += [[fact, x - make("gradient", f, x) / own.args[1]] for x in points]
-    return by(goal, "use", instances=instances[:2]) if instances else None
-
-
-@tactic(DIRECT + 6, 100_000, nesting=1)
-def classes_on_the_line(goal: Goal) -> Proof | None:
-    if (
-        any(map(curvatures, goal.facts))
-        and not has_matrices(goal.claim)
-        and is_comparison(goal.claim)
-    ):
-        found = (
-            class_instances(goal)
-            if any(p.op in ("apply", "gradient") for p in subtrees(goal.claim))
-            else []
-        )
-        return citing(goal, found, up_to(ALGEBRAIC)) if found else None
-    return None
-
-
-@tactic(4, nesting=1)
-def least_value_of_a_witness(goal: Goal) -> Proof | None:
-    """A convex interpolant is least where its gradient is 0."""
-    claim = goal.claim
-    if claim.op not in ("<=", ">="):
-        return None
-    low, high = claim.args[:: 1 if claim.op == "<=" else -1]
-    if high.op != "apply" or high.args[0].op != "interpolant" or low.free:
-        return None
-    f, y = high.args
-    for x, _, slope in rows_of(f.args):
-        if all(part.value == 0 for part in slope.args[1:] or [slope]):
-            return with_premises(goal, ("minimum", f, x, y, low), evident)
+    for thorough in False, True:
+        for room in 30, 100, 400:
+            with suppress(Full):
+                gram = Gram(goal, room, thorough)
+                if not gram.is_linear():
+                    return None
+                if proof := gram.proof(splits):
+                    return proof
+                if not (gram.positive or gram.words.rules or any(map(curvatures, goal.facts))):
+                    return None
+                break
     return None
