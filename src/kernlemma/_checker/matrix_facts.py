@@ -58,7 +58,7 @@ def _learn(algebra: Algebra, fact: Expr) -> bool:
 def _is_evident(algebra: Algebra, formula: Expr) -> bool:
     w, difference = words(algebra), gap(formula)
     if formula.op == "!=":
-        return algebra.holds(make("dot", difference, difference) > 0)
+        return algebra.holds(make("fro", difference) > 0)
     if formula.op == "=":
         return not w.minus(w(difference), {})
     return definiteness(w, difference) <= SIGNS[formula.op]

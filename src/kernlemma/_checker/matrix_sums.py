@@ -55,7 +55,9 @@ def _of_core(w: Words, term: Expr, k: Expr, low: Expr, high: Expr) -> Form:
         str(term),
     ):
         return w.transposed(_of_core(w, flipped, k, low, high))
-    term, low, high = anchored(w.algebra.inner(), term, k, low, high)
+    moved, first, last = anchored(w.algebra.inner(), term, k, low, high)
+    if moved != term:
+        return w.expanded(folded("sum", moved, k, first, last))
     ends, rest = peeled(w.algebra, folded("sum", term, k, low, high))
     found = [item for end in ends for item in w.expanded(end).items()]
     if rest:
