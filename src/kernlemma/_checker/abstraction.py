@@ -25,7 +25,6 @@ def numbers(goal: Goal, lengths: bool = True) -> list[Goal]:
 
     A length has a symbol too. Without `lengths`, it is also forgotten what its square is.
     """
-    need(_is_on_numbers(goal.claim), "the claim is about matrices")
     algebra, wider, known = Algebra(goal.facts, [goal.claim]), goal, []
     names: dict[Expr, Expr] = {}
 
@@ -51,7 +50,7 @@ def numbers(goal: Goal, lengths: bool = True) -> list[Goal]:
             return expr
         if exposed(expr) == expr.args and not any(map(is_matrix, expr.args)):
             return make(expr.op, *map(plain, expr.args))
-        need(expr.type.is_scalar, "a condition is about matrices")
+        need(expr.type.is_scalar, "the claim or a condition compares matrices")
         if expr in algebra.atoms.values():
             found = named(expr)
         else:

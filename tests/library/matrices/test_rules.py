@@ -1,6 +1,6 @@
 """Each rule for matrices accepts a sound step, and rejects it once a condition is taken away.
 
-A case is "statement; fact; ... | more declarations". A, B and C are n by n unless it says otherwise.
+A case is "statement; fact; ... | more declarations". Other names have their usual types.
 """
 
 import re
@@ -8,8 +8,9 @@ import re
 import pytest
 
 from kernlemma import _procedures  # noqa: F401
-from kernlemma._checker.goal import Rejected
+from kernlemma._checker.goal import RULES, Rejected, hypothetical
 from kernlemma._checker.replay import replay
+from kernlemma._expr.statement import Source, read
 
 USUAL = {
     **dict.fromkeys("ABC", "matrix(n, n)"),
@@ -282,6 +283,26 @@ STEPS = [
 def test_a_step_proves_what_follows_and_no_more(proof, true, false):
     assert true is None or accepts(true, proof)
     assert [case for case in false if accepts(case, proof)] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "claim", "parameters"),
+    [
+        ("numbers", "A = B", {}),
+        ("gradient", "c = 0", {"term": "integral(c, t, 0, oo)", "value": "0"}),
+        ("gradient", "c = 0", {"term": "grad(c*sum(1, k, 1, oo), c)", "value": "0"}),
+        ("spectral", "eye(n) >= 0", {"matrix": "Z"}),
+        ("spectral", "c = 0", {"matrix": "A^T*A", "traces": [["1", "det(A^T*A)"]]}),
+        ("matrix theorem", "c = 0", {"instances": [["norm of a power", "A", "2", "A"]]}),
+        ("matrix theorem", "c = 0", {"instances": [["Hölder", "x", "A"]]}),
+        ("matrix theorem", "c = 0", {"instances": [["norm of a product", "c", "A", "1", "1"]]}),
+    ],
+)
+def test_a_step_that_makes_no_sense_is_rejected(rule, claim, parameters):
+    let = "A, B: matrix(n, n); Z: random(matrix(n, n)); x: vector(n); c: real"
+    statement = read(Source(claim, (let,)))
+    with pytest.raises(Rejected):
+        RULES[rule].apply(hypothetical(statement, statement.goal), **parameters)
 
 
 @pytest.mark.parametrize(

@@ -67,11 +67,12 @@ def statement(rng):
     m, n = rng.choice(["nn", "mn", "n1", "mm"])
     a, b, c = term(rng, m, n, 1), term(rng, m, n, rng.randint(0, 1)), term(rng, n, n, 0)
     k, square = rng.choice("112"), term(rng, "n", "n", rng.randint(0, 1))
+    sizes = ["norm", "fro"]
     return rng.choice(
         [
             f"norm({a} + {b}) <= norm({a}) {rng.choice('++-')} norm({b})",
             f"{k}*dot({a}, {b}) <= fro({a})^2/{rng.choice('12')} + fro({b})^2/{rng.choice('12')}",
-            f"fro({a}*{c}) <= {rng.choice(['norm', 'fro'])}({a})*{rng.choice(['norm', 'fro'])}({c})",
+            f"fro({a}*{c}) <= {rng.choice(sizes)}({a})*{rng.choice(sizes)}({c})",
             f"{square} <= {k}*norm({square})*I",
             f"x^T*{square}*x >= 0",
             f"{square} = ({square})^T",

@@ -62,7 +62,8 @@ def test_a_lemma_is_proved(case):
     statement = read(Source(case[0], case[1:2], case[2:]))
     with working(300):
         proof = Inquiry(statement).proof(USUAL)
-        assert proof and certified(statement, "proved", proof)
+        assert proof
+        assert certified(statement, "proved", proof)
 
 
 FALSE = [
@@ -93,7 +94,8 @@ def test_a_witness_has_the_least_size(case):
 def test_a_function_is_shown_by_its_points_and_a_long_step_is_mended():
     let = "L, eta: positive; f: smooth(d, L); x: vector(d)"
     result = kl.check("f(x - eta*grad(f, x)) <= f(x)", let=let, time_limit=300)
-    assert result.verdict == "refuted" and "grad(f, " in result.witness["f"]
+    assert result.verdict == "refuted"
+    assert "grad(f, " in result.witness["f"]
     assert result.repair == "assume eta <= 2/L"
 
 

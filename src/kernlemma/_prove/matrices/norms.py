@@ -223,7 +223,7 @@ def norms(goal: Goal) -> Proof | None:
         return None
     instances = [i for i in class_instances(goal, False) if "and" not in str(i[0])]
     if any(part.op == "apply" for part in subtrees(goal.claim)):
-        return citing(goal, [(*i, 0) for i in instances[:4]], _by_norms)
+        return citing(goal, [(*i, 0) for i in instances[:4]], first(_by_norms, as_scalars))
     # A class bounds the length of a difference of gradients, which may then bound others.
     pairs = {(*i[:2], frozenset(i[2:4])): i for i in instances if i[0] != "convex"}
     return citing(goal, [(*i, 2) for i in pairs.values()][:3], _by_norms)
