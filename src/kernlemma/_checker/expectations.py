@@ -1,10 +1,12 @@
 """The rules for random variables: the normal form of means, averaging, and one outcome."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace as changed
 
 from .._expr.logic import is_comparison
 from .._expr.probability import MEANS, mean
-from .._expr.tree import INTEGER, Expr, Type, alike, make, substitute, subtrees, symbol
+from .._expr.tree import INTEGER, Expr, Type, alike, fresh, make, substitute, subtrees, symbol
 from .context import Context
 from .goal import Goal, need, rule
 from .means import Means, has_means
@@ -60,58 +62,68 @@ def average(goal: Goal, fact: str) -> list[Goal]:
 def outcome(goal: Goal) -> list[Goal]:
     """Look at one outcome at which the facts hold. There variables and means are plain numbers.
 
-    A mean that depends on an index becomes a sequence. What is said of the laws is forgotten.
+    A mean that depends on a bound index becomes a sequence. What is said of laws is forgotten.
     """
-    wider, names = goal, dict[Expr, Expr]()
+    need(_is_countable(goal.claim), "the claim speaks of too many events")
+    kept = [fact for fact in goal.facts if not fact.operator.averages and _is_countable(fact)]
+    taken = {*goal.symbols, *(part.name for part in subtrees(goal.claim, *kept)), "T", "I"}
+    names: dict[object, Expr] = {}
+    sequences: set[object] = set()
 
-    def named(key: Expr, stem: str, type: Type) -> Expr:
-        nonlocal wider
+    def named(key: object, stem: str, type: Type) -> Expr:
         if key not in names:
-            wider, names[key] = wider.introducing(stem, type)
+            names[key] = symbol(fresh(stem, taken), type)
+            taken.add(names[key].name)
         return names[key]
 
     def visit(part: Expr, bound: frozenset[str]) -> Expr:
         if part.op in MEANS:
-            indices = {x.args[1] for x in subtrees(part) if x.op == "index" and x.type.random}
-            index = indices.pop() if len(indices) == 1 else None
-            if index and index.type == INTEGER and index.free <= part.free:
-                pattern = _indexed(part, index)
-                if not pattern.free & bound and substitute(pattern, {"`": index}) == part:
-                    if alike(pattern) in moving:
-                        sequence = named(alike(pattern), "M", Type("sequence", entry=part.type))
-                        return make("index", sequence, index)
-                    moving.update([alike(pattern)] * bool(part.free & bound))
-            return part if part.free & bound else named(alike(part), "M", part.type)
+            for index, pattern in _patterns(part):
+                key = _unordered(alike(pattern))
+                if not pattern.free & bound and (part.free & bound or key in sequences):
+                    sequences.add(key)
+                    return make("index", named(key, "M", Type("sequence", entry=part.type)), index)
+            return part if part.free & bound else named(_unordered(alike(part)), "M", part.type)
         if part.op == "symbol" and part.type.random and part.name not in bound:
             entry = part.type.entry and part.type.entry._replace(random=False)
             return named(part, part.name, part.type._replace(random=False, entry=entry))
         if part.operator.averages or not part.args:
             return part
         inner = bound | {part.args[1].name} if part.operator.binds else bound
-        return make(
-            part.op, *(visit(a, inner if i < 2 else bound) for i, a in enumerate(part.args))
-        )
+        args = (visit(arg, inner if place < 2 else bound) for place, arg in enumerate(part.args))
+        return make(part.op, *args)
 
-    need(_is_countable(goal.claim), "the claim speaks of too many events")
-    kept = [f for f in goal.facts if not f.operator.averages and _is_countable(f)]
-    bound_names = {p.args[1].name for p in subtrees(goal.claim, *kept) if p.operator.binds}
-    wider = changed(goal, symbols={**dict.fromkeys(bound_names, goal.claim), **goal.symbols})
-    moving: set[Expr] = set()
     for _ in range(2):  # The first pass finds the sequences.
         claim, *facts = (visit(each, frozenset()) for each in (goal.claim, *kept))
-    free = frozenset().union(*(each.free for each in (claim, *facts)))
-    symbols = {**goal.symbols, **{x.name: x for x in names.values()}}
-    return [Goal({n: x for n, x in symbols.items() if n in free}, (), claim).knowing(*facts)]
+    free = claim.free.union(*(fact.free for fact in facts))
+    symbols = {x.name: x for x in (*goal.symbols.values(), *names.values()) if x.name in free}
+    return [Goal(symbols, (), claim).knowing(*facts)]
 
 
-def _indexed(expr: Expr, index: Expr) -> Expr:
-    """With a blank in place of an index."""
-    blank = symbol("`", INTEGER)
-    if index.op == "symbol":
-        return substitute(expr, {index.name: blank})
-    if expr.op == "index" and expr.args[1] == index:
-        return make("index", expr.args[0], blank)
-    return make(expr.op, *(_indexed(arg, index) for arg in expr.args)) if expr.args else expr
+def _patterns(average: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """An index, and the mean with a blank in its place."""
+    entries, blank = [x for x in subtrees(average) if x.op == "index"], symbol("`", INTEGER)
+
+    def blanked(part: Expr, index: Expr) -> Expr:
+        if part == index and index.free:
+            return blank
+        if part.op == "index" and part.args[1] == index:
+            return make("index", part.args[0], blank)
+        return make(part.op, *(blanked(arg, index) for arg in part.args)) if part.args else part
+
+    for index in dict.fromkeys(x.args[1] for x in entries):
+        if index.type == INTEGER and index.free <= average.free:
+            pattern = blanked(average, index)
+            if blank.name in pattern.free and substitute(pattern, {blank.name: index}) == average:
+                yield index, pattern
+
+
+def _unordered(expr: Expr) -> object:
+    """The same for trees that differ only in the order of terms and factors."""
+    parts = list(map(_unordered, expr.args))
+    if expr.op in ("add", "mul"):
+        return expr.op, frozenset(Counter(parts).items())
+    return (expr.op, *parts) if parts else expr
 
 
 def _is_countable(formula: Expr) -> bool:

@@ -20,7 +20,7 @@ MOMENT_THEOREMS = {
     "Cauchy-Schwarz": ([], "E(X*Y)^2 <= E(X^2)*E(Y^2)"),
     "Hölder": (["p > 1", "1/p + 1/q = 1"], "E(abs(X*Y)) <= E(abs(X)^p)^(1/p)*E(abs(Y)^q)^(1/q)"),
     "Minkowski": (["p >= 1"], "E(abs(X + Y)^p)^(1/p) <= E(abs(X)^p)^(1/p) + E(abs(Y)^p)^(1/p)"),
-    "Lyapunov": (["p > 0", "p <= q"], "E(abs(X)^p)^(1/p) <= E(abs(X)^q)^(1/q)"),
+    "Lyapunov": (["0 < p <= q"], "E(abs(X)^p)^(1/p) <= E(abs(X)^q)^(1/q)"),
     "Chernoff": (["s >= 0", "log(E(exp(s*X))) <= b"], "P(X >= 0) <= exp(b)"),
     "Hoeffding's lemma": (["a <= X", "X <= b"], "log(E(exp(s*X))) <= s*E(X) + s^2*(b - a)^2/8"),
     "Bernstein's lemma": (

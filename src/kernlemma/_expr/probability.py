@@ -112,6 +112,8 @@ def _named(name: str) -> Callable[..., Declaration]:
             )
         if name == "normal" and any(map(is_matrix, parameters)):
             return _gaussian(*parameters)
+        if name == "normal" and "I" in parameters[1].free:
+            raise InputError("nothing shows the size of I here: write eye(n)")
         scalars(*parameters)
         ranges = conjuncts(Named(name, parameters).formula(law.ranges))
         type = (INTEGER if law.whole else REAL)._replace(random=True)

@@ -63,8 +63,10 @@ def probability(
         samples: the default is a start, which doubles up to 10^7. Any other number is kept to.
         risk: the greatest probability that a true statement is refuted.
 
-    >>> probability(lambda rng, size: rng.random(size) < 0.5, equals=0.51).verdict
-    'refuted'
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.probability(lambda rng, size: rng.random(size) < 0.5, equals=0.51).verdict
+        'refuted'
     """
     statement = _Statement.of("probability", at_least, at_most, equals, within, risk)
     scale = min(statement.least, 1 - statement.least)
@@ -108,8 +110,10 @@ def expectation(
         samples: the default is a start, which doubles up to 10^7. Any other number is kept to.
         risk: the greatest probability that a true statement is refuted.
 
-    >>> expectation(lambda rng, size: rng.random(size), equals=0.5, between=(0, 1)).verdict
-    'supported'
+    Example:
+        >>> import kernlemma as kl
+        >>> kl.expectation(lambda rng, size: rng.random(size), equals=0.5, between=(0, 1)).verdict
+        'supported'
     """
     statement = _Statement.of("expectation", at_least, at_most, equals, within, risk)
     if between is not None and variance is not None:

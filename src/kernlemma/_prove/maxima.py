@@ -3,14 +3,13 @@
 from contextlib import suppress
 
 from .._base.errors import Inconclusive
-from .._checker.expectations import context_of
 from .._checker.goal import Goal, Proof
 from .._checker.means import has_means
 from .._checker.sums import in_range
 from .._expr.functions import log
 from .._expr.logic import SIGNS, is_comparison
 from .._expr.sequences import term_at
-from .._expr.tree import Expr, make, substitute
+from .._expr.tree import REAL, Expr, make, substitute
 from .averaging import forget, linearly, outer_means, plausible, settle
 from .cumulants import S, cumulants
 from .drafts import Draft
@@ -54,13 +53,11 @@ def _by_exponentials(goal: Goal, average: Expr) -> Proof | None:
     term = term.args[0] if term.op == "abs" else term
     with suppress(Inconclusive):
         for _, bound in cumulants(inside, term) if side < 0 else ():
-            s = simplified(goal, 2 * log(count) / room)
-            rates = [x for x in goal.symbols.values() if x.name in room.free and x.type.is_scalar]
-            for rate in [s, *(x for x in rates if context_of(goal).holds(x > 0))]:
+            rates = [x for x in goal.symbols.values() if x.name in room.free and x.type == REAL]
+            for rate in [simplified(goal, 2 * log(count) / room), *rates]:
                 level = substitute(bound.value, {S.name: rate})
-                if k.name not in level.free and plausible(
-                    goal, (log(count) + level) / rate <= room
-                ):
+                enough = [rate > 0, (log(count) + level) / rate <= room]
+                if k.name not in level.free and all(plausible(goal, each) for each in enough):
                     return _with_rate(goal, average, rate, level)
     return None
 
@@ -71,14 +68,13 @@ def _with_rate(goal: Goal, average: Expr, rate: Expr, level: Expr) -> Proof | No
             return by(own, "split", each)
         if own.claim.op == "has_mean":
             return prove(own)
-        w = substitute(own.claim.args[0].args[0].args[0].args[0] / rate, {})
-        w = simplified(own.knowing(rate > 0), w)
+        (generating,) = outer_means(own.claim.args[0])
+        w = simplified(own, generating.args[0].args[0] / rate)
         attempts = (below(bound, w, rate, own) for _, bound in cumulants(own, w))
         return next(filter(None, attempts), None)
 
     draft = Draft(goal)
-    if not draft.have(rate > 0, settle):
-        return None
+    draft.have(rate > 0, settle)
     steps = [prove, each]
     if not draft.step("maximal inequality", steps, fold=average.args[0], s=rate, bound=level):
         return None
