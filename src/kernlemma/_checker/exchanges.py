@@ -1,4 +1,4 @@
-"""The rules for an integral together with another binder: a sum, a limit, a derivative or itself."""
+"""The rules for an integral together with a sum, a limit, a derivative or another integral."""
 
 from .._expr.arithmetic import ZERO, infinite
 from .._expr.conditions import smooth

@@ -1,6 +1,6 @@
 """The statement language: trees, their operators, and how they are read, printed and evaluated.
 
-Only `bridge.py` knows of SymPy. Importing the package fills the table of operators.
+Importing the package fills the table of operators.
 """
 
 from . import (

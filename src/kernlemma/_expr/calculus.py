@@ -76,11 +76,11 @@ def _derived(function: Expr, *places: Expr) -> Expr:
         raise InputError(f"{function} is not declared as a function of real numbers")
     if function.op == "lambda":
         for place in places:
-            function = _differentiated(function, int(place.value))
+            function = _differentiated(function, int(place.value or 0))
         return function
     if function.op == "derived":
         function, places = function.args[0], function.args[1:] + places
-    return node("derived", function, *sorted(places, key=lambda place: place.value))
+    return node("derived", function, *sorted(places, key=lambda place: place.value or 0))
 
 
 def _differentiated(function: Expr, place: int) -> Expr:
@@ -174,11 +174,11 @@ def _read_limit(scope: "Scope", args: "Sequence[Node]") -> Expr:
     side = args[3].text.lower() if args[3:] else None
     if side is not None and side not in _SIDES:
         raise InputError("a one-sided limit is written limit(f, x, a, left) or (f, x, a, right)")
-    return make("limit", *scope.tending(*args[:3]), _SIDES.get(side, 0))
+    return make("limit", *scope.tending(*args[:3]), _SIDES.get(side or "", 0))
 
 
 def _show_limit(name: str, body: Expr, x: Expr, point: Expr, side: Expr) -> str:
-    word = {-1: ", left", 0: "", 1: ", right"}[int(side.value)]
+    word = {-1: ", left", 0: "", 1: ", right"}[int(side.value or 0)]
     return f"{name}({body}, {x}, {point}{word})"
 
 
@@ -191,7 +191,7 @@ def _root(at: Evaluator, polynomial: Expr, x: Expr, place: Expr) -> Value:
         if not part.args:
             return fmpq_poly([0, 1] if part.name else [part.value])
         if part.op == "pow" and part.args[1].value in range(1000):
-            return expanded(part.args[0]) ** int(part.args[1].value)
+            return expanded(part.args[0]) ** int(part.args[1].value or 0)
         if part.op not in ("add", "mul"):
             raise Unevaluable("root takes a polynomial with rational coefficients")
         first, *rest = map(expanded, part.args)

@@ -113,8 +113,8 @@ def continued(at: Evaluator, part: Expr, moving: frozenset[str], bits: int) -> I
     bounded = op in ("sum", "prod", "integral") and not (infinite(args[2]) or infinite(args[3]))
     # A kink that moves with the outer variable would take too long to follow.
     if bounded and op == "integral" and _KINKS.isdisjoint(p.op for p in subtrees(args[0])):
-        body = continued(at, args[0], moving | {args[1].name}, bits)
-        return _nested(part, body, of(args[2]), of(args[3]), bits)
+        integrand = continued(at, args[0], moving | {args[1].name}, bits)
+        return _nested(part, integrand, of(args[2]), of(args[3]), bits)
     if bounded and op != "integral" and moving.isdisjoint(args[2].free | args[3].free):
         indices = range(reals.whole(at(args[2])), reals.whole(at(args[3])) + 1)
         if not indices[_MOST_TERMS:]:

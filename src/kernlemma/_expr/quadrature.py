@@ -49,7 +49,7 @@ def integral_value(at: Evaluator, body: Expr, x: Expr, low: Expr, high: Expr) ->
 
 
 def _approximately(at: Evaluator, integral: Expr) -> Value:
-    point = {name: at.point.get(name) for name in integral.free}
+    point = {name: value for name, value in at.point.items() if name in integral.free}
     if not all(isinstance(value, float) for value in point.values()):
         raise Unevaluable("an integral has a value only at a point")
     exact = {name: fmpq(*value.as_integer_ratio()) for name, value in point.items()}

@@ -140,8 +140,10 @@ class Tail:
         if op in ("add", "mul"):
             terms = list(map(self, args))
             return self._sum(*terms) if op == "add" else reduce(_product, terms)
-        if op in ("pow", "exp", "log"):
-            return {"pow": self._power, "exp": self._exponential, "log": self._logarithm}[op](*args)
+        if op == "pow":
+            return self._power(*args)
+        if op in ("exp", "log"):
+            return (self._exponential if op == "exp" else self._logarithm)(args[0])
         if op == "abs":
             return Term(abs(self(args[0]).factor), self(args[0]).monomial)
         if op == "sign":

@@ -6,7 +6,7 @@ from itertools import permutations
 from ..._checker.goal import Goal, Proof
 from ..._checker.integrals import Span
 from ..._checker.polynomials import generators
-from ..._expr.arithmetic import ONE, infinite
+from ..._expr.arithmetic import infinite
 from ..._expr.conditions import defined
 from ..._expr.derivative import derivative
 from ..._expr.logic import gap, is_comparison
@@ -52,9 +52,9 @@ def _turned(goal: Goal, found: Sequence[Expr]) -> Found:
     for integral in found:
         low, high = integral.args[2:]
         order, script, turned = direction(goal, low, high), Script(goal), _over(integral, high, low)
-        if order < 0 or (not order and any(other.args[2:] == (high, low) for other in found)):
-            if script.step("reverse", integral=turned):
-                yield integral, concluded(script, integral, [])
+        mirrored = not order and any(other.args[2:] == (high, low) for other in found)
+        if (order < 0 or mirrored) and script.step("reverse", integral=turned):
+            yield integral, concluded(script, integral, [])
 
 
 def _divided(goal: Goal, found: Sequence[Expr]) -> Found:
@@ -149,9 +149,9 @@ def _substituted(span: Span, old: Expr, new: Expr, inner: Expr, side: int) -> Va
     script, goal = Script(span.goal), span.goal
     if span.bounded and not any(map(infinite, old.args[2:])):
         whole = side * _over(old, old.args[2], inner)
-        if script.step("antiderivative", integral=new, primitive=whole, anywhere=span.anywhere):
-            if script.have(make("=", old, ONE * new)):
-                return concluded(script, old, [])
+        done = script.step("antiderivative", integral=new, primitive=whole, anywhere=span.anywhere)
+        if done and script.have(make("=", old, new)):
+            return concluded(script, old, [])
     if span.anywhere:
         raise Case(make("<=", *span.ends))
     script = Script(goal)

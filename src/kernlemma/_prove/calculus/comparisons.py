@@ -82,7 +82,7 @@ def _compared(span: Span, weighted: Weighted, rest: Expr) -> Proof | None:
     weak = {"<": "<=", ">": ">="}.get(relation, relation)
     total = make("add", *(c * span.integrand(integral) for c, integral in weighted))
     others = [(-c, integral) for c, integral in weighted[1:]]
-    tries = [(whole, []) for whole in _primitives(span, rest)]
+    tries: list[tuple[Expr, Weighted]] = [(whole, []) for whole in _primitives(span, rest)]
     if relation != "=":
         tries += [(ZERO, more) for more in _multipliers(span, weighted)]
         tries += [(ZERO, [(ONE, span.of(g))]) for g in islice(_simpler(span, total), 12)]
@@ -279,12 +279,13 @@ def _jensen(script: Script, span: Span, mean: Expr, found: Sequence[Expr]) -> Pr
                 return by(goal, "use", condition, instances=[instance])
 
             line = [(slope, mean), (value - slope * m, weight)]
-            op = lemma.args[0].args[0]
-            op = (op.args[-1] if op.op == "or" else op).op
+            body = lemma.args[0].args[0]
+            op = (body.args[-1] if body.op == "or" else body).op
             if own.have(lemma) and own.step(
                 "pointwise", use, integral=span.integral, relation=op, terms=line
             ):
-                return script.close(lambda _, own=own: own.close(lambda g: _arithmetic(g, found)))
+                proof = own.close(partial(_arithmetic, found=found))
+                return script.close(lambda _: proof)  # noqa: B023
     return None
 
 

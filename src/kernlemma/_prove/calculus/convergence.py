@@ -11,7 +11,7 @@ from ..._expr.tree import Expr, make, subtrees
 from ..prover import Settled, by, evident, tactic
 from .primitives import primitive
 from .ranges import cut, direction, end_value, is_proper, turning
-from .script import Case, Script, condition, holds, in_cases
+from .script import Case, Script, holds, in_cases
 from .values import lemma, valued
 
 
@@ -139,13 +139,14 @@ def _diverging(goal: Goal, integral: Expr) -> Proof | None:
                 where = {"point": "" if infinite(end) else end, "side": side, "sign": sign}
                 if script.step("diverges", integral=integral, **where):
                     return script.close(evident)
-    found = primitive(goal, span.within(), span.t, span.f)
-    for place in (0, 1) if found else ():
-        if not is_proper(span, [*defined(found.whole), *smooth(found.whole, span.t)], place):
-            if script.step(
-                "endless", condition, integral=integral, primitive=found.whole, place=place
-            ):
-                return script.close(evident)
+    if (found := primitive(goal, span.within(), span.t, span.f)) is None:
+        return None
+    for place in (0, 1):
+        proper = is_proper(span, [*defined(found.whole), *smooth(found.whole, span.t)], place)
+        if not proper and script.step(
+            "endless", integral=integral, primitive=found.whole, place=place
+        ):
+            return script.close(evident)
     return None
 
 

@@ -77,8 +77,7 @@ def derivatives_of_any_order(goal: Goal) -> Proof | None:
         for formula in _formulas(goal, taken, u, k):
             script = Script(goal)
             if script.step("every_order", of=taken, formula=formula, start=start):
-                new = script.goal.facts[-1].args[1]
-                return script.close(lambda g, t=taken, n=new: by(g, "rewrite", old=t, new=n))
+                return script.put(taken)
     return None
 
 

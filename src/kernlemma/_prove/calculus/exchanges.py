@@ -11,7 +11,7 @@ from ..._expr.logic import FALSE, gap, is_comparison
 from ..._expr.tree import INTEGER, REAL, Expr, alike, make, replace, substitute, subtrees
 from ..prover import DIRECT, Settled, by, tactic
 from .ranges import direction, tidy
-from .script import Case, Script, holds, integrals_in, mentions, rewritten, standing
+from .script import Case, Script, holds, integrals_in, mentions, standing
 from .values import valued
 
 _CLAIMS = {"has_limit": "limit", "differentiable": "diff"}
@@ -45,7 +45,7 @@ def integrals_under_binders(goal: Goal) -> Proof | None:
         elif taken.op == "limit" or FALSE in regularity(body, x, rest[1]):
             _nearby(script, taken)
         if script.steps:
-            raise Settled(script.close(lambda g, t=taken: rewritten(g, t, g.facts[-1].args[1])))
+            raise Settled(script.put(taken))
     return None
 
 
@@ -95,8 +95,7 @@ def exchanged(goal: Goal) -> Proof | None:
                 if shift in (-1, 0) and not script.steps:
                     script.step("unit_steps", integral=integral, shift=int(shift))
         if script.steps:
-            new = script.goal.facts[-1].args[1]
-            raise Settled(script.close(lambda g, i=integral, n=new: rewritten(g, i, n)))
+            raise Settled(script.put(integral))
     return None
 
 

@@ -72,7 +72,7 @@ def _family(statement: Statement, f: Expr) -> Iterator[Expr]:
     """Where the facts hold equations for the function, its multiples and shifts are tried too."""
     trees = (statement.goal, *statement.assumed)
     calls = [p for p in subtrees(*trees) if p.op == "apply" and f.name in p.args[0].free]
-    taken, variables = set(statement.symbols), []
+    taken, variables = set(statement.symbols), list[Expr]()
     for _ in calls[0].args[1:] if calls else "u":
         variables.append(symbol(fresh("u", taken | {x.name for x in variables})))
     about = [fact for fact in statement.assumed if f.name in fact.free]
@@ -126,8 +126,8 @@ class _Trial:
             for point in islice(domain.points(False), 4 * tries):
                 if self.findings.inside >= enough:
                     break
-                if found := self._tried(domain, point, claim, samples):
-                    return found
+                if candidate := self._tried(domain, point, claim, samples):
+                    return candidate
         return None
 
     def _tried(

@@ -57,7 +57,7 @@ class _Shape:
         if part.op == "mul":
             for factor in part.args:
                 self._gather(factor, power)
-        elif part.op in ("sqrt", "tan"):
+        elif part.op in ("sqrt", "tan") and part.operator.means:
             self._gather(part.operator.means(*part.args), power)
         elif part.op == "abs":
             self._gather(part.args[0], power)

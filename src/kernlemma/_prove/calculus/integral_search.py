@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace as changed
+from functools import partial
 from itertools import islice
 
 from ..._base.budget import within
@@ -59,9 +60,9 @@ def _at(statement: Statement, values: dict[str, Expr], findings: Findings) -> It
 def _divergent(statement: Statement, values: dict[str, Expr], integral: Expr) -> Candidate | None:
     written = {name: str(value) for name, value in values.items()}
     for place, relation in enumerate(conjuncts(statement.goal)):
-        step = {"values": written, "integral": integral, "place": place}
-        if integral in integrals_in(substitute(relation, values)) and within(
-            _WORK_FOR_A_PROOF / 4, lambda s=step: opened(statement, "refuted", "divergence", **s)
-        ):
+        step: dict[str, object] = {"values": written, "integral": integral, "place": place}
+        attempt = partial(opened, statement, "refuted", "divergence", **step)
+        stands = integral in integrals_in(substitute(relation, values))
+        if stands and within(_WORK_FOR_A_PROOF / 4, attempt) is not None:
             return Candidate("divergence", step, written | {"reason": f"{integral} diverges"})
     return None

@@ -200,7 +200,7 @@ class _Field:
         algebra, t = self.algebra, self.t
         for power in self._powers():
             base, n = power.args
-            yield algebra(power * derivative(base, t)), lambda b=base, n=n: b ** (n + 1) / (n + 1)
+            yield algebra(power * derivative(base, t)), partial(_raised, base, n + 1)
         yield algebra.constant(1), lambda: t
         below = [p for q in (self.f, *self.slopes.values()) for p, _ in factors(q.bottom)[1]]
         for index in self._moving(self.f.bottom):
@@ -235,7 +235,7 @@ class _Field:
             if self._is(index, "sin"):
                 wave = algebra.atoms[index]
                 slope = algebra(wave * derivative(wave.args[0], self.t) / wave.args[0])
-                yield slope, lambda wave=wave: make("si", wave.args[0])
+                yield slope, partial(make, "si", wave.args[0])
 
     def _bells(self) -> Iterator[Pair]:
         """The error function, for each exponential of a quadratic."""
@@ -294,6 +294,10 @@ class _Field:
         op, root = ("erf", sqrt(-a)) if settled(self.goal, a < 0) else ("erfi", sqrt(a))
         height = sqrt(PI) * exp(self._tidy(c - b**2 / (4 * a))) / (2 * root)
         return self._tidy(height) * make(op, self._tidy(root * (u + b / (2 * a))))
+
+
+def _raised(base: Expr, exponent: Expr) -> Expr:
+    return base**exponent / exponent
 
 
 def _multiple(p: Polynomial, q: Polynomial) -> Polynomial:

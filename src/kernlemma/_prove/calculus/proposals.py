@@ -33,8 +33,8 @@ def by_sympy(span: Span, f: Expr) -> Expr | None:
             return sympy.Rational(int(part.value.p), int(part.value.q))
         if part.name:
             return symbols[part]
-        own = getattr(sympy, _NAMES.get(part.op, part.op), None)
-        if own is None:
+        own: Any = getattr(sympy, _NAMES.get(part.op, part.op), None)
+        if own is None and part.operator.means:
             return written(part.operator.means(*part.args))
         return own(*map(written, part.args)) if part.args else own
 

@@ -45,7 +45,7 @@ def end_value(span: Span, tree: Expr, place: int) -> Expr | None:
     """The limit at an end of the range, which may be infinite."""
     _, t, end, side = span.near("limit", tree, place).args
     with suppress(Inconclusive):
-        value = limit(tree, t, end, int(side.value), lambda fact: holds(span.goal, fact))
+        value = limit(tree, t, end, int(side.value or 0), lambda fact: holds(span.goal, fact))
         return value if infinite(value) else readable(value)
     return None
 
@@ -83,11 +83,11 @@ def cut(span: Span, trees: Sequence[Expr]) -> Expr | None:
         points = points[len(points) // 2 :] + points[: len(points) // 2]
     for z in points:
         sides = [low < z] * (not infinite(low)) + [z < high] * (not infinite(high))
-        if all(settled(goal, c) for c in defined(z)):
-            if not any(holds(goal, make(">=", *side.args)) for side in sides):
-                if open_sides := [side for side in sides if not holds(goal, side)]:
-                    raise Case(open_sides[0])
-                return z
+        is_real = all(settled(goal, c) for c in defined(z))
+        if is_real and not any(holds(goal, make(">=", *side.args)) for side in sides):
+            if open_sides := [side for side in sides if not holds(goal, side)]:
+                raise Case(open_sides[0])
+            return z
     return None
 
 
@@ -98,30 +98,33 @@ def _size(tree: Expr, **point: float) -> float | None:
 
 
 def _zeros(span: Span, tree: Expr) -> Iterator[Expr]:
-    t, goal = span.t, span.goal
+    t = span.t
     if tree.op == "floor":
-        ends = [_size(substitute(tree.args[0], {t.name: end})) for end in span.ends]
-        steps = range(0) if None in ends else range(math.floor(min(ends)), math.ceil(max(ends)))
+        sizes = (_size(substitute(tree.args[0], {t.name: end})) for end in span.ends)
+        ends = [size for size in sizes if size is not None]
+        steps = range(math.floor(min(ends)), math.ceil(max(ends))) if ends[1:] else range(0)
         for k in steps if not steps[_MOST_CUTS:] else ():
             yield from solutions(tree.args[0] - k, t)
         return
     found = solutions(tree, t)
     yield from found
-    waves = [
-        p.args[0] for p in subtrees(tree) if p.op in ("sin", "cos", "tan") and t.name in p.free
-    ]
     first, last = map(_size, span.ends)
-    for angle in waves if first is not None and last is not None else ():
-        if (speed := _size(derivative(angle, t))) and abs(speed) * (last - first) < 3 * _MOST_CUTS:
-            step = PI / derivative(angle, t) * (1 if speed > 0 else -1)
-            for start, share in (number(0), 12), *((z, 1) for z in found if _size(z) is not None):
-                length, origin = math.pi / abs(speed) / share, _size(start)
-                for k in range(
-                    int((first - origin) / length) - 1, int((last - origin) / length) + 2
-                ):
-                    value = _size(tree, **{t.name: origin + k * length})
-                    if value is not None and abs(value) < 1e-9:
-                        yield tidy(goal, start + k * step / share)
+    for part in subtrees(tree):
+        if part.op in ("sin", "cos", "tan") and first is not None and last is not None:
+            for start, share in (number(0), 12), *((z, 1) for z in found):
+                step = PI / (share * derivative(part.args[0], t)) if t.name in part.free else ZERO
+                for k in _periodic(tree, t, start, step, first, last):
+                    yield tidy(span.goal, start + k * step)
+
+
+def _periodic(tree: Expr, t: Expr, start: Expr, step: Expr, first: float, last: float) -> list[int]:
+    """The numbers of steps from the start to the zeros between the ends."""
+    origin, length = _size(start), _size(step)
+    if origin is None or not length or last - first > 12 * _MOST_CUTS * abs(length):
+        return []
+    low, high = sorted(round((end - origin) / length) for end in (first, last))
+    values = {k: _size(tree, **{t.name: origin + k * length}) for k in range(low, high + 1)}
+    return [k for k, value in values.items() if value is not None and abs(value) < 1e-9]
 
 
 def signs(span: Span, trees: Sequence[Expr]) -> list[Expr]:

@@ -154,5 +154,9 @@ class Script(Draft):
             self.steps.append(proof)
         return bool(proof)
 
+    def put(self, old: Expr) -> Proof | None:
+        """Go on with what the last fact says that the tree is equal to."""
+        return self.close(lambda goal: rewritten(goal, old, goal.facts[-1].args[1]))
+
     def have(self, lemma: Expr, how: Prover = condition) -> bool:
         return lemma in self.goal.facts or self.step("have", how, fact=lemma)

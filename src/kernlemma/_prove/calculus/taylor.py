@@ -186,19 +186,16 @@ def _expanded(
 def _arithmetic(goal: Goal, equations: Sequence[Expr] = ()) -> Proof | None:
     """Put the expansions in. What is left is about the remainders alone."""
     if equations:
-        return rewritten(goal, *equations[0].args, lambda g: _arithmetic(g, equations[1:]))
+        call, expansion = equations[0].args
+        return rewritten(goal, call, expansion, lambda g: _arithmetic(g, equations[1:]))
     return as_numbers(goal, "apply", _two_sided)
 
 
 def _two_sided(goal: Goal) -> Proof | None:
     """With two bounds for each bound on a size, and the claim in normal form."""
-    script, sized = Script(goal), [fact for fact in goal.facts if _size_in(fact)]
-    for fact in sized:
-        script.have(
-            make(
-                "and", *(replace(fact, _size_in(fact), s * _size_in(fact).args[0]) for s in (1, -1))
-            )
-        )
+    script, sized = Script(goal), {fact: s for fact in goal.facts if (s := _size_in(fact))}
+    for fact, size in sized.items():
+        script.have(make("and", *(replace(fact, size, side * size.args[0]) for side in (1, -1))))
     script.keep(lambda fact: fact not in sized)
     short = make(goal.claim.op, tidy(goal, gap(goal.claim)), 0)
     if looks_false(script.goal.asking(short)):

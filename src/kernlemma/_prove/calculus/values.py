@@ -146,7 +146,7 @@ def learnt(script: Script, integral: Expr, changes: int = _MOST_CHANGES) -> bool
 
 
 def concluded(script: Script, integral: Expr, parts: Sequence[tuple[Expr, Expr]]) -> Value | None:
-    """The last fact gives the integral in terms of these, and those with known values are put in."""
+    """The last fact gives the integral in terms of these parts. Their known values are put in."""
     equations = [fact for fact in script.goal.facts if fact.op == "="]
     own = [fact for fact in equations if alike(fact.args[0]) == alike(integral)][-1]
     value, terms = own.args[1], [[gap(own)]]
@@ -184,9 +184,9 @@ def _without_integrals(span: Span, others: Sequence[Expr]) -> Expr:
 def _in_two(goal: Goal, integral: Expr, at: Expr, changes: int) -> Value | None:
     body, x, low, high = integral.args
     script, parts = Script(goal), [make("integral", body, x, *e) for e in ((low, at), (at, high))]
-    if all(learnt(script, part, changes) for part in parts):
-        if script.step("adjacent", integral=integral, at=at):
-            return concluded(script, integral, [(ONE, part) for part in parts])
+    known = all(learnt(script, part, changes) for part in parts)
+    if known and script.step("adjacent", integral=integral, at=at):
+        return concluded(script, integral, [(ONE, part) for part in parts])
     return None
 
 
@@ -223,7 +223,7 @@ def _integrated(
     if span.anywhere and not holds(span.within(), *defined(whole), *smooth(whole, t)):
         raise Case(make("<=", *span.ends))
     limits = end_limits(span, whole)
-    options = {"primitive": whole, "limits": limits} if whole != ZERO else {}
+    options: dict[str, object] = {"primitive": whole, "limits": limits} if whole != ZERO else {}
     options |= {"terms": terms} if terms else {}
     options |= {"anywhere": True} if span.anywhere else {}
     rule = "antiderivative" if whole != ZERO else "pointwise"
@@ -318,9 +318,9 @@ def _changes(span: Span, f: Expr) -> Iterator[tuple[Expr, list[Expr], int]]:
         yield (-length * t, [ZERO, ONE], -1) if high == ZERO else (low + length * t, [ZERO, ONE], 1)
     w = span.wider.introducing("w", t.type)[1]
     for part in [p for p in parts if p.op in ("sqrt", "log", "exp") and p.size < 9][:2]:
-        ends = [end_value(span, part, place) for place in (0, 1)]
+        ends = [end for place in (0, 1) if (end := end_value(span, part, place))]
         inverses = solutions(part - w, t)
-        if None not in ends and len(inverses) == 1 and (side := direction(goal, *ends)):
+        if ends[1:] and len(inverses) == 1 and (side := direction(goal, *ends)):
             yield substitute(inverses[0], {w.name: t}), ends[::side], side
 
 
