@@ -6,7 +6,7 @@ import flint
 import pytest
 from flint import arb, fmpq
 
-from kernlemma._base.errors import Inconclusive, Undefined
+from kernlemma._base.errors import Inconclusive, InputError, Undefined
 from kernlemma._expr.conditions import defined
 from kernlemma._expr.evaluator import Evaluator
 from kernlemma._expr.statement import Source, read
@@ -66,7 +66,7 @@ def test_random_formulas(seed):
         text = formula(rng, 3)
         try:
             found = list(quotients(text, rng.choice([1, 2, 3]), [10**12, 10**30, 10**60]))
-        except (Inconclusive, Undefined):
+        except (Inconclusive, InputError):
             continue
         compared += 1
         if len(found) == 3:
