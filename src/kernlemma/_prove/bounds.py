@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from .._base.budget import within
 from .._checker.algebra import Algebra
@@ -13,10 +14,10 @@ from .._expr.conditions import defined
 from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make, subtrees
 from .._search.drawing import seems_true
-from .drafts import Draft, capped
+from .drafts import Draft, capped, later
 from .prover import ALGEBRAIC, by, evident, first, prove, up_to, view
 
-_MOST_ADDENDS = 40
+_MOST_ADDENDS, _WORK = 40, 60_000
 
 
 def slack(relation: Expr) -> Expr:
@@ -55,7 +56,8 @@ def by_bounds(goal: Goal) -> Proof | None:
     draft = Draft(goal).keep(lambda fact: fact.op != "summable")
     while _defined_away(draft):
         pass
-    return None if is_false(draft.goal) else draft.close(_without_sizes)
+    guess, how = _guess(draft.goal), capped(_WORK, _without_sizes)
+    return None if guess is False else draft.close((lambda g: later(g, how)) if guess else how)
 
 
 def _defined_away(draft: Draft) -> bool:
@@ -77,7 +79,7 @@ def _is_idle(fact: Expr) -> bool:
     return fact.op == "=" and fact.args[0] == fact.args[1]
 
 
-def _sized(relation: Expr) -> list[Expr]:
+def sized(relation: Expr) -> list[Expr]:
     """For abs(u) <= b, the same of u and of -u."""
     if relation.op in ("<", "<=", ">", ">="):
         size, bound = relation.args if relation.op[0] == "<" else relation.args[::-1]
@@ -88,12 +90,12 @@ def _sized(relation: Expr) -> list[Expr]:
 
 def _without_sizes(goal: Goal) -> Proof | None:
     """A bound on an absolute value is two linear bounds, and a bound on a square."""
-    draft, sides = Draft(goal), _sized(goal.claim)
+    draft, sides = Draft(goal), sized(goal.claim)
     parts = set(subtrees(*sides) if sides else subtrees(goal.claim))
     for fact in goal.facts:
-        if _sized(fact) and not any(side.op == "abs" and side in parts for side in fact.args):
-            u, bound = _sized(fact)[0].args
-            new = [*_sized(fact), *[u**2 <= bound**2] * (u**2 in parts)]
+        if sized(fact) and not any(side.op == "abs" and side in parts for side in fact.args):
+            u, bound = sized(fact)[0].args
+            new = [*sized(fact), *[u**2 <= bound**2] * (u**2 in parts)]
             if draft.have(
                 make("and", *new), lambda g, f=fact: Draft(g).keep(f.__eq__).close(prove)
             ):
@@ -114,25 +116,22 @@ def _reduced(goal: Goal) -> Proof | None:
     small = draft.goal
     if proof := evident(small):
         return draft.close(lambda _: proof)
-    for x, fact, stronger, terms in sorted(
-        islice(_bounded(small), 4), key=lambda each: _uses(small, each[0])
-    ):
+    options = sorted(islice(_bounded(small), 6), key=lambda each: _uses(small, each.symbol))
+    for x, fact, stronger, terms in options[:4]:
         if not is_false(small.asking(stronger)):
-            summed = lambda g, t=terms: by(g, "sign", terms=t)
-            if draft.have(
-                stronger,
-                lambda g, used=fact: (
-                    Draft(g).keep(lambda f: used not in (f, *f.args)).close(_reduced)
-                ),
-            ):
-                return draft.close(first(summed, capped(10_000, up_to(ALGEBRAIC))))
-            return None
+
+            def without_it(case: Goal, used: Expr = fact) -> Proof | None:
+                return Draft(case).keep(lambda f: used not in (f, *f.args)).close(_reduced)
+
+            if not draft.have(stronger, without_it):
+                return None
+            summed = draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
+            return summed or draft.close(capped(10_000, up_to(ALGEBRAIC)))
+        alone = [each.symbol for each in options].count(x) == _uses(small, x) == 1
         if (
-            x.name
-            and all(f == fact or f.size <= 3 for f in small.facts if x.name in f.free)
-            and fact.size > 3
-        ):
-            return None  # Nothing else bounds the symbol.
+            alone and fact.size > 3 and x.name and x**2 not in subtrees(fact)
+        ):  # Nothing else bounds the symbol.
+            return None
     return draft.close(prove)
 
 
@@ -140,11 +139,15 @@ def _uses(goal: Goal, x: Expr) -> int:
     return sum(x.free <= fact.free and fact.size > 3 for fact in goal.facts)
 
 
-def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:
-    """A symbol, a fact, the claim with the symbol at that bound, and the sum by which the claim then follows.
+class _Bounded(NamedTuple):
+    symbol: Expr
+    fact: Expr
+    stronger: Expr  # the claim, with the symbol at the bound that the fact gives
+    terms: list[list[Expr]]  # of the sum by which the claim then follows
 
-    The symbol stands linearly in the claim and in a fact, and the factors have evident signs.
-    """
+
+def _bounded(goal: Goal) -> Iterator[_Bounded]:
+    """Where a symbol stands linearly in the claim and in a fact, with factors of evident sign."""
     claim, algebra = goal.claim, view(goal)
     if not is_comparison(claim):
         return
@@ -171,12 +174,8 @@ def _bounded(goal: Goal) -> Iterator[tuple[Expr, Expr, Expr, list[list[Expr]]]]:
                     or len(rest.free) <= len(claim.free)
                 ):
                     side = -1 if claim.op[0] == "<" else 1
-                    yield (
-                        x,
-                        fact,
-                        make(sign, rest, 0),
-                        [[side * rest], [side * weight, slack(fact)]],
-                    )
+                    terms = [[side * rest], [side * weight, slack(fact)]]
+                    yield _Bounded(x, fact, make(sign, rest, 0), terms)
 
 
 def slope_of(algebra: Algebra, tree: Expr, index: int, degree: int = 1) -> Expr | None:

@@ -1,11 +1,13 @@
 """A proof that is built step by step, while one goal stays open."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import cast
 
 from .._base.budget import within
-from .._checker.goal import Goal, Proof
+from .._checker.goal import Goal, Json, Proof
 from .._expr.tree import Expr
-from .prover import Prover, by, effort
+from .prover import Prover, by, depth, effort, given_up
 
 _OPEN: Proof = {"rule": "open"}
 
@@ -45,12 +47,68 @@ class Draft:
     def close(self, how: Prover) -> Proof | None:
         proof = how(self.goal)
         for step in reversed(self.steps) if proof else ():
-            then = step["then"]
-            assert isinstance(then, list)
+            then = cast(list[Proof], step["then"])
             proof = {**step, "then": [*then[:-1], proof]}
         return proof
 
 
 def capped(work: float, how: Prover) -> Prover:
-    """With a budget of its own, which grows with the effort."""
-    return lambda goal: within(work * effort(), lambda: how(goal))
+    """An attempt with a budget of its own, which grows with the effort."""
+
+    def attempt(goal: Goal) -> Proof | None:
+        with suppress(ValueError, ArithmeticError):  # Some guess has no such form or value.
+            return within(work * effort(), lambda: how(goal))
+        return None
+
+    return attempt
+
+
+class _Postponed(dict[str, Json]):
+    """The place of a proof that is still to be found."""
+
+    def __init__(self, goal: Goal, how: Prover) -> None:
+        super().__init__(_OPEN)
+        self.goal, self.how = goal, how
+
+
+_planning: list[int | None] = [None]  # the depth at which a plan is being made
+
+
+def later(goal: Goal, how: Prover) -> Proof | None:
+    """For a goal that looks true. Within `planned`, its proof waits until the plan is complete."""
+    if (goal.facts, goal.claim) in given_up():
+        return None
+    return _Postponed(goal, how) if _planning[-1] == depth() else how(goal)
+
+
+def planned(how: Prover) -> Prover:
+    """Most guesses end in a goal that looks false, and then their lemmas need not be proved."""
+
+    def attempt(goal: Goal) -> Proof | None:
+        if _planning[-1] == depth():
+            return how(goal)
+        for _ in range(4):
+            _planning.append(depth())
+            try:
+                proof = how(goal)
+            finally:
+                _planning.pop()
+            if proof is None or (proof := _completed(proof)):
+                return proof
+        return None
+
+    return attempt
+
+
+def _completed(proof: Proof) -> Proof | None:
+    """The last goals come first, since they are the likeliest to fail."""
+    if isinstance(proof, _Postponed):
+        if not (found := proof.how(proof.goal)):
+            given_up().add((proof.goal.facts, proof.goal.claim))
+        return found
+    then = []
+    for step in reversed(cast(list[Proof], proof.get("then", []))):
+        if not (done := _completed(step)):
+            return None
+        then.append(done)
+    return {**proof, "then": then[::-1]} if then else proof

@@ -21,7 +21,7 @@ from .bounds import by_bounds
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, Prover, by, evident, prove, view
 
-_MOST_INSTANCES, _ROUNDS, _FOR_NUMBERS = 80, 3, 60_000
+_MOST_INSTANCES, _ROUNDS = 80, 3
 Index = tuple[Expr, int]  # a tree plus a constant
 Place = tuple[Expr, Expr, int]  # a sequence, and an index
 
@@ -190,7 +190,7 @@ def informed(goal: Goal, margin: int = 0, sparing: bool = False) -> Draft:
         )
         if not fold.type.is_scalar or alike(fold) in signed or not (fold in atoms or squares):
             continue
-        if algebra.signs(fold) == ANY and not (
+        if (fold.op == "prod" or algebra.signs(fold) == ANY) and not (
             sparing and _stands_alone(algebra, goal.claim, fold)
         ):
             signed.add(alike(fold))
@@ -209,13 +209,15 @@ def _stands_alone(algebra: Algebra, claim: Expr, fold: Expr) -> bool:
 
 
 def _signed(draft: Draft, fold: Expr, has_terms: bool) -> None:
-    signs = at_a_term(draft.goal, fold, [fold])[0].signs(
-        term_at(fold, in_range(draft.goal, fold)[1])
-    )
+    algebra, k = at_a_term(draft.goal, fold, [fold])
+    signs = algebra.signs(term_at(fold, k))
     if signs and (signs <= AT_LEAST_0 or signs <= AT_MOST_0):
         signs = signs if has_terms or (fold.op, signs) == ("prod", POSITIVE) else signs | {0}
         how = termwise(lambda goal: _for_a_term(goal).close(lambda g: informed(g).close(evident)))
         draft.have(make(RELATIONS[signs], fold, 0), how)
+        for sign in ("<=", ">=") if fold.op == "prod" and signs <= AT_LEAST_0 else ():
+            if algebra.holds(make(sign, term_at(fold, k), 1)):
+                draft.have(make(sign, fold, make("prod", ONE, *fold.args[1:])), how)
 
 
 def at_a_term(goal: Goal, like: Expr, folds: Sequence[Expr]) -> tuple[Algebra, Expr]:
@@ -259,4 +261,4 @@ def plainly(goal: Goal) -> Proof | None:
 
 def by_numbers(goal: Goal, margin: int = 0, sparing: bool = False) -> Proof | None:
     draft = informed(goal, margin, sparing)
-    return draft.close(capped(_FOR_NUMBERS, by_bounds)) if draft.step("abstract") else None
+    return draft.close(by_bounds) if draft.step("abstract") else None

@@ -9,10 +9,11 @@ from .._checker.sums import in_range
 from .._expr.arithmetic import INFINITY
 from .._expr.logic import implies
 from .._expr.sequences import over, term_at
-from .._expr.tree import INTEGER, REAL, Expr, make, substitute
+from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute
 from .._search.drawing import seems_true
+from .bounds import tidied
 from .calculus.primitives import primitive
-from .drafts import Draft, capped
+from .drafts import Draft, capped, later
 from .entries import by_numbers, discrete_parts, folds_in, has_sequences, outline, plainly, termwise
 from .induction import Family, family
 from .infinite import summed
@@ -57,8 +58,9 @@ def _plain(goal: Goal) -> Draft:
 
 def _term(goal: Goal) -> Proof | None:
     """A claim about one term, which has neither entries nor sums."""
-    draft = _plain(goal)
-    return None if seems_true(draft.goal) is False else draft.close(capped(25_000, prove))
+    draft, how = _plain(goal), capped(25_000, prove)
+    guess = seems_true(draft.goal) if goal.claim.op != "forall" else None
+    return None if guess is False else draft.close((lambda g: later(g, how)) if guess else how)
 
 
 def _binomial(draft: Draft, fold: Expr) -> bool:
@@ -134,3 +136,24 @@ def _integral(draft: Draft, fold: Expr, area: Family, shift: int, sign: str) -> 
 
     sides = [first(_term, by_slopes), plainly]
     return draft.step("telescope", sides, fold=later, sign=sign, partial=area(k + shift))
+
+
+def running_totals(draft: Draft, how: Prover) -> bool:
+    """Terms a[k]*f(S), where S is the total of the a so far, against the integral of f."""
+    found, claim = False, draft.goal.claim
+    for fold in written_sums(claim) if claim.op in ("<", "<=", ">", ">=") else ():
+        wider, k = in_range(draft.goal, fold)
+        wider, u = wider.introducing("u", REAL)
+        term, sign = (
+            term_at(fold, k),
+            ">=" if fold in folds_in(claim.args[claim.op[0] == "<"]) else "<=",
+        )
+        for total in (each for each in written_sums(term) if k.name in each.args[3].free):
+            with suppress(ValueError, ArithmeticError):
+                f = tidied(replace(term, total, u) / term_at(total, k))
+                guess = k.name not in f.free and primitive(draft.goal, wider.supposing(u > 0), u, f)
+                if guess:
+                    partial = substitute(guess.whole, {u.name: over(total, total.args[2], k)})
+                    sides = [capped(40_000, by_numbers), plainly]
+                    found |= draft.step("telescope", sides, fold=fold, sign=sign, partial=partial)
+    return found

@@ -162,7 +162,9 @@ def far_apart(draft: Draft) -> bool:
         for sequence, own in shifts.items()
         if own[1:] and relation.op != "="
     }
-    entries = [e for e in entries_in(*algebra.atoms.values()) if e.args[0] in stepping]
+    entries = [
+        e for e in entries_in(*algebra.atoms.values()) if e.args[0] in stepping and e.type.is_scalar
+    ]
     for early, late in permutations(entries, 2):
         (sequence, i), j = early.args, late.args[1]
         if sequence == late.args[0] and (j - i).free and algebra(j - i).constant is None:

@@ -92,6 +92,11 @@ def given_up() -> set[object]:
     return _searches[-1].given_up
 
 
+def depth() -> int:
+    """How many tactics are under way, in all searches."""
+    return sum(len(search.under_way) for search in _searches)
+
+
 def effort() -> float:
     return _searches[-1].effort
 

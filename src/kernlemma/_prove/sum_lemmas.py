@@ -1,19 +1,21 @@
 """Lemmas about the sums of a goal. Each function adds some to a draft, and says if it did."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations
 
 from .._checker.folds import folded
-from .._checker.goal import Goal
+from .._checker.goal import Goal, Proof
 from .._expr.arithmetic import ZERO
 from .._expr.logic import is_comparison
-from .._expr.sequences import is_finite, over, term_at
+from .._expr.sequences import is_finite, over, term_at, throughout
 from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees
-from .bounds import addends, slack, tidied
+from .bounds import addends, sized, slack, tidied
 from .drafts import Draft, capped
 from .entries import (
     at_a_term,
+    by_numbers,
     entries_in,
+    focused,
     folds_in,
     has_sequences,
     outline,
@@ -22,7 +24,7 @@ from .entries import (
 )
 from .induction import step_facts
 from .potentials import weighted_facts
-from .prover import Prover, evident, prove, view
+from .prover import Prover, view
 
 FOR_A_TERM = 35_000
 
@@ -102,17 +104,19 @@ def swapped(draft: Draft, how: Prover) -> bool:
         new = make("sum", make("sum", entry, i, *ends), j, *outer)
         if draft.step("swap", [plainly, plainly], old=old, new=new):
             found = True
-            _against(draft, new, how)
+            if _against(draft, new, how):
+                break
     return found
 
 
-def _against(draft: Draft, new: Expr, how: Prover) -> None:
+def _against(draft: Draft, new: Expr, how: Prover) -> bool:
     """Put the sum in its new order in the claim, and compare that term by term."""
-    old = draft.goal.facts[-1].args[0]
-    for fold in written_sums(draft.goal.claim):
-        if evident(draft.goal.asking(make("=", fold, old))):
-            draft.have(replace(draft.goal.claim, fold, new), capped(50_000, prove))
-            return
+    old, claim = draft.goal.facts[-1].args[0], draft.goal.claim
+    algebra = outline(draft.goal)
+    own = (f for f in written_sums(claim) if algebra.equal(algebra(f), algebra(old)))
+    return any(
+        draft.have(replace(claim, fold, new), lambda g: focused(g).close(how)) for fold in own
+    )
 
 
 def single_terms(draft: Draft, how: Prover) -> bool:
@@ -131,12 +135,6 @@ def single_terms(draft: Draft, how: Prover) -> bool:
             if inside and any(algebra(cut - end).constant is None for end in (low, high)):
                 if (algebra(cut - low + 1).constant, algebra(cut - high).constant).count(0) == 0:
                     found |= draft.step("cut", [plainly], fold=fold, after=cut)
-    for fold in _extremes(goal):
-        if draft.step("extreme", fold=fold, attained=True):
-            found, j = True, list(draft.goal.symbols.values())[-1]
-            draft.have(make("and", j >= fold.args[2], j <= fold.args[3]), evident)
-            for each, cut in product(sums, (j - 1, j)):
-                draft.step("cut", [plainly], fold=each, after=cut)
     return found
 
 
@@ -231,3 +229,44 @@ def is_known(goal: Goal, *folds: Expr) -> bool:
     own = written_sums(goal.claim, *goal.facts)
     before, after = (goal.asking(make("add", *each) > 0) for each in (own, [*own, *folds]))
     return len(sum_atoms(after)) <= len(sum_atoms(before))
+
+
+def parts_of_a_total(draft: Draft, how: Prover) -> bool:
+    """A fact bounds a sum whose terms are at least 0. Then it bounds each of them."""
+    found, j = False, draft.goal.introducing("j", INTEGER)[1]
+    for fact in filter(is_comparison, draft.goal.facts):
+        fold, bound = fact.args[:: -1 if fact.args[1].op == "sum" else 1]
+        if fold in written_sums(fold) and has_sequences(fold) and not folds_in(bound):
+
+            def one(goal: Goal, fold: Expr = fold) -> Proof | None:
+                own = Draft(goal)
+                if own.step("split") and own.step("split"):
+                    if all(own.step("cut", [plainly], fold=fold, after=at) for at in (j - 1, j)):
+                        return own.close(by_numbers)
+                return None
+
+            if bound != ZERO and _sequences(fold) & _sequences(draft.goal.claim):
+                found |= draft.have(
+                    throughout([term_at(fold, j) <= bound], j, *fold.args[2:])[0], one
+                )
+    return found
+
+
+def differences(draft: Draft, how: Prover) -> bool:
+    """Add up a bound on the steps of a sequence, between two of its entries in the claim."""
+    goal, found = draft.goal, False
+    algebra, k = outline(goal), goal.introducing("k", INTEGER)[1]
+    for early, late in permutations(entries_in(goal.claim), 2):
+        (sequence, i), j = early.args, late.args[1]
+        if (
+            sequence != late.args[0]
+            or algebra(j - i).constant is not None
+            or not algebra.holds(i <= j)
+        ):
+            continue
+        for fact, relation, shifts in step_facts(goal):
+            if len(own := shifts.get(sequence, [])) == 2 and is_comparison(relation):
+                there = substitute(relation, {fact.args[1].name: k - min(own)})
+                for each in sized(there):
+                    found |= draft.have(folded("sum", slack(each), k, i, j - 1) >= 0, termwise(how))
+    return found

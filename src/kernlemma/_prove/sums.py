@@ -1,18 +1,18 @@
 """Tactics for goals with sums, products and sequences, and the order in which they are tried."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 from .._checker.folds import folded, offset
 from .._checker.goal import Goal, Proof
-from .._expr.arithmetic import ZERO
+from .._expr.arithmetic import ONE, ZERO
 from .._expr.logic import FALSE, SIGNS, is_comparison
 from .._expr.sequences import FOLDS, is_finite, over, term_at
-from .._expr.tree import INTEGER, Expr, alike, make, number, subtrees
+from .._expr.tree import INTEGER, Expr, alike, make, number, replace, subtrees
 from .._numbers.reals import midpoint
 from . import convexity, estimates, sum_lemmas
-from .bounds import addends, slack, tidied
-from .drafts import Draft, capped
+from .bounds import addends, sized, slack, tidied
+from .drafts import Draft, capped, planned
 from .entries import (
     by_numbers,
     discrete_parts,
@@ -25,14 +25,17 @@ from .entries import (
 )
 from .induction import counters, plain_induction, step_facts
 from .potentials import far_apart, invariants, with_a_potential
-from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, prove, tactic, view
+from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, prove, tactic, view
 
+Lemmas = Callable[[Draft, Prover], bool]  # adds some to the draft, and says whether it did
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
 _ESTIMATES = (estimates.closed_forms, estimates.integrals, estimates.whole_series)
 _LEMMAS = (
     sum_lemmas.swapped,
     sum_lemmas.single_terms,
     sum_lemmas.summed_facts,
+    sum_lemmas.differences,
+    estimates.running_totals,
     sum_lemmas.bounded_terms,
     *_ESTIMATES,
     sum_lemmas.triangle,
@@ -152,24 +155,73 @@ def _step(goal: Goal) -> Proof | None:
 
 
 def _thoroughly(goal: Goal) -> Proof | None:
-    if proof := _simple_case(goal):
+    if proof := planned(_simple_case)(goal):
         return proof
     draft = Draft(goal)
     if sum_lemmas.proportional(draft, by_numbers) | far_apart(draft):
         if proof := draft.close(by_numbers):
             return proof
     attempts: list[Prover] = [
+        _side_by_side,
         _by_a_classic,
+        _at_an_extreme,
         lambda g: _with_lemmas(g, _LEMMAS[:2]) if g.claim.op == "=" else None,
         lambda g: plain_induction(g, _step),
         lambda g: with_a_potential(g, _step),
         lambda g: _with_lemmas(g, _LEMMAS),
         lambda g: by_numbers(g, 1),
+        lambda g: _compared_knowing(g, sum_lemmas.parts_of_a_total),
+        _without_a_logarithm,
         _with_invariants,
         lambda g: plain_induction(g, _step, 3) if not _has_free_terms(g) else None,
         lambda g: compared(g, prove) if _has_deep_terms(g) else None,
     ]
-    return next(filter(None, (draft.close(capped(100_000, each)) for each in attempts)), None)
+    return next(
+        filter(None, (draft.close(capped(130_000, planned(each))) for each in attempts)), None
+    )
+
+
+def _side_by_side(goal: Goal) -> Proof | None:
+    """A bound on the size of something with a fold is a bound on either side."""
+    sides, draft = sized(goal.claim), Draft(goal)
+    if not sides or not folds_in(sides[0].args[0]):
+        return None
+
+    def how(side: Goal) -> Proof | None:
+        return simply(side) or _at_an_extreme(side)
+
+    if not all(draft.have(side, how) for side in sides):
+        return None
+    return draft.keep(lambda fact: fact in sides).close(by_numbers)
+
+
+def _at_an_extreme(goal: Goal) -> Proof | None:
+    """At the index where one maximum or minimum is attained."""
+    for fold in folds_in(goal.claim):
+        draft = Draft(goal)
+        if fold.op in ("maximum", "minimum") and draft.step("extreme", fold=fold, attained=True):
+            j = list(draft.goal.symbols.values())[-1]
+            draft.have(make("and", j >= fold.args[2], j <= fold.args[3]), evident)
+            for each, cut in product(sum_lemmas.written_sums(goal.claim), (j - 1, j)):
+                draft.step("cut", [plainly], fold=each, after=cut)
+            if proof := draft.close(by_numbers):
+                return proof
+    return None
+
+
+def _without_a_logarithm(goal: Goal) -> Proof | None:
+    """By log(S) <= S - 1, for a sum that is near 1."""
+    for part in subtrees(goal.claim, inside=False):
+        if part.op == "log" and part.args[0].op == "sum":
+            draft = Draft(goal)
+            if draft.have(replace(goal.claim, part, part.args[0] - 1), simply):
+                draft.step("theorem", instances=[["log below its tangents", part.args[0], ONE]])
+                return draft.close(by_numbers)
+    return None
+
+
+def _compared_knowing(goal: Goal, family: Lemmas) -> Proof | None:
+    return draft.close(_simple_case) if family(draft := Draft(goal), simply) else None
 
 
 def _by_a_classic(goal: Goal) -> Proof | None:
@@ -193,7 +245,7 @@ def _has_free_terms(goal: Goal) -> bool:
     return any(has_sequences(fold) for fold in folds_in(goal.claim))
 
 
-def _with_lemmas(goal: Goal, families: Sequence[Callable[[Draft, Prover], bool]]) -> Proof | None:
+def _with_lemmas(goal: Goal, families: Sequence[Lemmas]) -> Proof | None:
     draft = Draft(goal)
     for family in families:
         if family(draft, simply) and (proof := draft.close(by_numbers)):
