@@ -12,7 +12,7 @@ from .._expr.probability import MEANS, indicator, mean, outer
 from .._expr.shapes import is_matrix, matrix
 from .._expr.statement import Statement
 from .._expr.tree import REAL, Expr, Type, make, number, substitute, symbol
-from .goal import Goal, need, opening
+from .goal import Goal, Rejected, need, opening
 from .moments import points
 from .openings import regular_function, valued
 from .variables import Model, owner, variables
@@ -156,11 +156,11 @@ class Finite:
         return [substitute(body, {k.name: number(i)}) for i in range(int(low), int(high) + 1)]
 
     def _recurred(self, sequence: Expr, index: Expr) -> Expr:
-        rule, place = self.rules[sequence.name], index.value
-        need(place is not None and 0 <= place < _MOST_TERMS, f"{sequence} is not written out")
-        if int(place) in rule.initial:
-            return substitute(rule.initial[int(place)], self.values)
-        need(rule.step and place >= rule.first, f"{sequence}[{place}] is not given")
+        rule, place = self.rules[sequence.name], -1 if index.value is None else int(index.value)
+        if place in rule.initial:
+            return substitute(rule.initial[place], self.values)
+        if not (rule.step and rule.first <= place < _MOST_TERMS):
+            raise Rejected(f"{sequence}[{index}] is not written out")
         return substitute(rule.step, {**self.values, rule.variable.name: index})
 
     def _draw(self, x: Expr) -> tuple[Block | Expr, Expr | None]:
@@ -181,16 +181,15 @@ class Finite:
         every = variables(expr)
         unclear = {owner(x) for x in every if not self._table(x)}
         own = [x for x in every if owner(x) not in unclear]
-        draws = list(dict.fromkeys(map(self._draw, own)))
-        for (a, i), (b, j) in combinations(draws, 2):
+        tables = {self._draw(x): table for x in own if (table := self._table(x))}
+        for (a, i), (b, j) in combinations(tables, 2):
             need(a != b or _differ(i, j), "two terms of a sequence may be the same")
         need(not self.model.termwise & set(own), "a sum is not written out")
-        for rows in product(*(block.rows for block, _ in draws)):
+        for rows in product(*(table.rows for table in tables.values())):
             spend(expr.size / 2)
-            chosen = dict(zip(draws, rows, strict=True))
-            values = {}
-            for x in own:
-                value = chosen[self._draw(x)][1 + self._draw(x)[0].names.index(owner(x).name)]
+            chosen, values = dict(zip(tables, rows, strict=True)), {}
+            for x, draw in zip(own, map(self._draw, own), strict=True):
+                value = chosen[draw][1 + tables[draw].names.index(owner(x).name)]
                 plain = x == owner(x) or owner(x) in self.model.iid
                 values[x] = value if plain else make("index", value, x.args[1])
             yield make("mul", *(row[0] for row in rows)), _put(expr, values)
@@ -220,24 +219,20 @@ def _sized(type: Type) -> Type:
 def under_laws(
     statement: Statement, values: Mapping[str, str], laws: Sequence[Sequence[Sequence[str]]] = ()
 ) -> list[Goal]:
-    """The statement fails at these values. Each law is a table: names, then rows with a weight first."""
+    """The statement fails at these values. A table has names, then rows with a weight first."""
     known = valued(statement, values, {})
     fixed = {name for name, x in statement.symbols.items() if not x.type.random}
     need(known.keys() == fixed, "a symbol has no value")
-
     empty = Goal({}, (), TRUE)
     blocks, weights = [], []
     for names, *rows in laws:
         own = (statement.symbols[name] for name in names)
         types = {x.name: symbol(x.name, value_type(statement, x, known)) for x in own}
         table = changed(statement, symbols=types)
-        read = [
-            (
-                empty.number(w),
-                *map(valued(table, dict(zip(names, row, strict=True)), {}).get, names),
-            )
-            for w, *row in rows
-        ]
+        read = []
+        for weight, *texts in rows:
+            row = valued(table, dict(zip(names, texts, strict=True)), {})
+            read.append((empty.number(weight), *(row[name] for name in names)))
         blocks.append(Block(tuple(names), tuple(read)))
         weights += [make("=", make("add", *(row[0] for row in read)), 1), *(r[0] > 0 for r in read)]
     finite = Finite(statement, known, blocks)

@@ -200,11 +200,11 @@ class Means:
         body = at.familiar(at.renumbered(body))
         at, factors = at.widest(body), body.args if body.op == "mul" else (body,)
         pair = body.args[:1] * 2 if body.op == "pow" and body.args[1].value == 2 else factors
-        if len(pair) == 2 and {*pair} == {*variables(body)} and not is_matrix(body):
-            if all(owner(x) in self.centred for x in pair):
-                spread = make("Var", pair[0]) if body.op == "pow" else make("Cov", *pair)
-                at.note(*[spread >= 0] * (body.op == "pow"))
-                return spread + self.atom(pair[0], at) * self.atom(pair[1], at)
+        is_pair = len(pair) == 2 and {*pair} == {*variables(body)} and not is_matrix(body)
+        if is_pair and all(owner(x) in self.centred for x in pair):
+            spread = make("Var", pair[0]) if body.op == "pow" else make("Cov", *pair)
+            at.note(*[spread >= 0] * (body.op == "pow"))
+            return spread + self.atom(pair[0], at) * self.atom(pair[1], at)
         events = [event for factor in factors if (event := event_of(factor))]
         if len(events) == len(factors):
             body = indicator(make("and", *events))

@@ -90,7 +90,7 @@ class Integration:
         return self._between(body, self.low, self.high)
 
     def _kinks(self, body: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
-        """A part that turns at one point, the point, and a number that has the sign of its slope."""
+        """A part that turns at one point, the point, and the sign of its slope."""
         for part in subtrees(body, inside=False):
             if self.varies(part) and (part.op == "abs" or is_comparison(part)):
                 inner = part.args[0] if part.op == "abs" else gap(part)
@@ -160,11 +160,11 @@ class Integration:
                 power += times * (ONE if base == x else [*base.args, ONE / 2][1])
             elif base == make("log", x) and times > 0 and self.context.holds(x > 0):
                 logs += times
-            elif base.op == "exp" and (line := self._slope(base.args[0], x)):
-                rate += times * line
-            elif base.op == "exp" and (line := self._slope(base.args[0], make("log", x))):
+            elif base.op == "exp" and (slope := self._slope(base.args[0], x)):
+                rate += times * slope
+            elif base.op == "exp" and (slope := self._slope(base.args[0], make("log", x))):
                 self.conditions.append(x > 0)
-                power += times * line
+                power += times * slope
             else:
                 raise NotInTable
         whole = (low, high) == (self.low, self.high)
@@ -177,13 +177,14 @@ class Integration:
             if logs and not (whole and (not is_uniform or self.context.holds(self.low > 0))):
                 raise NotInTable
             return self._transform(law.power, power, logs, low, high)
-        if logs or not law.exponential or power.value not in range(_MOST_ORDER):
+        if logs or not law.exponential or not is_order:
             raise NotInTable
-        value = self._transform(law.exponential, rate, int(power.value), low, high)
+        order = int(power.value or 0)
+        value = self._transform(law.exponential, rate, order, low, high)
         if not is_uniform or self.context.sign(rate):
             return value
         self.conditions.pop()  # The formula has a hole at 0.
-        at_0 = self._monomial([(x, int(power.value))], low, high)
+        at_0 = self._monomial([(x, order)], low, high)
         return make("piecewise", at_0, make("=", rate, 0), value, make("and"))
 
     def _slope(self, expr: Expr, x: Expr) -> Expr | None:

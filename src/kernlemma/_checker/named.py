@@ -101,13 +101,15 @@ def _of_a_sum(total: Expr, at: Context) -> Iterator[Part]:
     laws = [named for x in terms if (named := at.model.law(x)) and "sum" in named.law.copies]
     if not terms or len(laws) < len(terms):
         return
-    forms = []
+    kinds, added = set(), ZERO
     for named in laws:
-        name, *parameters, value = named.law.copies["sum"]
-        forms.append((name, value, *(named.formula(text, n=ONE) for text in parameters)))
-    if {form[:2] + form[3:] for form in forms} == {(name, "x", *forms[0][3:])}:
-        if all(at.independent([x], terms[:i]) for i, x in enumerate(terms)):
-            yield Part(total, Named(name, (make("add", *(f[2] for f in forms)), *forms[0][3:])))
+        name, first, *rest, value = named.law.copies["sum"]
+        others = tuple(named.formula(text) for text in rest)
+        kinds.add((name, others, value))
+        added += named.formula(first, n=ONE)
+    apart = (at.independent([x], terms[:i]) for i, x in enumerate(terms))
+    if kinds == {(name, others, "x")} and all(apart):
+        yield Part(total, Named(name, (added, *others)))
 
 
 def is_fixed(*ends: Expr) -> bool:

@@ -15,7 +15,7 @@ Holds = Callable[[Expr], bool]
 
 
 def variables(*trees: Expr) -> list[Expr]:
-    """Random symbols and terms of random sequences. A moving index stands for the whole sequence."""
+    """Random symbols and terms of random sequences. A bound index stands for all terms."""
 
     def visit(part: Expr, bound: frozenset[str]) -> Iterator[Expr]:
         if not part.type.random:
@@ -100,7 +100,7 @@ class Model:
         return found + [make("=", x**2, 1)] * (named.name == "rademacher")
 
     def independent(self, some: Sequence[Expr], others: Sequence[Expr], holds: Holds) -> bool:
-        """Whether two families of variables are. One that is independent of all the rest drops out."""
+        """Whether two families of variables are. One that is apart from the rest drops out."""
         if any(overlap(x, y) for x in some for y in others):
             return False
         if not (some and others):

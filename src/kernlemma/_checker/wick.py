@@ -25,7 +25,7 @@ class Term(NamedTuple):
 
     def times(self, other: "Term") -> "Term":
         spend(1)
-        return Term(*(a + b for a, b in zip(self, other, strict=True)))  # type: ignore[arg-type, operator]
+        return Term(*(a + b for a, b in zip(self, other, strict=True)))  # type: ignore[arg-type]
 
     def closed(self) -> "Term":
         return self._replace(traces=(*self.traces, self.word), word=())
@@ -75,7 +75,7 @@ def _factors(expr: Expr) -> Sequence[Expr]:
     base, exponent = expr.args
     if exponent.value not in range(1, _MOST_POWER + 1):
         return ()
-    count = int(exponent.value)
+    count = int(exponent.value or 0)
     is_vector = base.op == "norm" and len(base.args) == 1 and shape(base.args[0])[1] == ONE
     if (is_vector or base.op == "fro") and count % 2 == 0:
         return [make("dot", base.args[0], base.args[0])] * (count // 2)

@@ -178,13 +178,13 @@ def _distribution(
         domain=lambda *args: [
             *(a > 0 for a in args[:-1]),
             args[-1] >= 0,
-            *(c for c in last(args[-1])),
+            *last(args[-1]),
         ],
         smooth=lambda *args: [
             *(a > 0 for a in args),
             *(make("<", *c.args) for c in last(args[-1])),
         ],
-        slopes=slopes,  # type: ignore[arg-type]
+        slopes=slopes,
         range=Interval.of(0, 1),
         values={
             "exact": lambda *xs: enclosed(value(*map(ball, xs))),

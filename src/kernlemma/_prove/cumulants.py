@@ -31,7 +31,7 @@ How = Callable[[Goal, Expr, Expr], Proof | None]
 class Part(NamedTuple):
     """So many times a weight times a variable, or the sum of that over a range."""
 
-    count: Expr
+    times: Expr
     weight: Expr
     variable: Expr
     over: tuple[Expr, ...] = ()
@@ -66,7 +66,7 @@ def cumulants(goal: Goal, w: Expr) -> Iterator[tuple[str, Cumulants]]:
         if len(bounds) == len(parts) and any(kind in own for own in each):
             pairs, total = list(zip(parts, bounds, strict=True)), S * constant
             for part, bound in pairs:
-                term = part.count * substitute(bound.value, {S.name: S * part.weight})
+                term = part.times * substitute(bound.value, {S.name: S * part.weight})
                 total += make("sum", term, *part.over) if part.over else term
             centred = [owner(x) for part in parts for x in variables(part.variable)]
             yield kind, Cumulants(Means(centred=centred)(total, at), pairs)
@@ -156,8 +156,8 @@ def _bounds(goal: Goal, at: Context, x: Expr, sign: int) -> dict[str, Bound]:
     named, ends = at.model.law(x) if variables(x) == [x] else None, _ends(goal, at, x)
     if named and named.name == "binomial":
         n, p = named.parameters
-        coin = _from_a_coin(lambda s: ["Hoeffding's lemma for a coin", p, s])
-        found["Hoeffding"] = Bound(n * (p * S + S**2 / 8), coin)
+        how = _from_a_coin(lambda s: ["Hoeffding's lemma for a coin", p, s])
+        found["Hoeffding"] = Bound(n * (p * S + S**2 / 8), how)
     elif len(ends) == 2:
         value = S * mean(x) + S**2 * (ends[1] - ends[-1]) ** 2 / 8
         found["Hoeffding"] = Bound(value, _cited("Hoeffding's lemma", x, 1, ends[-1], ends[1]))

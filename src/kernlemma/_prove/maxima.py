@@ -13,7 +13,7 @@ from .._expr.tree import REAL, Expr, make, substitute
 from .averaging import forget, linearly, outer_means, plausible, settle
 from .cumulants import S, cumulants
 from .drafts import Draft
-from .prover import by, evident, first, prove
+from .prover import Prover, by, evident, first, prove
 from .tails import below, bound_on, simplified
 
 
@@ -75,7 +75,7 @@ def _with_rate(goal: Goal, average: Expr, rate: Expr, level: Expr) -> Proof | No
 
     draft = Draft(goal)
     draft.have(rate > 0, settle)
-    steps = [prove, each]
+    steps: list[Prover] = [prove, each]
     if not draft.step("maximal inequality", steps, fold=average.args[0], s=rate, bound=level):
         return None
     return forget(draft, average).close(lambda g: settle(g, first(evident, linearly, prove)))

@@ -5,15 +5,15 @@ from contextlib import suppress
 from itertools import combinations, islice, permutations, product
 
 from .._base.errors import Inconclusive
-from .._checker.expectations import context_of
 from .._checker.goal import Goal
-from .._checker.variables import variables
+from .._checker.variables import Model, variables
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.derivative import derivative
 from .._expr.logic import SIGNS, gap, is_comparison
 from .._expr.probability import MEANS, indicator, mean
 from .._expr.tree import Expr, make, replace, substitute, subtrees, symbol
 from .averaging import Lemma, averaged, bounded, normal_form, outer_means, plausible, theorem
+from .cumulants import both_signs, excess
 
 _BLANK = symbol("`")
 
@@ -114,20 +114,12 @@ def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
 
 def _bounds(goal: Goal) -> Iterator[Lemma]:
     """The facts that hold almost surely, and their products."""
-    at = context_of(goal)
+    model = Model(goal.facts)
     facts = [f for f in goal.facts if f.type.random and is_comparison(f) and f.op != "!="]
-    facts = [f for f in facts if not any(map(at.model.law, variables(f)))][:6]
-    sides = [gap(f) if 1 in SIGNS[f.op] else -gap(f) for f in facts if f.op != "="]
-    for side in [part for side in sides for part in subtrees(side) if part.op == "abs"]:
-        sides += [
-            replace(s, side, k * side.args[0])
-            for s in sides
-            if side in subtrees(s)
-            for k in (1, -1)
-        ]
-        facts += [side >= 0 for side in sides[-2:]]
+    facts = [fact for fact in facts if not model.names_a_law(fact)][:6]
+    sides = [side for fact in facts if fact.op != "=" for side in both_signs(excess(fact))]
     yield from map(averaged, facts)
-    sides = [side for side in sides if not any(p.op == "abs" for p in subtrees(side))]
+    yield from (averaged(side >= 0) for side in sides if side not in map(excess, facts))
     yield from (averaged(a * b >= 0) for a, b in combinations(sides[:4], 2))
 
 
@@ -154,7 +146,7 @@ def _markov(goal: Goal, event: Expr, averages: list[Expr]) -> Iterator[list[Lemm
         pairs.append(((t * side * (u - mean(u)) + spread) ** 2, (t**2 + spread) ** 2))
     for fact in goal.facts:  # the distance from a bound
         if fact.type.random and is_comparison(fact) and fact.op in ("<", "<=", ">", ">="):
-            f = gap(fact) if 1 in SIGNS[fact.op] else -gap(fact)
+            f = excess(fact)
             pairs += [] if (edge := replace(f, u, c)).type.random else [(f, edge)]
     own, chance, is_lower_bound = indicator(event), make("P", event), _raises(goal, event)
     has_square = any(m.op == "Var" or (m.op == "E" and _half(m.args[0])) for m in averages)

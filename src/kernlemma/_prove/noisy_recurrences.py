@@ -1,5 +1,7 @@
 """The means of a random recurrence obey recurrences of their own."""
 
+from functools import partial
+
 from .._checker.goal import Goal, Proof
 from .._checker.variables import owner, variables
 from .._expr.probability import mean
@@ -25,7 +27,7 @@ def recurring_means(goal: Goal) -> Proof | None:
         for body in dict.fromkeys([x, x**2, *own] if x.type.is_scalar else own):
             equation = make("=", mean(body), mean(replace(body, x, step)))
             said = replace(fact, rule, equation) if fact == rule else _like(fact, equation)
-            draft.have(said, lambda g, fact=fact, x=x, step=step: _by_the_rule(g, fact, x, step))
+            draft.have(said, partial(_by_the_rule, fact, x, step))
     if not draft.steps:
         return None
     return draft.keep(lambda fact: not fact.type.random).close(lambda g: settle(g, prove))
@@ -36,7 +38,7 @@ def _like(fact: Expr, conclusion: Expr) -> Expr:
     return make("forall", make("or", *body.args[:-1], conclusion), t)
 
 
-def _by_the_rule(goal: Goal, fact: Expr, x: Expr, step: Expr) -> Proof | None:
+def _by_the_rule(fact: Expr, x: Expr, step: Expr, goal: Goal) -> Proof | None:
     draft = Draft(goal)
     if fact.op == "forall":
         draft.step("split")

@@ -33,9 +33,9 @@ def expectations(goal: Goal) -> Proof | None:
         return None
     if goal.claim.op == "has_mean":
         raise Settled(without_means(goal, lambda plain: settle(plain, densities=True)))
-    if all(x.type.random for x in goal.symbols.values()):
-        if proof := within(30_000, lambda: settle(goal, densities=True)):
-            return proof
+    is_closed = all(x.type.random for x in goal.symbols.values())
+    if is_closed and (proof := within(30_000, lambda: settle(goal, densities=True))):
+        return proof
     if ceiling() <= _RANK or goal.claim.type.random or not has_means(goal.claim):
         raise Settled(instantiated(goal, settle))
     raise Settled(instantiated(goal, _with_some_lemmas))

@@ -117,14 +117,15 @@ def normal_tails(goal: Goal) -> Proof | None:
         (atom,) = (a for a in algebra.atoms.values() if a.op == "erf")
         edge = (1 if algebra.holds(atom.args[0] >= 0) else -1) * (1 - relation.args[1])
         enough = replace(slack, atom, edge) >= 0
-        if not seems_false(goal.asking(enough)):
-            draft = Draft(goal)
-            if draft.have(enough, prove) and draft.have(
-                relation, lambda g, n=name: by(g, "theorem", instances=[[n, x]])
-            ):
-                if proof := draft.close(up_to(ALGEBRAIC)):
-                    return proof
+        draft = Draft(goal)
+        if not seems_false(goal.asking(enough)) and draft.have(enough, prove):
+            draft.have(relation, partial(_citing, [name, x]))
+            return draft.close(up_to(ALGEBRAIC))
     return None
+
+
+def _citing(instance: Sequence[object], goal: Goal) -> Proof | None:
+    return by(goal, "theorem", instances=[instance])
 
 
 def exponential_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
@@ -223,7 +224,7 @@ def _tail(draft: Draft, w: Expr, level: Expr) -> Lemma | None:
 
 
 def below(bound: Cumulants, w: Expr, s: Expr, goal: Goal) -> Proof | None:
-    """The claim that log(E(exp(s*w))) is at most some level, to which the bound at s is known to lead."""
+    """The claim that log(E(exp(s*w))) is at most a level, which the bound at s does not exceed."""
     logarithm, draft = goal.claim.args[0], Draft(goal)
 
     def numbers(plain: Goal) -> Proof | None:

@@ -109,12 +109,13 @@ class Climb:
         def attempt() -> None:
             for name, value in product(self.names, SIMPLE[:7]):
                 simpler = point | {name: value}
-                if value.height_bits() < point[name].height_bits() and (
-                    value.q == 1 or name not in self.whole
+                if (
+                    value.height_bits() < point[name].height_bits()
+                    and (value.q == 1 or name not in self.whole)
+                    and self._margin(simpler) < -1e-3
+                    and self.domain.outcome(self.claim, simpler) == Outcome.FAILS
                 ):
-                    if self._margin(simpler) < -1e-3:
-                        if self.domain.outcome(self.claim, simpler) == Outcome.FAILS:
-                            point.update(simpler)
+                    point.update(simpler)
 
         within(3000, attempt)
         return point

@@ -8,7 +8,7 @@ import random
 import pytest
 from flint import fmpq
 
-from kernlemma._checker.finite import Block, Finite
+from kernlemma._checker.finite import Block, Finite, under_laws
 from kernlemma._checker.goal import RULES, Rejected, hypothetical
 from kernlemma._checker.moment_theorems import MOMENT_THEOREMS
 from kernlemma._checker.replay import replay
@@ -264,7 +264,8 @@ def test_a_witness_meets_the_facts_and_the_declarations():
     assert not refutes("E(X) = 1 | X ~ poisson(1)", [[("X",), *SIGNS]])
     assert refutes("E(X) <= 1/4 | X ~ bernoulli(p)", [], {"p": "1/2"})
     assert not refutes("E(X) <= 1 | X ~ bernoulli(p)", [], {"p": "2"})
-    assert not refutes("E(X) <= 1/4 | X ~ bernoulli(p)", [])
+    with pytest.raises(Rejected, match="no value"):
+        under_laws(read(source("E(X) <= 1/4 | X ~ bernoulli(p)")), {})
 
 
 def test_a_witness_draws_each_term_once():
@@ -273,6 +274,8 @@ def test_a_witness_draws_each_term_once():
     assert not refutes("E(X[1]*X[3 - 2]) = E(X[1]^2) | X: iid", table)
     assert not refutes("E(X[1]*X[floor(3/2)]) = E(X[1]^2) | X: iid", table)
     assert not refutes("E(sum(X[i], i, 1, 99)^2) = 99*E(X[1]^2); E(X[1]) = 0 | X: iid", table)
+    moving = [[("X",), ("1/2", "t -> -1"), ("1/2", "t -> 1")]]
+    assert not refutes("Var(sum(X[i], i, 1, 99)) = 99*Var(X[1]) | X: independent", moving)
     assert not refutes("E(X*X) = E(X)^2; independent(X, X) | X ~ normal(0, 1)", [])
 
 

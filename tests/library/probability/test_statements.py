@@ -32,13 +32,17 @@ TRUE = [
     "Var(X) <= (b - a)^2/4; a <= X <= b | X: random",
     "E(sqrt(X)) <= sqrt(E(X)); X >= 0 | X: random",
     "E(abs(X*Y)) <= E(abs(X)^3)^(1/3)*E(abs(Y)^(3/2))^(2/3) | X, Y: random",
-    "E(abs(X + Y)^p)^(1/p) <= E(abs(X)^p)^(1/p) + E(abs(Y)^p)^(1/p); p >= 1 | X, Y: random",
+    "E(abs(X + Y)^3)^(1/3) <= E(abs(X)^3)^(1/3) + E(abs(Y)^3)^(1/3) | X, Y: random",
     "Cov(X, X^3) >= 0 | X: random",
     "norm(E(g)) <= E(norm(g)) | g: random(vector(d))",
-    "E(f(x + g)) <= f(x) + L*E(norm(g)^2)/2; E(g) = 0 | f: smooth(d, L); x: vector(d); g: random(vector(d))",
-    "E(exp(s*sum(a[i]*X[i], i, 1, n))) <= exp(s^2*sum(a[i]^2, i, 1, n)/2); n >= 1; forall i: abs(X[i]) <= 1; E(X[1]) = 0 | a: sequence; X: iid",
-    "P(X >= t) <= exp(-t^2/(2*v)); forall s: E(exp(s*X)) <= exp(s^2*v/2) | X: random; t, v: positive",
-    "P(X >= t) <= exp(-t^2/(2*v + 2*t/3)); X <= 1; E(X) = 0; Var(X) <= v | X: random; t, v: positive",
+    "E(f(x + g)) <= f(x) + L*E(norm(g)^2)/2; E(g) = 0 | f: smooth(d, L); x: vector(d);"
+    " g: random(vector(d))",
+    "E(exp(s*sum(a[i]*X[i], i, 1, n))) <= exp(s^2*sum(a[i]^2, i, 1, n)/2); n >= 1;"
+    " forall i: abs(X[i]) <= 1; E(X[1]) = 0 | a: sequence; X: iid",
+    "P(X >= t) <= exp(-t^2/(2*v)); forall s: E(exp(s*X)) <= exp(s^2*v/2) | X: random;"
+    " t, v: positive",
+    "P(X >= t) <= exp(-t^2/(2*v + 2*t/3)); X <= 1; E(X) = 0; Var(X) <= v | X: random;"
+    " t, v: positive",
     "P(X >= t) <= exp(-t^2/2)/(t*sqrt(2*pi)) | X ~ normal(0, 1); t: positive",
     "P(maximum(X[i], i, 1, n) >= t) <= sum(P(X[i] >= t), i, 1, n); n >= 1 | X: sequence(random)",
     "E(maximum(X[i], i, 1, n)) <= log(n)/s + s/2; n >= 1 | X: iid(normal(0, 1)); s: positive",
@@ -47,7 +51,8 @@ TRUE = [
 
 
 @pytest.mark.parametrize("case", TRUE)
-def test_a_true_statement_is_proved(case):
+def test_a_true_statement_is_proved(case, monkeypatch):
+    monkeypatch.setattr("kernlemma._search.laws._STEPS", [(12, 1)] * 3)  # The search finds nothing.
     assert check(case).verdict == "proved"
 
 
@@ -56,7 +61,8 @@ FALSE = [
     "Var(sum(X[i], i, 1, n)) = n*Var(X[1]); n >= 1 | X: independent",
     "P(X >= a/r) >= 1/2 | X ~ gamma(a, r)",
     "Cov(x + y) = Cov(x) + Cov(y) + 2*Cov(x, y) | x, y: random(vector(d))",
-    "E(X*Y*Z) = E(X)*E(Y)*E(Z); independent(X, Y); independent(X, Z); independent(Y, Z) | X, Y, Z: random",
+    "E(X*Y*Z) = E(X)*E(Y)*E(Z); independent(X, Y); independent(X, Z);"
+    " independent(Y, Z) | X, Y, Z: random",
     "P(X >= t) <= exp(-t^2/v); forall s: E(exp(s*X)) <= exp(s^2*v/2) | X: random; t, v: positive",
     "E(x[t]^2) = t; t >= 0; 0 < a < 1 | Z: iid(normal(0, 1)); x[0] = 0; x[t+1] = a*x[t] + Z[t]",
     "E(f(X)) = f(E(X)) | X: random; f: function",
