@@ -19,6 +19,11 @@ from .goal import Goal, need, rule
 
 THEOREMS = {
     "inverse": ("A nn, B nn", "A*B = eye(n) -> det(A) != 0 and inv(A) = B and B*A = eye(n)"),
+    "Penrose": (
+        "A mn, B nm",
+        "A*B*A = A and B*A*B = B and A*B = B'*A' and B*A = A'*B' -> pinv(A) = B",
+    ),
+    "positive part": ("A nn", "A + A' > 0 -> det(A) > 0"),
     "root": ("A nn, B nn", "B >= 0 and B*B = A -> A >= 0 and sqrtm(A) = B"),
     "zero": ("A mn", "dot(A, A) <= 0 -> A = 0"),
     "null vector": ("P mm, A mn", "P >= 0 and dot(A, P*A) <= 0 -> P*A = 0"),
@@ -47,6 +52,11 @@ THEOREMS = {
     "weighted Cauchy-Schwarz": (
         "P mm, A mn, B mn",
         "P >= 0 -> dot(A, P*B)^2 <= dot(A, P*A)*dot(B, P*B)",
+    ),
+    "Gram determinant": (
+        "x n1, y n1, z n1",
+        "dot(x, x)*dot(y, y)*dot(z, z) + 2*dot(x, y)*dot(y, z)*dot(z, x)"
+        " >= dot(x, x)*dot(y, z)^2 + dot(y, y)*dot(z, x)^2 + dot(z, z)*dot(x, y)^2",
     ),
     "norm of a sum": (
         "A mn, B mn, a 11, b 11",
@@ -79,11 +89,11 @@ THEOREMS = {
     "norm bounds the Gram matrix": ("A mn", "A'*A <= norm(A)^2*eye(n)"),
     "Gram matrix bounds the norm": ("A mn, c 11", "A'*A <= c*eye(n) -> norm(A)^2 <= c"),
     "order bounds the norm": ("A nn, c 11", "within(A, c*eye(n)) -> norm(A) <= c"),
+    "numerical range": ("A nn", "within(A + A', 2*norm(A)*eye(n))"),
     "spectral radius": ("A nk, B kn", "A*B = B'*A' -> norm(A*B) <= norm(B*A)"),
     "Rayleigh": (
         "A nn",
-        "A = A' -> lambda_min(A)*eye(n) <= A and A <= lambda_max(A)*eye(n)"
-        " and within(A, norm(A)*eye(n))",
+        "A = A' -> lambda_min(A)*eye(n) <= A and A <= lambda_max(A)*eye(n)",
     ),
     "least eigenvalue": (
         "A nn, c 11",

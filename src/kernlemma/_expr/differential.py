@@ -7,7 +7,7 @@ differential is undefined.
 from .._base.budget import spend
 from .._numbers.reals import Unevaluable
 from .arithmetic import ONE, ZERO, infinite
-from .logic import SIGNS, branches
+from .logic import branches, is_comparison
 from .shapes import is_matrix, shape
 from .tree import INTEGER, Expr, fresh, make, subtrees, symbol
 
@@ -42,7 +42,10 @@ def differential(expr: Expr, variable: Expr, direction: Expr) -> Expr:
         if op == "entries":
             return make(op, a, *map(d, rest))
         if op == "piecewise":
-            tests = [t for t in subtrees(*args[1::2]) if t.op in SIGNS and moves(t)]
+            tests = [t for t in subtrees(*args[1::2]) if t.type.kind == "truth" and moves(t)]
+            tests = [t for t in tests if t.op not in ("and", "or")]
+            if not all(map(is_comparison, tests)):
+                raise Unevaluable(f"{part} has a condition that compares no numbers")
             inner = make(op, *(e for value, test in branches(*args) for e in (d(value), test)))
             return _where(inner, [make("!=", *test.args) for test in tests])
         if not any(map(moves, rest)) and (found := of_first(part, a, *rest)):

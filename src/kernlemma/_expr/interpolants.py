@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import TYPE_CHECKING
 
+from flint import fmpq
+
 from .._base.errors import InputError
 from .._numbers.reals import Unevaluable
 from .evaluator import Evaluator, Value
+from .matrix_values import entries
 from .shapes import matched, shape
 from .tree import DECLARATIONS, TRUTH, Declaration, Expr, Operator, Type, define, make, scalars
 
@@ -75,7 +78,8 @@ class _Table:
         return self.at(self._row(x)[2])
 
     def _row(self, x: Value) -> Row:
-        for row in self.rows:
+        parts = entries(x) if isinstance(x, tuple) else [x]
+        for row in self.rows if all(isinstance(part, fmpq) for part in parts) else ():
             if self.at(row[0]) == x:
                 return row
         raise Unevaluable("an interpolant has no row for a point")

@@ -15,6 +15,8 @@ TRUE = [
     ("pinv(X) = pinv(X^T*X)*X^T", RIDGE),
     ("inv(A + x*x^T)*x = inv(A)*x/(1 + x^T*inv(A)*x)", "A: pd(n); x: vector(n)"),
     ("inv(I + t*A)*A = A*inv(I + t*A)", SQUARE),
+    ("pinv(x) = x^T/dot(x, x)", VECTORS),
+    ("det(I + A) != 0", SQUARE, "norm(A) < 1"),
     ("B*A = I", SQUARE, "A*B = I"),
     ("(I - 2*x*x^T)^2 = I", VECTORS, "norm(x) = 1"),
     ("sqrt(Q*A*Q^T) = Q*sqrt(A)*Q^T", "A: psd(n); Q: orthogonal(n)"),

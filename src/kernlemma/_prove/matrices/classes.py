@@ -34,13 +34,19 @@ def class_instances(goal: Goal, everywhere: bool = True) -> list[Instance]:
 
 
 @tactic(DIRECT + 4, nesting=1)
-def least_values(goal: Goal) -> Proof | None:
-    """The gradient is 0 at a minimum. A lower bound on a smooth function is best after a step."""
+def facts_at_all_points(goal: Goal) -> Proof | None:
+    """The gradient is 0 at a minimum. A lower bound on a smooth function is best after a step.
+
+    A bound on the gradient is of use wherever the function is evaluated.
+    """
     if not any(map(curvatures, goal.facts)):
         return None
     facts, parts, instances = view(goal).literals, subtrees(goal.claim, inside=False), []
     for fact in (fact for fact in facts if fact.op == "forall" and fact.args[0].op in ("<=", ">=")):
         (low, high), y = sides(fact.args[0]), fact.args[1]
+        if any(part.op == "gradient" and part.args[1] == y for part in subtrees(fact)):
+            points = (part.args[1] for part in parts if part.op in ("apply", "gradient"))
+            instances += [[fact, x] for x in dict.fromkeys(points) if x.type.shape == y.type.shape]
         if high.op != "apply" or high.args[1] != y or y.name in low.free:
             continue
         f = high.args[0]
@@ -49,7 +55,7 @@ def least_values(goal: Goal) -> Proof | None:
         slopes = [part for part in parts if part.op == "gradient" and part.args[0] == f]
         bounds = [own.args[1] for own in facts if own.op == "is_smooth" and own.args[0] == f]
         instances += [[fact, g.args[1] - g / bound] for g in slopes for bound in bounds]
-    return by(goal, "use", instances=instances[:2]) if instances else None
+    return by(goal, "use", instances=instances[:_MOST_POINTS]) if instances else None
 
 
 @tactic(DIRECT + 6, 100_000, nesting=1)

@@ -6,6 +6,7 @@ from itertools import islice, permutations
 
 from ..._checker.algebra import Algebra
 from ..._checker.goal import Goal, Proof
+from ..._checker.matrices import EXTREMES
 from ..._checker.matrix_laws import factors, identity, invertible
 from ..._checker.polynomials import (
     generators,
@@ -107,7 +108,7 @@ def determinants_and_order(goal: Goal) -> Proof | None:
     if (
         any(p.op == "det" for p in own)
         and not any(p.op in ("log", "logdet") for p in own)
-        and any(p.op == "tr" for p in own)
+        and any(p.op in ("tr", *EXTREMES) for p in own)
         and view(goal).holds(*(s > 0 for s in goal.claim.args))
     ):
         lemma = make(goal.claim.op, *(make("log", side) for side in goal.claim.args))

@@ -65,9 +65,10 @@ def _bounds_on_matrices(goal: Goal) -> Iterator[Instance]:
     for part in parts_of(goal, "norm", "lambda_min", "lambda_max"):
         a = part.args[0]
         if ONE not in shape(a):
-            if w.equal(a, transpose(a)):
+            if part.op != "norm" and w.equal(a, transpose(a)):
                 yield "Rayleigh", a
             if part.op == "norm":
+                yield from [("numerical range", a)] * (shape(a)[0] == shape(a)[1])
                 yield from (("norm bounds the Gram matrix", b) for b in (a, transpose(a)))
 
 
@@ -127,8 +128,11 @@ class Gram:
             for i, atom in self.algebra.atoms.items()
             if atom.op in _LINEAR[3:]
         ]
-        for p in [*(note.polynomial for note in evidence.notes), *atoms] if self.is_scalar else ():
-            if any(map(self.is_unknown, generators(p))):
+        for p in [*(note.polynomial for note in evidence.notes), *atoms]:
+            has_unknowns = any(map(self.is_unknown, generators(p)))
+            # A fact on the parameters alone may be the positive term of a strict inequality.
+            is_wanted = self.goal.claim.op in ("<", ">") or has_matrices(self.algebra.tree(p))
+            if self.is_scalar if has_unknowns else is_wanted:
                 for side, signs in (p, AT_LEAST_0), (-p, AT_MOST_0):
                     yield from [self.algebra.tree(side)] * (evidence.of(p) <= signs)
 
@@ -192,7 +196,7 @@ class Gram:
             ):
                 groups.setdefault(shape(tree), []).append(tree)
         found = [Part([ONE])] if self.is_scalar else []
-        found += [Part([ONE], [h], source) for h, source in self.facts]
+        found += [Part([identity(size)], [h], source) for h, source in self.facts]
         written = [
             arg
             for part in subtrees(

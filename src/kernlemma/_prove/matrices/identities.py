@@ -76,6 +76,9 @@ def one_sided_inverses(goal: Goal) -> Proof | None:
     if not is_about_matrices(goal):
         return None
     w, found = words(view(goal)), []
+    for a, b in (goal.claim.args, goal.claim.args[::-1]) if goal.claim.op == "=" else ():
+        if a.op == "inv" and w(a.args[0] * b) == {(): w.one}:
+            return citing(goal, [("inverse", *a.args, b)])
     for lead, tail in list(w.rules.items()):
         if len(lead) == 2 and tail == {(): w.one} and w.rows(lead[1]) == w.columns(lead[1]):
             a, b = (w.letters[k] for k in lead)
@@ -106,7 +109,8 @@ def equations(goal: Goal) -> Proof | None:
         and (proof := having(goal, zeros, evident, as_scalars))
     ):
         return proof
-    roots = [("root", *a.args, b) for a, b in (claim.args, claim.args[::-1]) if a.op == "sqrtm"]
+    names, ways = {"sqrtm": "root", "pinv": "Penrose"}, (claim.args, claim.args[::-1])
+    roots = [(names[a.op], *a.args, b) for a, b in ways if a.op in names]
     attempts = (with_premises(goal, each, evident) for each in [*roots, ("zero", gap(claim))])
     return next(filter(None, attempts), None)
 

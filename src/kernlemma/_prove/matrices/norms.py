@@ -103,7 +103,8 @@ def squared_claim(goal: Goal) -> Proof | None:
     top, bottom = algebra(gap(claim))
     low, high = sides(claim)
     below = [side for side in (1, -1) if algebra.evidence.of(bottom) <= {0, side}]
-    if low.op == "abs" and claim.op in INEQUALITIES and not has_lengths(algebra, high):
+    is_linear = any(p.op == "apply" for p in subtrees(low)) or not has_lengths(algebra, high)
+    if low.op == "abs" and claim.op in INEQUALITIES and is_linear:
         lemmas = [make(claim.op.replace(">", "<"), side * low.args[0], high) for side in (1, -1)]
     elif claim.op in INEQUALITIES and (high.op == "min" or low.op == "max"):
         pairs = [(low, h) for h in high.args] if high.op == "min" else [(x, high) for x in low.args]
@@ -269,3 +270,13 @@ def _between_norms(goal: Goal) -> Iterator[Instance]:
     for x, y in permutations(vectors, 2):
         if shape(x) == shape(y):
             yield from (("Hölder", x, y), ("Minkowski", x, y), ("Minkowski", x, y - x))
+
+
+@tactic(DIRECT + 13, 60_000, nesting=1)
+def three_vectors(goal: Goal) -> Proof | None:
+    if not is_scalar_inequality(goal):
+        return None
+    letters = words(view(goal)).letters[::2]
+    if len(letters) == 3 and {shape(x) for x in letters} == {(shape(letters[0])[0], ONE)}:
+        return citing(goal, [("Gram determinant", *letters)], as_scalars)
+    return None

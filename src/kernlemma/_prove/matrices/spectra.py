@@ -6,7 +6,6 @@ from functools import partial
 from itertools import product
 
 from ..._base.errors import Inconclusive
-from ..._checker.abstraction import has_matrices
 from ..._checker.algebra import Algebra
 from ..._checker.goal import Goal, Proof, Rejected
 from ..._checker.matrices import EXTREMES, Spectrum
@@ -49,7 +48,10 @@ def signs_of_matrices(goal: Goal) -> Proof | None:
     w, own = words(algebra), subtrees(claim, inside=False)
     for part in parts_of(goal, "inv", "det", "logdet", "sqrtm") if claim.op != "=" else ():
         a = part.args[0]
-        if part in own and w.equal(a, transpose(a)):
+        if part in claim.args and part.op == "det" and not w.equal(a, transpose(a)):
+            if any(side.value == 0 for side in claim.args):
+                return with_premises(goal, ("positive part", a), evident)
+        elif part in own and w.equal(a, transpose(a)):
             signs, is_regular = definiteness(w, a), algebra.holds(invertible(a))
             if signs == AT_LEAST_0 and is_regular:
                 return citing(goal, [("definite", a)])
@@ -124,7 +126,8 @@ def one_matrix(goal: Goal) -> Proof | None:
             if attained := _attained(goal):
                 for term in attained:
                     spectrum.extreme(term, s)
-                return by(goal, "spectral", as_scalars, attained=attained, **options)
+                if proof := by(goal, "spectral", as_scalars, attained=attained, **options):
+                    return proof
             for traces, then in _as_traces(spectrum, gap(claim)):
                 if proof := by(goal, "spectral", [by_cofactors, then], traces=traces, **options):
                     return proof
@@ -172,7 +175,7 @@ def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[tuple[list[list
     traces = [*found, [algebra.tree(algebra.quotient(top, bottom * algebra(n).top)), ones]]
     x = spectrum.x if spectrum.is_symmetric else transpose(spectrum.x) * spectrum.x
     mean = make("tr", x) / n
-    is_curved = any(has_matrices(c) for c, _ in traces)
+    is_curved = any(part.op == "tr" for c, _ in traces for part in subtrees(c))
     yield from [(traces, as_scalars)] * (not is_curved)
     with suppress(Inconclusive):
         root = s if spectrum.is_symmetric else make("sqrt", s)
@@ -222,6 +225,11 @@ def extremes(goal: Goal) -> Proof | None:
             instance: Instance = ("Gram matrix bounds the norm", a, square)
             if degree == 1 and words(algebra).equal(a, transpose(a)):
                 lemmas, instance = [a <= c * one, -a <= c * one], ("order bounds the norm", a, c)
+            if degree == 1 and a.op == "inv" and words(algebra).equal(a, transpose(a)):
+                lemmas, instance = (
+                    [c > 0, a.args[0] >= one / c],
+                    ("norm of an inverse", *a.args, 1 / c),
+                )
         elif atom.op != "norm" and degree == 1:
             lemmas = [make((">" if wanted == POSITIVE else "<") + strict, a, c * one)]
             instance = (f"{'least' if wanted == POSITIVE else 'greatest'} eigenvalue", a, c)
