@@ -58,10 +58,13 @@ def known(goal: Goal, name: str, terms: Sequence[str]) -> list[Goal]:
     return [goal.asking(conditions), goal.knowing(*convergence(fold), make("=", fold, value))]
 
 
+def need_a_series(tree: Expr) -> None:
+    need(tree.op == "sum" and tree.args[3] == INFINITY, f"{tree} is no series")
+    need(tree.args[2].type == INTEGER, f"{tree} has no first term")
+
+
 def _series(goal: Goal, text: str) -> Expr:
-    found = goal.number(text)
-    need(found.op == "sum" and found.args[3] == INFINITY, f"{found} is no series")
-    need(found.args[2].type == INTEGER, f"{found} has no first term")
+    need_a_series(found := goal.number(text))
     return found
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-from .._expr.arithmetic import INFINITY
 from .._expr.conditions import required
 from .._expr.logic import negation
 from .._expr.sequences import over, term_at
 from .._expr.statement import Statement
 from .._expr.tree import INTEGER, make, substitute
-from .convergence import as_it_grows, series_in
+from .convergence import as_it_grows, need_a_series, series_in
 from .goal import Goal, need, opening
 from .openings import valued
 from .sums import in_range
@@ -33,8 +32,7 @@ def divergent(statement: Statement, values: Mapping[str, str], floor: str = "") 
     need(claim.op in ("=", "<", "<=", ">", ">="), "the claim is no equation or inequality")
     turned = claim.op[0] == ">" or (claim.op == "=" and not series_in(claim.args[0]))
     series, other = claim.args[::-1] if turned else claim.args
-    need(series.op == "sum" and series.args[3] == INFINITY, f"{series} is no series")
-    need(series.args[2].type == INTEGER, f"{series} has no first term")
+    need_a_series(series)
     facts = (substitute(fact, known) for fact in statement.hypotheses)
     goal = Goal({}, (), make("and", *facts, *required(other, *series.args[2:3])))
     inside, k = in_range(goal, series)

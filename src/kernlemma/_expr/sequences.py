@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from .._base.errors import InputError, Undefined
+from .._base.errors import Inconclusive, InputError, Undefined
 from .._numbers import reals
 from .._numbers.reals import Unevaluable
 from .arithmetic import closed, infinite
@@ -132,8 +133,8 @@ def _tightest(condition: Expr, k: Expr, low: Expr, high: Expr) -> Expr | None:
     return low if moving == [k] else high if moving == [-k] else None
 
 
-def refuse_negative_indices(tree: Expr, at: Mapping[str, Expr] = {}) -> None:
-    """Those that are plain to see, where a sum starts. `at` has the first index of each sum."""
+def refuse_a_bad_start(tree: Expr, at: Mapping[str, Expr] = {}) -> None:
+    """A negative index or a pole, where it is plain to see. `at` has the first index of each sum."""
     if tree.op == "index" and (substitute(tree.args[1], at).value or 0) < 0:
         value, names = substitute(tree.args[1], at), sorted(tree.args[1].free)
         where = "".join(f" at {name} = {at[name]}" for name in names)
@@ -143,10 +144,19 @@ def refuse_negative_indices(tree: Expr, at: Mapping[str, Expr] = {}) -> None:
         term, k, low, high = tree.args
         outer = {name: value for name, value in at.items() if name != k.name}
         if not infinite(low) and (infinite(high) or (substitute(high - low, at).value or 0) >= 0):
-            refuse_negative_indices(term, outer | {k.name: substitute(low, at)})
+            refuse_a_bad_start(term, outer | {k.name: substitute(low, at)})
+            _refuse_a_first_pole(term, k, low)
     elif not tree.operator.binds and tree.op not in ("piecewise", "or"):
         for arg in tree.args:
-            refuse_negative_indices(arg, at)
+            refuse_a_bad_start(arg, at)
+
+
+def _refuse_a_first_pole(term: Expr, k: Expr, low: Expr) -> None:
+    """Such a sum is defined only when it is empty, where almost any claim holds."""
+    for condition in defined(term) if low.value is not None else ():
+        with suppress(Inconclusive, Undefined):
+            if condition.free == {k.name} and not Evaluator({k.name: low.value})(condition):
+                raise InputError(f"{term} is undefined at {k} = {low}: start the sum later")
 
 
 def refuse_a_stray_index(facts: Sequence[Expr], others: Sequence[Expr]) -> None:

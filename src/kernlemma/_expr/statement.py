@@ -13,7 +13,7 @@ from .logic import conjuncts
 from .probability import LAW_FACTS, implied
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .recurrences import Recurrence, recurrences
-from .sequences import apart, refuse_a_stray_index, refuse_negative_indices
+from .sequences import apart, refuse_a_stray_index, refuse_a_bad_start
 from .syntax import NAME, Node, parse, spelling
 from .traps import constants, refuse_an_undeclared_transpose, refuse_means_of_numbers, sided
 from .tree import INTEGER, Expr, Type, subtrees, symbol
@@ -95,7 +95,7 @@ def read(source: Source, typed: bool = True, formula: bool = True) -> Statement:
     _check_orders(statement)
     refuse_means_of_numbers(statement.goal, list(statement.symbols.values()))
     for each in (*statement.assumed, statement.goal):
-        refuse_negative_indices(each)
+        refuse_a_bad_start(each)
     refuse_a_stray_index(statement.assumed, [statement.goal, *statement.declared])
     return statement
 

@@ -5,7 +5,7 @@ and then each entry and each sum becomes a symbol.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from .._checker.algebra import Algebra
 from .._checker.folds import offset
@@ -14,9 +14,10 @@ from .._checker.logic import instance
 from .._checker.signs import AT_LEAST_0, AT_MOST_0, POSITIVE
 from .._checker.sums import in_range, is_discrete
 from .._expr.arithmetic import ONE, ZERO
-from .._expr.logic import ANY, RELATIONS, conjuncts, is_comparison
+from .._expr.logic import ANY, FALSE, RELATIONS, conjuncts, gap, is_comparison
 from .._expr.sequences import FOLDS, guarded, is_finite, term_at
 from .._expr.tree import INTEGER, Expr, alike, make, substitute, subtrees
+from .._search.equations import solutions
 from .bounds import by_bounds
 from .drafts import Draft, capped
 from .prover import ALGEBRAIC, Prover, by, evident, prove, view
@@ -104,6 +105,10 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
                         ground |= dict.fromkeys(own)
         if len(ground) == before:
             break
+    for each in facts if goal.claim == FALSE else ():
+        found += [
+            [each.fact, k] for k in each.critical() if instance(each.fact, [k]) not in goal.facts
+        ]
     # A bound on all entries says something of the bound, even where no entry occurs.
     for each in facts:
         lows = guarded(*each.fact.args)[0]
@@ -146,6 +151,15 @@ class _Quantified:
                 if slope := self.algebra(at_1 - at_0).constant:
                     value = self.algebra.tree(self.algebra((base + (c - shift) - at_0) / slope))
                     yield from [offset(self.algebra, value)] * (value.type == INTEGER)
+
+    def critical(self) -> list[Expr]:
+        """The indices at which it is likeliest to fail: its ends, and the poles that it forbids."""
+        body, k = self.fact.args
+        poles = (
+            gap(each) for each in opened_up(body)[1] if each.op == "!=" and is_comparison(each)
+        )
+        zeros = [zero for pole in poles for zero in solutions(pole, k) if zero.type == INTEGER]
+        return [*chain(*guarded(body, k)), *zeros]
 
     def places(self, indices: Sequence[Index]) -> list[Place]:
         """Of the entries in an instance."""

@@ -13,6 +13,7 @@ from .._expr.statement import Statement
 from .._expr.tree import Expr, make, number, substitute
 from .._numbers.reals import Unevaluable
 from .candidates import Candidate, Findings, at_values, search
+from .continuation import clipped
 from .points import Domain, Outcome, Rationals, domains
 from .profiles import margin
 from .unrolling import lengths_of
@@ -25,7 +26,7 @@ def series_values(statement: Statement, findings: Findings, level: int) -> Itera
         return
     if statement.goal.op == "big_o" or not series_in(statement.goal):
         return
-    facts = [fact for fact in statement.hypotheses if fact.op not in ("forall", "summable")]
+    facts = [clipped(fact, 12) for fact in statement.hypotheses if fact.op != "summable"]
     for domain in domains(symbols, facts)[:2]:
         for point in islice(domain.points(False, level), 40 * level):
             with suppress(ValueError, ArithmeticError):

@@ -78,6 +78,7 @@ def test_a_series_that_may_diverge_is_named():
         ("sum(a[k], k, 1, n/2) >= 0", "write floor(n/2)"),
         ("sum(a[k - 2], k, 1, n) >= 0", "has the index -1 at k = 1"),
         ("sum(a[k], k, 1, n) >= 0; a[k] >= 0", 'write "forall k: a[k] >= 0"'),
+        ("sum(1/k, k, 0, n) <= 5", "1/k is undefined at k = 0"),
         ("x[n] >= 0 | x[-1] = 0", "indices are 0, 1, 2"),
         ("x[n] >= 0 | x[0] = 0; x[0] = 1", "given twice"),
         ("x[n] >= 0 | x[2*t] = x[t]", "needs one rule"),
@@ -91,3 +92,8 @@ def test_bad_input_gets_its_remedy(case, message):
     with pytest.raises(kl.InputError) as error:
         inquiry(case)
     assert message in str(error.value)
+
+
+def test_a_pole_in_the_range_leaves_no_domain():
+    with pytest.raises(kl.InputError, match="the domain is empty"):
+        kl.check("sum(1/(k - 3), k, 0, n) <= 0", assume="n >= 5")

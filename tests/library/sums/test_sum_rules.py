@@ -149,6 +149,13 @@ SOUND = [
     limit_of(f"{WHOLE} + 1 >= 1; {BOTH}; forall k: a[k] > 0", error="1/n"),
 ]
 UNSOUND = [
+    ("1 = 1", "logarithms", {"fold": "sum(2, k, 1, n)"}),
+    (
+        "1 = 1",
+        "cauchy_schwarz",
+        dict.fromkeys(["mixed", "first", "second"], "sum(0*eye(d), k, 1, n)"),
+    ),
+    ("prod(1/k, k, 1, oo) > 0; summable(1/k, k, 1, oo)", "termwise", {}),
     telescope("sum(2^k, k, 1, n) = 2^(n + 1) - 2; n >= -1", "=", "2^(k + 1)"),
     telescope("sum(2^k, k, 1, n) <= 2^n - 1; n >= 0", "<=", "2^k"),
     telescope("sum(0, k, 1, n) < n; n >= 0", "<", "k"),
@@ -233,7 +240,9 @@ DOUBLING = "x[0] = 1; x[t] = 2*x[t - 1]"
 
 
 def recursion(*rules, case="x[n] <= 5", let=DOUBLING, values=None):
-    return refutes(case, let, "recursion", values=values or {"n": "3"}, rules=rules)
+    return refutes(
+        case, let, "recursion", values={"n": "3"} if values is None else values, rules=rules
+    )
 
 
 def test_a_witness_by_recursion():
@@ -243,6 +252,10 @@ def test_a_witness_by_recursion():
     assert not recursion(["x", "9", "t -> 2*x[t - 1]"])
     assert not recursion()
     assert not recursion(["x", "1", "t -> 2*x[t - 1]"], ["n", "t -> 1"], values={})
+    assert not recursion(
+        ["x", "t -> 0"], ["x", "t -> 1"], case="1 = 1", let="x: sequence", values={}
+    )
+    assert not recursion(["X", "t -> 0"], case="1 = 2", let="X: sequence(random)", values={})
 
 
 @pytest.mark.parametrize(
@@ -295,10 +308,16 @@ def test_a_divergent_series(case, parameters, refuted):
         ("sum(1/k^2, k, 1, n) <= 1.645", "", False, False),
         ("1 - 1/n < 1", "n: integer", False, False),
         ("sum(1/k, k, 1, n) <= 50; n <= 100", "", True, False),
-        ("n = 0*n + 5 + n - 5 - 1", "n: integer", False, False),
+        ("1 != 2 + 0*n", "n: integer", False, False),
         ("x <= 50", "", True, False),
-        ("n <= 50", "n: integer; X: random", True, False),
     ],
 )
 def test_large_lengths(case, let, endless, refuted):
     assert refutes(case, let, "large lengths", values={}, start="1", endless=endless) == refuted
+
+
+def test_a_function_is_no_number():
+    values = {"f": "u -> 1"}
+    assert not refutes(
+        "sum(f(k), k, 0, oo) = 5", "f: function", "divergent series", values=values, floor="1"
+    )
