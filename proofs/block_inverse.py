@@ -36,7 +36,7 @@ def inverts_the_blocks(corner: str) -> kl.Result:
             f"block ({i + 1}, {j + 1}) of the product": kl.check(
                 f"{left}*({top}) + {right}*({bottom}) = {'I' if i == j else 0}", let=let
             )
-            for i, (left, right) in enumerate(["AU", "VC"])
+            for i, (left, right) in enumerate([("A", "U"), ("V", "C")])
             for j, (top, bottom) in enumerate(columns)
         }
     )

@@ -76,7 +76,7 @@ def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.R
     shown = [
         kl.Step(f"{name}: {known[name]} ({result.verdict})") for name, result in results.items()
     ]
-    whole = replace(kl.all_of(results), conditions=(*LET, *hypotheses.values()), steps=shown)
+    whole = replace(kl.all_of(results), conditions=(*LET, *hypotheses.values()), steps=tuple(shown))
     headline = f"Each of the {len(results)} steps holds for matrices of every size."
     return (
         replace(whole, closed_form=None, evidence=(headline,))

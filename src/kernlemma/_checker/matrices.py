@@ -101,9 +101,9 @@ class Spectrum:
         self.is_symmetric = self.words.equal(x, transpose(x))
 
     def _acting(self, a: Expr, s: Expr) -> tuple[Expr, Sides]:
-        for x, sides in (self.x, (0, 1)), (transpose(self.x), (1, 0)):
+        for x, pair in (self.x, (0, 1)), (transpose(self.x), (1, 0)):
             if self.words.equal(a, x):
-                return s, frozenset([(0, 0) if self.is_symmetric else sides])
+                return s, frozenset([(0, 0) if self.is_symmetric else pair])
         if a.op in ("identity", "zeros"):
             return (ONE, _EVEN) if a.op == "identity" else (ZERO, _EVEN | {(0, 1), (1, 0)})
         known = ("add", "mul", "matmul", "transpose", "inv", "pinv", "sqrtm", "matpow")

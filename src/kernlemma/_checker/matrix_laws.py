@@ -69,7 +69,7 @@ def _diagonal(w: Words, expr: Expr) -> Form:
     for word, c in w(expr.args[0]).items():
         each = make("diag", w.word_tree(word, ONE))
         if each.args[0].op != "ones":
-            note_diagonal(w, w.letters[w.letter(each)], {(w.letter(each),): w.one})
+            note_diagonal(w, w.letters[w.letter(each)], w.lone(each))
         parts.append((() if each.args[0].op == "ones" else (w.letter(each),), c))
     return w.sum(parts)
 
@@ -112,8 +112,7 @@ def _inverse(w: Words, expr: Expr) -> Form:
     c, a, flipped = similar(w, expr.args[0])
     m, is_square = w.expanded(a), shape(a)[0] == shape(a)[1]
     regular = is_square and w.algebra.holds(invertible(a))
-    letter = w.letter(make("inv" if regular else "pinv" if expr.op == "pinv" else "inv", a))
-    r = {(letter,): w.one}
+    r = w.lone(make("inv" if regular else expr.op, a))
     if w.equal(a, transpose(a)):
         w.relate(w.minus(r, w.transposed(r)))
         signs = times(definiteness(w, expr.args[0]), w.algebra.sign(c)) & definiteness(w, a)
@@ -130,7 +129,7 @@ def _inverse(w: Words, expr: Expr) -> Form:
 
 @matrix_law("sqrtm")
 def _root(w: Words, expr: Expr) -> Form:
-    root, signs = {(w.letter(expr),): w.one}, definiteness(w, expr.args[0])
+    root, signs = w.lone(expr), definiteness(w, expr.args[0])
     w.relate(w.minus(root, w.transposed(root)))
     note_signs(w, root, signs if signs == POSITIVE else AT_LEAST_0)
     if signs <= AT_LEAST_0:
@@ -151,7 +150,7 @@ def _power(w: Words, expr: Expr) -> Form | None:
         return None
     rest = algebra.tree(p.top - shift)
     least = algebra.agree(("matpow", w.standard(a), rest), shift, min)
-    power, m = {(w.letter(node("matpow", a, rest + least)),): w.one}, w.expanded(a)
+    power, m = w.lone(node("matpow", a, rest + least)), w.expanded(a)
     w.relate(w.minus(w.product(power, m), w.product(m, power)))
     if w.equal(a, transpose(a)):
         w.relate(w.minus(power, w.transposed(power)))

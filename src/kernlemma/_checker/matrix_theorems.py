@@ -145,7 +145,7 @@ _SHORT_FOR = {
 }
 # A class lies in these, which take its parameters at these places. To be in a class is also to
 # have parameters in its range: 0 < mu <= L.
-_WIDER = {
+_WIDER: dict[str, dict[str, tuple[int, ...]]] = {
     "is_smooth_strongly_convex": {"is_smooth_convex": (0, 2), "is_strongly_convex": (0, 1)},
     "is_smooth_convex": {"is_smooth": (0, 1), "is_convex": (0,)},
     "is_strongly_convex": {"is_convex": (0,)},

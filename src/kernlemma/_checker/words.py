@@ -73,7 +73,7 @@ class Words:
             if expr in self._earlier:  # Its laws compare it with other trees, which may hold it.
                 self._expanded[expr] = self._earlier[expr]
             found = MATRIX_LAWS[expr.op](self, expr) if expr.op in MATRIX_LAWS else None
-            self._expanded[expr] = {(self.letter(expr),): self.one} if found is None else found
+            self._expanded[expr] = self.lone(expr) if found is None else found
         return self._expanded[expr]
 
     def letter(self, expr: Expr) -> int:
@@ -87,6 +87,9 @@ class Words:
             self._numbers[key] = len(self.letters)
             self.letters += [expr, make("transpose", expr)]
         return self._numbers[key]
+
+    def lone(self, expr: Expr) -> Form:
+        return {(self.letter(expr),): self.one}
 
     def standard(self, expr: Expr) -> Expr:
         """The first tree that was seen to have the same value."""

@@ -4,6 +4,8 @@ See Magnus and Neudecker, Matrix Differential Calculus, chapter 8. Where the tre
 differential is undefined.
 """
 
+from collections.abc import Sequence
+
 from .._base.budget import spend
 from .._numbers.reals import Unevaluable
 from .arithmetic import ONE, ZERO, infinite
@@ -96,5 +98,5 @@ def _is_euclidean(expr: Expr) -> bool:
     return expr.op == "fro" or (plain and ONE in shape(expr.args[0]))
 
 
-def _where(value: Expr, conditions: list[Expr]) -> Expr:
+def _where(value: Expr, conditions: Sequence[Expr]) -> Expr:
     return make("piecewise", value, make("and", *conditions)) if conditions else value

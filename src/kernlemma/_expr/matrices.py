@@ -93,7 +93,7 @@ def _literal(columns: Expr, *entries: Expr) -> Expr:
 
 
 def _show_literal(columns: Expr, *entries: Expr) -> str:
-    width = int(columns.value)
+    width = int(columns.value or 1)
     rows = [", ".join(map(str, entries[i : i + width])) for i in range(0, len(entries), width)]
     return "[{}]".format(", ".join(rows if width == 1 else (f"[{row}]" for row in rows)))
 
@@ -265,7 +265,7 @@ define(
     ),
     Operator(
         name="fro",
-        result=lambda a: shape(a) and REAL,
+        result=lambda a: scalars(*shape(a)),
         range=NONNEGATIVE,
         evaluate=lambda at, a: at(make("sqrt", make("dot", a, a))),
     ),
@@ -286,7 +286,7 @@ define(
     Operator(
         name="gradient",
         arity=(2, 2),
-        result=lambda f, x: make("apply", f, x) and _same(x),
+        result=lambda f, x: _same(x, make("apply", f, x)),
         show=lambda f, x: f"grad({f}, {x})",
         evaluate=lambda at, f, x: at(f).gradient(at(x)),
     ),

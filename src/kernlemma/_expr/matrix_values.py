@@ -105,10 +105,9 @@ class Algebra:
     def symmetric_part(self, a: Matrix) -> Matrix:
         return self.mul(self.at.number(fmpq(1, 2)), self.add(a, transpose(a)))
 
-    def _unavailable(self, *_: Matrix) -> Value:
-        raise Unevaluable("this function of a matrix has no value on a box")
-
-    det = inv = pinv = norm = lambda_min = lambda_max = sqrtm = equal = excess = _unavailable
+    def __getattr__(self, name: str) -> Callable[..., Value]:
+        """The exact and the float algebra have det, inv, eigenvalues and comparisons too."""
+        raise Unevaluable(f"{name} of a matrix has no value on a box")
 
 
 class Exact(Algebra):
@@ -224,7 +223,7 @@ def _widened(x: Number, radius: arb) -> Number:
 
 def _eigenvalues(a: Matrix) -> list[Number]:
     """The distinct ones, of a rational matrix."""
-    polynomial = _rational(a).charpoly()
+    polynomial = (_rational(a) or fmpq_mat(a)).charpoly()
     found = reals.roots(polynomial)
     if len(found) < polynomial.degree() - polynomial.gcd(polynomial.derivative()).degree():
         raise Undefined("a matrix has eigenvalues that are not real")

@@ -166,15 +166,13 @@ class MatrixHunt(Sampler):
         return point if best < 0 else None
 
     def _shrunk(self, point: Point, smaller: Sequence[Point]) -> Point:
-        def fails(other: Point | None) -> bool:
-            return (
-                bool(other) and self._outcome(other or {}, self.facts, self.claim) == Outcome.FAILS
-            )
+        def fails(other: Point) -> bool:
+            return self._outcome(other, self.facts, self.claim) == Outcome.FAILS
 
         def shrink() -> None:
             nonlocal point
             others = (self._drawn(sizes) for sizes in smaller[:8] for _ in range(6))
-            point = next(filter(fails, others), None) or point
+            point = next((other for other in others if other and fails(other)), point)
             for s, i, j, x in list(self._entries(point)):
                 near = [
                     SIMPLE[1],

@@ -121,7 +121,7 @@ def determinants_and_order(goal: Goal) -> Proof | None:
             proof := with_premises(goal, ("determinants increase", a, b), as_scalars)
         ):
             return proof
-    pairs += [pair for a in each for pair in permutations([a, identity(shape(a)[0])])]
+    pairs += [pair for a in each for pair in permutations([a, identity(shape(a)[0])], 2)]
     tangents = [("logdet below its tangents", *pair) for pair in pairs]
     return (
         citing(goal, tangents, up_to(DIRECT + 9))

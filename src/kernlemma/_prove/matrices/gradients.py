@@ -30,7 +30,7 @@ def gradients(goal: Goal) -> Proof | None:
             value = claim.args[term == claim.args[0]]
         elif value is not None and term.args[1].type.symmetric:
             value = (value + transpose(value)) / 2
-        return value and by(known, "gradient", term=term, value=value)
+        return by(known, "gradient", term=term, value=value) if value else None
 
     needed = [c for c in defined(along) if h.name not in c.free and not view(goal).holds(c)]
     raise Settled(having(goal, needed, carried_out))

@@ -103,13 +103,13 @@ class Gram:
             said = [
                 (c, i) for c, i in said if slopes >= set(map(self.words.standard, _gradients(c)))
             ]
-        self.facts = [
+        self.facts: list[tuple[Expr, Instance | None]] = [
             (excess(c), i)
             for c, i in said
             if is_comparison(c) and c.args[0].op != "norm" != c.args[1].op
         ]
         self.facts += [(h, None) for h in self._noted()]
-        self.positive = [(p, None) for p in self._positive()]
+        self.positive: list[tuple[Expr, Instance | None]] = [(p, None) for p in self._positive()]
         self.positive += [(excess(c), i) for c, i in said if not is_comparison(c)]
         if self.is_scalar and has_lengths(self.algebra, gap(goal.claim)):
             for u, v in combinations(lengths(parts_of(goal, "norm", "fro"))[:4], 2):
@@ -137,7 +137,7 @@ class Gram:
                     yield from [self.algebra.tree(side)] * (evidence.of(p) <= signs)
 
     def _positive(self) -> Iterator[Expr]:
-        w, seen = self.words, []
+        w, seen = self.words, list[Expr]()
         known = [*w.ordered, *((w.letters[k], signs) for k, signs in w.definite.items())]
         for a, signs in known:
             if signs <= AT_LEAST_0 or signs <= AT_MOST_0:

@@ -13,7 +13,7 @@ from ..._checker.polynomials import (
     terms,
 )
 from ..._checker.signs import AT_LEAST_0, POSITIVE
-from ..._checker.words import words
+from ..._checker.words import Form, words
 from ..._expr.arithmetic import ONE
 from ..._expr.logic import gap, is_comparison
 from ..._expr.shapes import is_matrix, shape
@@ -169,6 +169,7 @@ class Bounds:
             {w.standard(x): x for x in reversed(around) if not bounds[x].strange}.values()
         )
         longest = max(map(len, w(a))) + 1 + has_inverse
+        chains: list[tuple[tuple[Expr, ...], Form]]
         chains = [((x,), w.expanded(x)) for x in around if shape(x)[0] == shape(a)[0]]
         for chain, form in chains:
             sums = any(len(w(x)) > 1 for x in chain)

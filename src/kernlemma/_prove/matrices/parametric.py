@@ -251,8 +251,8 @@ class Program:
         columns = [*(self.blocks[b][i][j] for b, i, j in places), self.target]
         if any(len(p) > 1 for column in columns for q in column.values() for p in q):
             return None
-        unknowns = [(b, i) for b, own in enumerate(live) for i in own]
-        unknowns += dict.fromkeys(("row", row) for column in columns for row in column)  # type: ignore[arg-type]
+        unknowns: list[Hashable] = [(b, i) for b, own in enumerate(live) for i in own]
+        unknowns += dict.fromkeys(("row", row) for column in columns for row in column)
         degrees: dict[Hashable, list[fmpq]] = {}
         if used:
             system = [

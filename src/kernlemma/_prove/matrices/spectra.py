@@ -179,9 +179,9 @@ def _as_traces(spectrum: Spectrum, difference: Expr) -> Iterator[tuple[list[list
     yield from [(traces, as_scalars)] * (not is_curved)
     with suppress(Inconclusive):
         root = s if spectrum.is_symmetric else make("sqrt", s)
-        each = make("add", *(c * spectrum.summand(term, root) for c, term in found))
-        simple = Algebra([*algebra.literals, *[s > 0] * (root != s)], [each])
-        slope = substitute(derivative(simple.tree(simple(each)), s), {s.name: mean})
+        total = make("add", *(c * spectrum.summand(term, root) for c, term in found))
+        simple = Algebra([*algebra.literals, *[s > 0] * (root != s)], [total])
+        slope = substitute(derivative(simple.tree(simple(total)), s), {s.name: mean})
 
         def below_tangents(rest: Goal) -> Proof | None:
             here = list(rest.symbols.values())[-1]
