@@ -14,7 +14,7 @@ from .._expr.reader import Scope
 from .._expr.statement import Statement
 from .._expr.tree import Expr, Type, fresh, scalars, symbol
 
-Json: TypeAlias = "str | int | bool | None | Sequence[Json] | Mapping[str, Json]"
+Json: TypeAlias = "str | int | bool | Sequence[Json] | Mapping[str, Json] | None"
 Proof: TypeAlias = Mapping[str, Json]  # "rule", its parameters, and "then": a proof for each goal
 
 

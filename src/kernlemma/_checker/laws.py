@@ -158,9 +158,9 @@ def _power(algebra: Algebra, expr: Expr) -> Quotient | None:
             return _rational_power(algebra, algebra(base), value)
     if signs == POSITIVE:
         return algebra(exp(exponent * log(base)))
-    if all(c.q == 1 and algebra.evidence.is_whole(m) for c, m in terms(algebra(exponent).top)):
-        if algebra(exponent).bottom.is_one():
-            return _whole_power(algebra, base, algebra(exponent).top)
+    top, bottom = algebra(exponent)
+    if bottom.is_one() and all(c.q == 1 and algebra.evidence.is_whole(m) for c, m in terms(top)):
+        return _whole_power(algebra, base, top)
     if signs == AT_LEAST_0 and algebra.holds(exponent >= 0):
         algebra.note(algebra.atom(expr), AT_LEAST_0)
     return None

@@ -10,8 +10,10 @@ from .logic import fits
 
 # The variables are those of x, y, z and the whole number n that stand in it, in that order.
 THEOREMS = {
-    "exp above its tangents": "exp(x) >= exp(y)*(1 + x - y) and (x = y or exp(x) > exp(y)*(1 + x - y))",
-    "log below its tangents": "x > 0 and y > 0 -> log(x) <= log(y) + x/y - 1 and (x = y or log(x) < log(y) + x/y - 1)",
+    "exp above its tangents": "exp(x) >= exp(y)*(1 + x - y)"
+    " and (x = y or exp(x) > exp(y)*(1 + x - y))",
+    "log below its tangents": "x > 0 and y > 0 -> log(x) <= log(y) + x/y - 1"
+    " and (x = y or log(x) < log(y) + x/y - 1)",
     "exp increases": "(x < y -> exp(x) < exp(y)) and (x <= y -> exp(x) <= exp(y))",
     "log increases": "x > 0 -> (x < y -> log(x) < log(y)) and (x <= y -> log(x) <= log(y))",
     "powers increase": "x >= 0 and z > 0 -> (x < y -> x^z < y^z) and (x <= y -> x^z <= y^z)",

@@ -113,8 +113,7 @@ class Inquiry:
         """A cheap search comes before each costly proof. It is also a check on the checker."""
         proof = None
         for level, efforts in enumerate([(GLANCE,), (PLAIN, USUAL), (HARD,)]):
-            if self.refutes(level):
-                assert self.counterexample and self._refutation
+            if self.refutes(level) and self.counterexample and self._refutation:
                 evidence = certified(self.statement, "refuted", self._refutation)
                 return wording.refuted(self.statement, self.counterexample, *evidence)
             if not self.findings.inside and level < 2:

@@ -58,7 +58,9 @@ def _levelled(expr: Expr) -> tuple[str, int]:
     if op == "forall":
         *guards, body = args[0].args if args[0].op == "or" and args[0].args else [args[0]]
         plain = guards and all(map(is_comparison, guards))
-        shown = f"{make('and', *map(negation, guards))} -> {operand(body, _OR)}" if plain else args[0]
+        shown = (
+            f"{make('and', *map(negation, guards))} -> {operand(body, _OR)}" if plain else args[0]
+        )
         return f"forall {args[1]} in {type_text(args[1].type)}: {shown}", _FORMULA
     if not op[0].isalpha():
         return f"{args[0]} {op} {args[1]}", _RELATION

@@ -13,7 +13,7 @@ from .logic import conjuncts
 from .probability import LAW_FACTS, implied
 from .reader import Definition, Scope, wanted_whole, well_formed
 from .recurrences import Recurrence, recurrences
-from .sequences import apart, refuse_a_stray_index, refuse_a_bad_start
+from .sequences import apart, refuse_a_bad_start, refuse_a_stray_index
 from .syntax import NAME, Node, parse, spelling
 from .traps import constants, refuse_an_undeclared_transpose, refuse_means_of_numbers, sided
 from .tree import INTEGER, Expr, Type, subtrees, symbol
@@ -52,7 +52,9 @@ class Statement:
     @property
     def hypotheses(self) -> tuple[Expr, ...]:
         """The facts and the domain, each after what it needs in order to be defined."""
-        facts = (c for f in self.declared + self.assumed for c in (*defined(f), *required(f), *apart(f)))
+        facts = (
+            c for f in self.declared + self.assumed for c in (*defined(f), *required(f), *apart(f))
+        )
         return tuple(dict.fromkeys([*facts, *defined(self.goal)]))
 
 

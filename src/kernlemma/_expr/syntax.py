@@ -94,9 +94,9 @@ def parse(text: str, typed: bool = True, relation: bool = False) -> Node:
     parser = _Parser(text, MAX_NESTING if typed else MAX_WRITTEN_NESTING)
     found = parser.relations() if relation else parser.formula()
     parser.expect("")
-    if relation and found.kind in ("name", "number", "sum", "product", "^", "negative", "bars"):
-        if found.text not in ("true", "false"):
-            raise parser.error("a relation such as '=' or '<=' is missing")
+    is_term = found.kind in ("name", "number", "sum", "product", "^", "negative", "bars")
+    if relation and is_term and found.text not in ("true", "false"):
+        raise parser.error("a relation such as '=' or '<=' is missing")
     return found
 
 

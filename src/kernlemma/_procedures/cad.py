@@ -61,10 +61,10 @@ def counterexample(goal: Goal) -> dict[Expr, Algebraic] | None:
 
     whole = bool(order) and order[0] in algebra.evidence.whole
     found = system(constraints, roots).solution(True) if len(order) > 1 else None
-    if found is None and len(order) > 1 and all(_is_linear(p, order) for p, _ in closed):
-        # The other constraints are open, and a polyhedron is the closure of its interior.
-        if system([(p, signs - ZERO) for p, signs in closed], []).solution(True) is not None:
-            return None
+    # If the other constraints are open, a polyhedron will do: it is the closure of its interior.
+    flat = found is None and len(order) > 1 and all(_is_linear(p, order) for p, _ in closed)
+    if flat and system([(p, signs - ZERO) for p, signs in closed], []).solution(True) is not None:
+        return None
     if found is None or (whole and not (isinstance(found[0], fmpq) and found[0].q == 1)):
         found = system(constraints, roots).solution(False, whole)
     return (

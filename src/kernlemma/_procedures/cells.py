@@ -31,7 +31,7 @@ class System:
     roots: Sequence[Radical]
 
     def solution(self, sectors_only: bool, whole: bool = False) -> list[Algebraic] | None:
-        """A point that meets every constraint, if there is one; `whole` is of the first variable."""
+        """A point that meets every constraint, if any does; `whole` is of the first variable."""
         polynomials = [p for p, _ in self.constraints]
         levels = projection(polynomials, self.variables, self.roots, sectors_only)
         depths = [self._depth(p) for p in polynomials]

@@ -9,7 +9,6 @@ from .._expr.recurrences import Recurrence
 from .._expr.statement import Statement
 from .._expr.tree import Expr
 
-
 IN_THE_TABLE = "as in the table"  # what is shown of variables that have a joint law
 
 
