@@ -28,9 +28,18 @@ SERIES = {
     "zeta": ("(k + 1)^(-x)", "x > 1", "zeta(x)"),
     "eta": ("(-1)^k*(k + 1)^(-x)", "x > 1", "(1 - 2^(1 - x))*zeta(x)"),
     "digamma": ("1/(k + 1) - 1/(k + x)", "x > 0", "polygamma(0, x) + euler_gamma()"),
-    "polygamma": ("1/(k + x)^(n + 1)", "x > 0 and n >= 1", "(-1)^(n + 1)*polygamma(n, x)/factorial(n)"),
-    "alternating": ("(-1)^k/(k + x)^(n + 1)", "x > 0 and n >= 0", "(-1)^n*(polygamma(n, (x + 1)/2) - polygamma(n, x/2))/(2^(n + 1)*factorial(n))"),
-    "binomial": ("binomial(k, n)*binomial(m, k)*x^k*y^(m - k)", "n >= 0 and m >= 0", "binomial(m, n)*x^n*(x + y)^(m - n)"),
+    "polygamma": (
+        "1/(k + x)^(n + 1)", "x > 0 and n >= 1",
+        "(-1)^(n + 1)*polygamma(n, x)/factorial(n)",
+    ),
+    "alternating": (
+        "(-1)^k/(k + x)^(n + 1)", "x > 0 and n >= 0",
+        "(-1)^n*(polygamma(n, (x + 1)/2) - polygamma(n, x/2))/(2^(n + 1)*factorial(n))",
+    ),
+    "binomial": (
+        "binomial(k, n)*binomial(m, k)*x^k*y^(m - k)", "n >= 0 and m >= 0",
+        "binomial(m, n)*x^n*(x + y)^(m - n)",
+    ),
     "Vandermonde": ("binomial(x, k)*binomial(y, m - k)", "m >= 0", "binomial(x + y, m)"),
 }  # fmt: skip
 _LETTERS = {name: symbol(name, REAL if name in "xy" else INTEGER) for name in "xymnk"}
@@ -112,7 +121,7 @@ def dominated(goal: Goal, series: str, by: Sequence[str], start: str) -> list[Go
 
 @rule("tail")
 def tail(goal: Goal, series: str, bound: str) -> list[Goal]:
-    """The bound, a formula in the new index, is at least 0 and falls by each term's size or more."""
+    """The bound, a formula in the new index, is at least 0 and falls by at least each term."""
     whole = _series(goal, series)
     inside, k = in_range(goal, whole)
     now = inside.number(bound)

@@ -1,4 +1,4 @@
-"""Counterexamples at infinity: a series that diverges, and a claim that fails at all large lengths."""
+"""Counterexamples at infinity: a divergent series, and a claim that fails at large lengths."""
 
 from collections.abc import Mapping
 

@@ -29,7 +29,8 @@ def recursion(
     facts, founded = [], []
     for place, (name, *first, later) in enumerate(rules):
         type = own[name].type
-        need(type.entry and not type.random, f"{name} is no sequence")
+        need(type.entry, f"{name} is no sequence")
+        assert type.entry
         start = [well_formed(typed_value(Scope(own), parse(t, False), type.entry)) for t in first]
         step, t = well_formed(typed_value(Scope(own), parse(later, False), type)).args
         facts += Recurrence(own[name], dict(enumerate(start)), t, step, len(start)).facts

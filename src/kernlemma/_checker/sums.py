@@ -5,7 +5,7 @@ The ends of a range are never random where a rule speaks of its terms one by one
 """
 
 from .._expr.arithmetic import ZERO, infinite
-from .._expr.logic import RELATIONS, SIGNS, implies, is_comparison
+from .._expr.logic import ANY, RELATIONS, SIGNS, implies, is_comparison
 from .._expr.sequences import FOLDS, is_finite, over, term_at, throughout
 from .._expr.shapes import is_matrix
 from .._expr.tree import INTEGER, Expr, alike, exposed, make, substitute, subtrees
@@ -79,7 +79,7 @@ def telescope(goal: Goal, fold: str, sign: str, partial: str) -> list[Goal]:
 
 @rule("cut")
 def cut(goal: Goal, fold: str, after: str) -> list[Goal]:
-    """A sum or a product is that of its terms up to an index, joined with that of the later ones."""
+    """A sum or a product joins that of its terms up to an index with that of the later ones."""
     whole, m = _fold(goal, fold, "sum", "prod"), goal.number(after)
     low, high = whole.args[2:]
     need(m.type == INTEGER and is_finite(whole), "the cut is at no whole number of a finite range")
@@ -198,14 +198,15 @@ def abstract(goal: Goal) -> list[Goal]:
         return done[part]
 
     claim, facts = visit(goal.claim), [*algebra.literals, *algebra.clauses]
-    relations = {signs: name for name, signs in SIGNS.items()}
-    for part in [*parts, *algebra.atoms.values()]:
-        if part.op in FOLDS and part.type.is_scalar and algebra.signs(part) in relations:
-            if (
-                part in algebra.atoms.values()
-                or len(algebra.evidence.termwise(terms(algebra(part).top))) > 2
-            ):
-                facts.append(make(relations[algebra.signs(part)], part, 0))
+    for fold in [
+        p for p in (*parts, *algebra.atoms.values()) if p.op in FOLDS and p.type.is_scalar
+    ]:
+        signs, plain_to_see = (
+            algebra.signs(fold),
+            algebra.evidence.termwise(terms(algebra(fold).top)),
+        )
+        if signs in RELATIONS and (fold in algebra.atoms.values() or plain_to_see == ANY):
+            facts.append(make(RELATIONS[signs], fold, 0))
     new = [visit(f) for f in facts if not (is_comparison(f) and _is_trivial(algebra, f))]
     absurd = [make("or")] * algebra.evidence.absurd
     return [wider.knowing(*absurd, *new, *definite).asking(claim)]

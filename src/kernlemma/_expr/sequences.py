@@ -134,7 +134,7 @@ def _tightest(condition: Expr, k: Expr, low: Expr, high: Expr) -> Expr | None:
 
 
 def refuse_a_bad_start(tree: Expr, at: Mapping[str, Expr] = {}) -> None:
-    """A negative index or a pole, where it is plain to see. `at` has the first index of each sum."""
+    """A negative index or a pole, where it is plain to see. `at` has the sums' first indices."""
     if tree.op == "index" and (substitute(tree.args[1], at).value or 0) < 0:
         value, names = substitute(tree.args[1], at), sorted(tree.args[1].free)
         where = "".join(f" at {name} = {at[name]}" for name in names)
@@ -170,7 +170,8 @@ def refuse_a_stray_index(facts: Sequence[Expr], others: Sequence[Expr]) -> None:
 
 def _extrapolated(at: Evaluator, term: Expr, k: Expr, low: int) -> float:
     """An estimate of a series: Aitken's method, repeated on the sums of 4, 8, 16, ... terms."""
-    sums, terms = [], []
+    sums: list[float] = []
+    terms: list[float] = []
     for count in (2**doublings for doublings in range(2, 11)):
         terms += [at.at(k, float(low + i))(term) for i in range(len(terms), count)]
         sums.append(math.fsum(terms))

@@ -14,7 +14,7 @@ from .._expr.conditions import defined
 from .._expr.logic import gap, is_comparison
 from .._expr.tree import Expr, make, subtrees
 from .._search.drawing import seems_true
-from .drafts import Draft, capped, later
+from .drafts import Draft, capped, from_only, later
 from .prover import ALGEBRAIC, by, evident, first, prove, up_to, view
 
 _MOST_ADDENDS, _WORK = 40, 60_000
@@ -44,6 +44,12 @@ def tidied(tree: Expr) -> Expr:
     return algebra.tree(algebra(tree))
 
 
+def ratio_of(algebra: Algebra, top: Expr, bottom: Expr) -> Expr | None:
+    """With common factors cancelled, whether or not they may be 0."""
+    (p, q), (r, s) = algebra(top), algebra(bottom)
+    return None if r.is_zero() else algebra.tree(algebra.quotient(p * s, q * r))
+
+
 def _guess(goal: Goal) -> bool | None:
     return within(8000, lambda: seems_true(goal))
 
@@ -64,19 +70,11 @@ def _defined_away(draft: Draft) -> bool:
     """Put in what an equation says that a symbol is."""
     for fact in draft.goal.facts:
         for x, value in (fact.args, fact.args[::-1]) if fact.op == "=" else ():
-            if x.name and x.name not in value.free and x.type.kind != "integer":
-
-                def given(goal: Goal, fact: Expr = fact) -> Proof | None:
-                    return Draft(goal).keep(lambda each: each == fact).close(evident)
-
-                if draft.step("rewrite", [given], old=x, new=value):
-                    draft.keep(lambda f, x=x: x.name not in f.free and not _is_idle(f))
-                    return True
+            defines = x.name and x.name not in value.free and x.type.kind != "integer"
+            if defines and draft.step("rewrite", [from_only(fact, evident)], old=x, new=value):
+                draft.without(x).forget(make("=", value, value))
+                return True
     return False
-
-
-def _is_idle(fact: Expr) -> bool:
-    return fact.op == "=" and fact.args[0] == fact.args[1]
 
 
 def sized(relation: Expr) -> list[Expr]:
@@ -96,10 +94,8 @@ def _without_sizes(goal: Goal) -> Proof | None:
         if sized(fact) and not any(side.op == "abs" and side in parts for side in fact.args):
             u, bound = sized(fact)[0].args
             new = [*sized(fact), *[u**2 <= bound**2] * (u**2 in parts)]
-            if draft.have(
-                make("and", *new), lambda g, f=fact: Draft(g).keep(f.__eq__).close(prove)
-            ):
-                draft.keep(lambda each, fact=fact: each != fact)
+            if draft.have(make("and", *new), from_only(fact, prove)):
+                draft.forget(fact)
     if not sides or evident(draft.goal):
         return draft.close(_reduced)
     if not all(draft.have(side, _reduced) or side in draft.goal.facts for side in sides):
@@ -125,13 +121,12 @@ def _reduced(goal: Goal) -> Proof | None:
 
             if not draft.have(stronger, without_it):
                 return None
-            summed = draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
-            return summed or draft.close(capped(10_000, up_to(ALGEBRAIC)))
+            return draft.finish("sign", terms=terms) or draft.close(
+                capped(10_000, up_to(ALGEBRAIC))
+            )
         alone = [each.symbol for each in options].count(x) == _uses(small, x) == 1
-        if (
-            alone and fact.size > 3 and x.name and x**2 not in subtrees(fact)
-        ):  # Nothing else bounds the symbol.
-            return None
+        if alone and fact.size > 3 and x.name and x**2 not in subtrees(fact):
+            return None  # Nothing else bounds the symbol.
     return draft.close(prove)
 
 

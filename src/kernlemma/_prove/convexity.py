@@ -5,14 +5,14 @@ from contextlib import suppress
 from itertools import combinations, islice, product
 
 from .._base.errors import Inconclusive
+from .._checker.algebra import Algebra
 from .._checker.folds import folded
 from .._checker.goal import Goal, Proof
 from .._expr.arithmetic import ONE
 from .._expr.derivative import derivative
-from .._expr.logic import is_comparison
 from .._expr.sequences import term_at
 from .._expr.tree import INTEGER, REAL, Expr, make, replace, substitute, subtrees
-from .bounds import tidied
+from .bounds import ratio_of, tidied
 from .drafts import Draft, capped
 from .entries import (
     at_a_term,
@@ -29,41 +29,40 @@ from .sum_lemmas import FOR_A_TERM, by_range, is_known, sum_atoms, written_sums
 
 
 def cauchy_schwarz(draft: Draft, how: Prover) -> bool:
-    """For three sums whose terms are w, u and w^2/u. The last may be new if it has no entries."""
+    """For three sums whose terms are w, u and w^2/u."""
     goal, found = draft.goal, False
-    facts = filter(is_comparison, goal.facts)
+    given = written_sums(*(fact for fact in goal.facts if fact.op in ("=", "<=")))
     parts = subtrees(goal.claim, inside=False)
-    curved = any(p.op in ("pow", "sqrt") and written_sums(p) for p in parts) or _products(goal)
-    curved = curved or written_sums(*(fact for fact in goal.facts if fact.op in ("=", "<=")))
-    if any(
-        folds_in(fold.args[0]) and fold.args[1].name in folds_in(fold.args[0])[-1].free
-        for fold in folds_in(goal.claim)
-    ):
+    curved = any(p.op in ("pow", "sqrt") and written_sums(p) for p in parts)
+    if not (curved or given or _products(goal)) or any(map(_is_nested, folds_in(goal.claim))):
         return False
-    for sums in by_range(written_sums(goal.claim, *facts) + sum_atoms(goal)) if curved else ():
+    for sums in by_range(written_sums(goal.claim) + given + sum_atoms(goal)):
         inner, k = at_a_term(goal, sums[0], sums)
         terms = list(dict.fromkeys([*(term_at(each, k) for each in sums[:7]), ONE]))
-        signed = [u for u in terms if inner.holds(u >= 0)]
-        triples, seen = [], []
-        for w in terms:
-            for u, v in combinations([each for each in signed if each != w], 2):
-                top, bottom = inner(w**2), inner(u * v)
-                if bottom.top.is_zero():
-                    continue
-                ratio = inner.tree(inner.quotient(top.top * bottom.bottom, top.bottom * bottom.top))
-                key = {str(inner(each)) for each in (u, v)}
-                if k.name not in ratio.free and key not in seen and len(key) == 2:
-                    triples.append((w, u, ratio * v))
-                    seen.append(key)
-        for w, u in product(terms, signed) if not triples else ():
-            v = min(tidied(w**2 / u), 1 / tidied(u / w**2), key=lambda each: each.size)
-            if w != u and has_sequences(w) and has_sequences(u) and not has_sequences(v):
-                triples.append((w, u, v))
-        for triple in triples[:4]:
+        for triple in islice(_triples(inner, terms, k), 4):
             each = (folded("sum", term, k, *sums[0].args[2:]) for term in triple)
             parameters = dict(zip(("mixed", "first", "second"), each, strict=True))
             found |= draft.step("cauchy_schwarz", [capped(FOR_A_TERM, prove)], **parameters)
     return found
+
+
+def _is_nested(fold: Expr) -> bool:
+    return any(fold.args[1].name in inner.free for inner in folds_in(fold.args[0]))
+
+
+def _triples(algebra: Algebra, terms: list[Expr], k: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
+    """Up to a constant factor, among the terms; or else with a third that has no entries."""
+    signed, seen = [u for u in terms if algebra.holds(u >= 0)], []
+    for w in terms:
+        for u, v in combinations([each for each in signed if each != w], 2):
+            ratio, key = ratio_of(algebra, w**2, u * v), {str(algebra(each)) for each in (u, v)}
+            if ratio and k.name not in ratio.free and key not in seen and len(key) == 2:
+                seen.append(key)
+                yield w, u, ratio * v
+    for w, u in product(terms, signed) if not seen else ():
+        v = min(tidied(w**2 / u), 1 / tidied(u / w**2), key=lambda each: each.size)
+        if w != u and has_sequences(w) and has_sequences(u) and not has_sequences(v):
+            yield w, u, v
 
 
 def _products(goal: Goal) -> list[tuple[Expr, Expr]]:
@@ -99,19 +98,16 @@ def chebyshev(draft: Draft, how: Prover) -> bool:
 def jensen(draft: Draft, how: Prover) -> bool:
     """Each term w*f(u) lies on one side of the tangent to f at the weighted mean of the u."""
     logarithms = []
-    for fold in folds_in(draft.goal.claim):
-        if fold.op == "prod" and has_sequences(fold) and _has_a_power(draft.goal.claim):
-            if draft.step("logarithms", [capped(15_000, by_numbers)], fold=fold):
-                logarithms += written_sums(draft.goal.facts[-1])
+    for fold in folds_in(draft.goal.claim) if _has_a_power(draft.goal.claim) else ():
+        if fold.op == "prod" and draft.step("logarithms", [capped(15_000, by_numbers)], fold=fold):
+            logarithms += written_sums(draft.goal.facts[-1])
     goal, found = draft.goal, False
     wider, k = goal.introducing("k", INTEGER)
     y = wider.introducing("y", REAL)[1]
     for fold in filter(has_sequences, written_sums(goal.claim) + logarithms):
         term = term_at(fold, k)
         readings = (each for each in _convex_readings(term, k, y) if entries_in(each[1]))
-        for w, u, f in (
-            islice(readings, 8) if all(k.name not in p.free for p in folds_in(term)) else ()
-        ):
+        for w, u, f in islice(readings, 0 if _is_nested(fold) else 8):
             weighted = tidied(w * u)
             total, moment = (folded("sum", each, k, *fold.args[2:]) for each in (w, weighted))
             if not is_known(goal, total, moment) or evident(goal.asking(make("=", moment, fold))):

@@ -27,7 +27,7 @@ class Draft:
 
         if proof := by(self.goal, rule, [*sides, keep], **parameters):
             self.goal = left[0]
-            self.steps.append(proof)
+            self.steps = [*self.steps, proof]  # A copy of the draft keeps its own.
         return bool(proof)
 
     def have(self, lemma: Expr, how: Prover) -> bool:
@@ -44,12 +44,27 @@ class Draft:
             self.step("only", facts=places)
         return self
 
+    def forget(self, fact: Expr) -> "Draft":
+        return self.keep(lambda each: each != fact)
+
+    def without(self, x: Expr) -> "Draft":
+        """Forget the facts in which the symbol stands."""
+        return self.keep(lambda fact: x.name not in fact.free)
+
+    def finish(self, rule: str, /, **parameters: object) -> Proof | None:
+        """With a rule that leaves no goal."""
+        return self.close(lambda goal: by(goal, rule, **parameters))
+
     def close(self, how: Prover) -> Proof | None:
         proof = how(self.goal)
         for step in reversed(self.steps) if proof else ():
             then = cast(list[Proof], step["then"])
             proof = {**step, "then": [*then[:-1], proof]}
         return proof
+
+
+def from_only(fact: Expr, how: Prover) -> Prover:
+    return lambda goal: Draft(goal).keep(lambda each: each == fact).close(how)
 
 
 def capped(work: float, how: Prover) -> Prover:

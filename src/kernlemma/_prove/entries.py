@@ -5,7 +5,7 @@ and then each entry and each sum becomes a symbol.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, product
+from itertools import islice, product
 
 from .._checker.algebra import Algebra
 from .._checker.folds import offset
@@ -88,7 +88,8 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
         shifts = shifts or [c for _, b, c in start if b == base] or [shift]
         return (base == ZERO or shift >= min(shifts) - margin) and shift <= max(shifts) + margin
 
-    ground, tried, found = dict.fromkeys(start), set(), []
+    ground, tried = dict.fromkeys(start), set()
+    found: list[list[Expr]] = []
     for done in range(_MOST_INSTANCES):
         before = len(ground)
         points = [at for at in ground if done < _ROUNDS or at[1] == ZERO]
@@ -105,18 +106,9 @@ def instances(goal: Goal, margin: int = 0) -> list[list[Expr]]:
                         ground |= dict.fromkeys(own)
         if len(ground) == before:
             break
-    for each in facts if goal.claim == FALSE else ():
-        found += [
-            [each.fact, k] for k in each.critical() if instance(each.fact, [k]) not in goal.facts
-        ]
-    # A bound on all entries says something of the bound, even where no entry occurs.
-    for each in facts:
-        lows = guarded(*each.fact.args)[0]
-        unused = all(fact != each.fact for fact, *_ in found)
-        if unused and len(each.patterns) == len(each.variables) == len(lows) == 1:
-            if goal.claim.free & each.fact.free - {each.patterns[0][0].name}:
-                found += [[each.fact, lows[0]]] * (instance(each.fact, lows) not in goal.facts)
-    return found
+    idle = [each for each in facts if all(fact != each.fact for fact, *_ in found)]
+    more = [[each.fact, k] for each in facts for k in each.anyway(goal.claim, each in idle)]
+    return found + [each for each in more if instance(each[0], each[1:]) not in goal.facts]
 
 
 def _linked(places: Sequence[Place]) -> list[Place]:
@@ -152,14 +144,23 @@ class _Quantified:
                     value = self.algebra.tree(self.algebra((base + (c - shift) - at_0) / slope))
                     yield from [offset(self.algebra, value)] * (value.type == INTEGER)
 
-    def critical(self) -> list[Expr]:
-        """The indices at which it is likeliest to fail: its ends, and the poles that it forbids."""
+    def anyway(self, claim: Expr, idle: bool) -> list[Expr]:
+        """Indices that no entry suggests.
+
+        A contradiction is likeliest at the ends, or at a pole that the fact forbids. And a bound
+        on all entries says something of the bound, even where no entry occurs.
+        """
         body, k = self.fact.args
-        poles = (
-            gap(each) for each in opened_up(body)[1] if each.op == "!=" and is_comparison(each)
-        )
-        zeros = [zero for pole in poles for zero in solutions(pole, k) if zero.type == INTEGER]
-        return [*chain(*guarded(body, k)), *zeros]
+        lows, highs = guarded(body, k)
+        if claim == FALSE:
+            poles = (gap(r) for r in opened_up(body)[1] if r.op == "!=" and is_comparison(r))
+            return [
+                *lows,
+                *highs,
+                *(z for p in poles for z in solutions(p, k) if z.type == INTEGER),
+            ]
+        others = self.fact.free - {sequence.name for sequence, *_ in self.patterns}
+        return lows[:1] if idle and len(self.patterns) == 1 and claim.free & others else []
 
     def places(self, indices: Sequence[Index]) -> list[Place]:
         """Of the entries in an instance."""

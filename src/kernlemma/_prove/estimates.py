@@ -26,7 +26,8 @@ _step = capped(25_000, by_numbers)
 
 def _explicit(goal: Goal) -> list[Expr]:
     """As they are written if possible, and otherwise as the normal form has them."""
-    algebra, found = outline(goal), []
+    algebra = outline(goal)
+    found: list[Expr] = []
     for fold in written_sums(goal.claim, *goal.facts):
         atoms = written_sums(algebra.tree(algebra(fold)))
         found += [fold] * bool(atoms) if _is_formula(fold) else filter(_is_formula, atoms)
@@ -38,9 +39,10 @@ def _is_formula(fold: Expr) -> bool:
 
 
 def closed_forms(draft: Draft, how: Prover) -> bool:
-    return any(
-        [_binomial(draft, fold) or _telescoped(draft, fold) for fold in _explicit(draft.goal)]
-    )  # noqa: C419
+    return (
+        sum(_binomial(draft, fold) or _telescoped(draft, fold) for fold in _explicit(draft.goal))
+        > 0
+    )
 
 
 def _telescoped(draft: Draft, fold: Expr) -> bool:
@@ -88,10 +90,10 @@ def whole_series(draft: Draft, how: Prover) -> bool:
         low, high = fold.args[2:]
         own, rest = Draft(draft.goal), over(fold, high + 1, INFINITY)
         series = over(fold, low, INFINITY)
-        if summed(own, series) and own.step("restart", [prove], series=series, start=high + 1):
-            if any(own.have(make(sign, rest, 0), termwise(_step)) for sign in (">", ">=", "<")):
-                draft.extend(own)
-                found = True
+        cut = summed(own, series) and own.step("restart", [prove], series=series, start=high + 1)
+        if cut and any(own.have(make(sign, rest, 0), termwise(_step)) for sign in (">", ">=", "<")):
+            draft.extend(own)
+            found = True
     return found
 
 

@@ -57,13 +57,13 @@ def induct(
             if not inner.step("cases", [base(start + i, earlier)], on=m <= start + i):
                 return None
         inner.step("use", instances=[[earlier, m - j] for j in range(1, back + 1)])
-        return inner.keep(lambda fact: fact != earlier).close(how)
+        return inner.forget(earlier).close(how)
 
     def base(value: Expr, earlier: Expr) -> Prover:
         def attempt(goal: Goal) -> Proof | None:
-            inner = Draft(goal).keep(lambda fact: fact != earlier)
+            inner = Draft(goal).forget(earlier)
             inner.step("rewrite", [plainly], old=m, new=value)
-            return inner.keep(lambda fact: m.name not in fact.free).close(how)
+            return inner.without(m).close(how)
 
         return attempt
 
@@ -72,7 +72,7 @@ def induct(
     if end:
         known = draft.goal.facts[-1]
         draft.step("use", instances=[[known, end]])
-        draft.keep(lambda fact: fact != known)
+        draft.forget(known)
     return True
 
 
@@ -149,7 +149,9 @@ def starts(goal: Goal, n: Expr) -> list[Expr]:
     algebra, own = outline(goal), start_of(goal, n)
     ends = [fold.args[2:] for fold in folds_in(goal.claim) if n.name in fold.args[3].free]
     lows = [algebra.tree(algebra(n - high + low - 1)) for low, high in ends[-1:]] or [ZERO]
-    for low in (lows[0], lows[0] + 1) if own and lows[0].value is not None else ():
+    if own is None:
+        return []
+    for low in (lows[0], lows[0] + 1) if lows[0].value is not None else ():
         there = substitute(goal.claim, {n.name: low})
         conditions = (c for c in defined(there) if c.op != "forall")
         if (
@@ -158,7 +160,7 @@ def starts(goal: Goal, n: Expr) -> list[Expr]:
             and all(algebra.truth(c) is not False for c in conditions)
         ):
             return [own, low]
-    return [own] if own else []
+    return [own]
 
 
 def _concluded(goal: Goal) -> Proof | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from itertools import islice
 
 from flint import fmpq
@@ -217,9 +218,9 @@ def with_series(goal: Goal) -> Proof | None:
     special = any(p.op in ("polygamma", "zeta") and p.free for p in subtrees(*draft.goal.facts))
     proof = None if special and goal.claim.op != "=" else draft.close(by_numbers)
     for length in (8, 60, 600) if left and not any(each.free for each in left) else ():
-        own = Draft(draft.goal)
+        own = copy(draft)
         if not proof and all(_with_a_tail(own, each, length) for each in left):
-            proof = draft.close(lambda _, own=own: own.close(by_numbers))
+            proof = own.close(by_numbers)
     if left or goal.claim.op != "=":
         proof = proof or _in_the_limit(goal) or _by_terms(goal)
     if proof or not goal.claim.type.random:
@@ -248,10 +249,9 @@ def _by_terms(goal: Goal) -> Proof | None:
         "add", *(c * term_at(each, k - series[0].args[2] + each.args[2]) for c, each in pairs)
     )
     total = folded("sum", term, k, *series[0].args[2:])
-    if draft.step("combination", [prove, evident], series=total, parts=pairs):
-        if any(draft.have(make(sign, total, 0), termwise(_shortly)) for sign in (">", ">=")):
-            return draft.close(by_numbers)
-    return None
+    signed = (draft.have(make(sign, total, 0), termwise(_shortly)) for sign in (">", ">="))
+    joined = draft.step("combination", [prove, evident], series=total, parts=pairs)
+    return draft.close(by_numbers) if joined and any(signed) else None
 
 
 def _in_the_limit(goal: Goal) -> Proof | None:

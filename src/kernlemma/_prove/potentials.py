@@ -1,7 +1,7 @@
 """What an induction may need beyond the claim: a last term, an invariant, or monotonicity."""
 
 from collections.abc import Iterator
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 
 from .._checker.algebra import Algebra
 from .._checker.goal import Goal, Proof
@@ -25,20 +25,15 @@ def with_a_potential(goal: Goal, how: Prover) -> Proof | None:
     """A telescoping sum leaves a last term, which the claim has dropped and the step needs."""
     if not is_comparison(goal.claim) or goal.claim.op in ("=", "!="):
         return None
-    sign = ">" + goal.claim.op[1:]
-    for n in counters(goal)[:1]:
-        start = start_of(goal, n)
-        for last in islice(dict.fromkeys(_potentials(goal, n)), 5) if start else ():
-            draft = Draft(goal)
-            if not by_numbers(goal.asking(last >= 0)):
-                continue
-            if start and induct(
-                draft, family(make(sign, slack(goal.claim), last), n), start, n, how
-            ):
-                return draft.close(by_numbers)
-        for stronger in islice(_with_a_history(goal), 2) if start else ():
-            if induct(draft := Draft(goal), family(stronger, n), start, n, how):
-                return draft.close(by_numbers)
+    n = next(iter(counters(goal)), None)
+    if n is None or (start := start_of(goal, n)) is None:
+        return None
+    lasts = islice(dict.fromkeys(_potentials(goal, n)), 5)
+    sign, signed = ">" + goal.claim.op[1:], (u for u in lasts if by_numbers(goal.asking(u >= 0)))
+    claims = (make(sign, slack(goal.claim), last) for last in signed)
+    for stronger in chain(claims, islice(_with_a_history(goal), 2)):
+        if induct(draft := Draft(goal), family(stronger, n), start, n, how):
+            return draft.close(by_numbers)
     return None
 
 
@@ -117,7 +112,7 @@ def _weight(part: Expr, own: Expr, shifts: dict[Expr, list[int]], entry: Expr) -
 def invariants(draft: Draft) -> bool:
     """Add the signs and the bounds that each recurrence keeps. True if there was one."""
     found = False
-    for fact, relation, shifts in list(step_facts(draft.goal)):
+    for fact, _, shifts in list(step_facts(draft.goal)):
         for sequence, own in shifts.items():
             entry = make("index", sequence, fact.args[1] + max(own) if max(own) else fact.args[1])
             lows = guarded(*fact.args)[0]

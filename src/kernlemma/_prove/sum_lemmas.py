@@ -9,7 +9,7 @@ from .._expr.arithmetic import ZERO
 from .._expr.logic import is_comparison
 from .._expr.sequences import is_finite, over, term_at, throughout
 from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees
-from .bounds import addends, sized, slack, tidied
+from .bounds import addends, ratio_of, sized, slack, tidied
 from .drafts import Draft, capped
 from .entries import (
     at_a_term,
@@ -50,16 +50,13 @@ def proportional(draft: Draft, how: Prover) -> bool:
     goal, found = draft.goal, False
     algebra = outline(goal)
     for a, b in islice(combinations(sum_atoms(goal), 2), 15):
-        ends = [algebra(x - y).constant for x, y in zip(a.args[2:], b.args[2:], strict=True)]
-        if None in ends or _entries(a) != _entries(b) or _is_plain(a) and _is_plain(b):
+        low, high = (algebra(a.args[i] - b.args[i]).constant for i in (2, 3))
+        if low is None or high is None or _entries(a) != _entries(b) or all(map(_is_plain, (a, b))):
             continue
-        core = (a if ends[0] >= 0 else b).args[2], (a if ends[1] <= 0 else b).args[3]
+        core = (a if low >= 0 else b).args[2], (a if high <= 0 else b).args[3]
         inner, k = at_a_term(goal, over(a, *core), [a, b])
-        top, bottom = (inner(term_at(each, k)) for each in (a, b))
-        if bottom.top.is_zero():
-            continue
-        quotient = inner.quotient(top.top * bottom.bottom, top.bottom * bottom.top)
-        if k.name not in (ratio := inner.tree(quotient)).free:
+        ratio = ratio_of(inner, term_at(a, k), term_at(b, k))
+        if ratio and k.name not in ratio.free:
             scaled = folded("sum", ratio * term_at(b, k), k, *core)
             found |= draft.have(make("=", over(a, *core), scaled), termwise(how))
     return found
@@ -131,10 +128,9 @@ def single_terms(draft: Draft, how: Prover) -> bool:
             if other != fold and _sequences(other) == _sequences(fold):
                 cuts += [other.args[2] - 1, other.args[3]]
         for cut in dict.fromkeys(cuts):
-            inside = algebra.holds(low <= cut + 1, cut <= high)
-            if inside and any(algebra(cut - end).constant is None for end in (low, high)):
-                if (algebra(cut - low + 1).constant, algebra(cut - high).constant).count(0) == 0:
-                    found |= draft.step("cut", [plainly], fold=fold, after=cut)
+            lengths = [algebra(cut - low + 1).constant, algebra(high - cut).constant]
+            if None in lengths and 0 not in lengths and algebra.holds(low <= cut + 1, cut <= high):
+                found |= draft.step("cut", [plainly], fold=fold, after=cut)
     return found
 
 
@@ -240,10 +236,9 @@ def parts_of_a_total(draft: Draft, how: Prover) -> bool:
 
             def one(goal: Goal, fold: Expr = fold) -> Proof | None:
                 own = Draft(goal)
-                if own.step("split") and own.step("split"):
-                    if all(own.step("cut", [plainly], fold=fold, after=at) for at in (j - 1, j)):
-                        return own.close(by_numbers)
-                return None
+                cuts = (own.step("cut", [plainly], fold=fold, after=at) for at in (j - 1, j))
+                ready = own.step("split") and own.step("split") and all(cuts)
+                return own.close(by_numbers) if ready else None
 
             if bound != ZERO and _sequences(fold) & _sequences(draft.goal.claim):
                 found |= draft.have(

@@ -25,7 +25,7 @@ from .entries import (
 )
 from .induction import counters, plain_induction, step_facts
 from .potentials import far_apart, invariants, with_a_potential
-from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, prove, tactic, view
+from .prover import ALGEBRAIC, DIRECT, Prover, Settled, by, evident, first, prove, tactic, view
 
 Lemmas = Callable[[Draft, Prover], bool]  # adds some to the draft, and says whether it did
 _CALCULUS = ("limit", "has_limit", "tends_to_oo", "integral", "integrable")
@@ -92,7 +92,7 @@ def by_lengths(goal: Goal, how: Prover) -> Proof | None:
         if span.low == span.high and draft.step(
             "rewrite", [plainly], old=n, new=number(midpoint(span.low))
         ):
-            draft.keep(lambda fact, n=n: n.name not in fact.free)
+            draft.without(n)
             return draft.close(lambda g: by_lengths(g, how) if _is_discrete(g) else prove(g))
     folds = [fold for fold in folds_in(goal.claim) if is_finite(fold)]
     cases = [fold.args[2] <= fold.args[3] for fold in folds]
@@ -158,9 +158,9 @@ def _thoroughly(goal: Goal) -> Proof | None:
     if proof := planned(_simple_case)(goal):
         return proof
     draft = Draft(goal)
-    if sum_lemmas.proportional(draft, by_numbers) | far_apart(draft):
-        if proof := draft.close(by_numbers):
-            return proof
+    related = sum_lemmas.proportional(draft, by_numbers) | far_apart(draft)
+    if related and (proof := draft.close(by_numbers)):
+        return proof
     attempts: list[Prover] = [
         _side_by_side,
         _by_a_classic,
@@ -226,11 +226,11 @@ def _compared_knowing(goal: Goal, family: Lemmas) -> Proof | None:
 
 def _by_a_classic(goal: Goal) -> Proof | None:
     """Where one of these lemmas fits, an induction would have to prove it anew."""
+    finished = first(by_numbers, lambda g: _with_lemmas(g, _ESTIMATES))
     families = [sum_lemmas.extremes, convexity.cauchy_schwarz, convexity.chebyshev]
     for family in families + [convexity.jensen] * _has_a_mean(goal):
-        if family(draft := Draft(goal), simply):
-            if proof := draft.close(lambda g: by_numbers(g) or _with_lemmas(g, _ESTIMATES)):
-                return proof
+        if family(draft := Draft(goal), simply) and (proof := draft.close(finished)):
+            return proof
     return None
 
 
@@ -277,12 +277,12 @@ def compared(goal: Goal, how: Prover) -> Proof | None:
         proof := termwise(how)(goal)
     ):
         return proof
+    rest: Prover = by_numbers if is_comparison(claim) else prove
     for total in _as_one_sum(goal):
         for sign in dict.fromkeys([">" + claim.op[1:], ">="] if claim.op != "=" else "="):
             draft = Draft(goal)
-            if draft.have(make(sign, total, 0), termwise(how)):
-                if proof := draft.close(by_numbers if is_comparison(claim) else prove):
-                    return proof
+            if draft.have(make(sign, total, 0), termwise(how)) and (proof := draft.close(rest)):
+                return proof
     return None
 
 

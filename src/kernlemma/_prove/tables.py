@@ -11,8 +11,8 @@ from .._expr.arithmetic import ONE, ZERO
 from .._expr.conditions import defined
 from .._expr.derivative import derivative
 from .._expr.sequences import term_at
-from .._expr.tree import Expr, make, number, substitute, subtrees
-from .bounds import addends, tidied
+from .._expr.tree import INTEGER, Expr, make, number, substitute, subtrees
+from .bounds import addends, ratio_of, tidied
 
 _MOST_DEGREE = 8
 
@@ -41,14 +41,14 @@ class Term:
 
     def divided(self, top: Expr, bottom: Expr) -> Expr | None:
         """The quotient, if it is a rational function of k."""
-        algebra = self.algebra
-        p, q = algebra(top), algebra(bottom)
-        if q.top.is_zero():
-            return None
-        found = algebra.quotient(p.top * q.bottom, p.bottom * q.top)
-        atoms = (algebra.atoms[i] for each in found for i in generators(each))
-        rational = all(atom == self.k or self.k.name not in atom.free for atom in atoms)
-        return algebra.tree(found) if rational else None
+        found = ratio_of(self.algebra, top, bottom)
+        parts = (p for p in subtrees(found or ZERO) if p.op not in ("add", "mul") and p != self.k)
+        moving = (p for p in parts if self.k.name in p.free)
+        whole = (
+            p.op == "pow" and p.args[1].value is not None and p.args[1].type == INTEGER
+            for p in moving
+        )
+        return found if all(whole) else None
 
     def growth(self) -> tuple[int, Expr] | None:
         """The ratio of neighbouring terms is about c*k^d. Gives d and c."""
@@ -117,10 +117,10 @@ def _of_one_kind(term: Term) -> list[Part] | None:
         if newton is not None:
             each = enumerate(newton)
             return [Part(c, "exponential", (x, number(n)), start) for n, c in each if c != ZERO]
-    for name, x, start in _single(term, degree, x):
-        schema = term_at(known_series(name, [x])[0], k + start)
+    for name, y, start in _single(term, degree, x):
+        schema = term_at(known_series(name, [y])[0], k + start)
         if (c := term.divided(term.tree, schema)) and k.name not in c.free:
-            return [Part(c, name, (x,), start)]
+            return [Part(c, name, (y,), start)]
     return None
 
 
@@ -160,9 +160,9 @@ def binomial_parts(tree: Expr, k: Expr, m: Expr) -> list[Part] | None:
         return None
     term = Term(tree, k, m - k >= 20, *(p.args[0] - p.args[1] >= 20 for p in choices))
     tops = [p.args[0] for p in choices] * 2
-    if c := term.divided(tree, term_at(known_series("Vandermonde", [*tops[:2], m])[0], k)):
-        if k.name not in c.free:
-            return [Part(c, "Vandermonde", (*tops[:2], m))]
+    c = term.divided(tree, term_at(known_series("Vandermonde", [*tops[:2], m])[0], k))
+    if c and k.name not in c.free:
+        return [Part(c, "Vandermonde", (*tops[:2], m))]
     sides = [ONE, ONE]
     for power in (p for p in subtrees(tree) if p.op == "pow" and p.args[0] in term.bases):
         exponent = power.args[1]

@@ -9,9 +9,9 @@ from .._expr.arithmetic import ONE
 from .._expr.conditions import defined
 from .._expr.logic import gap, is_comparison, negation
 from .._expr.tree import make, subtrees
-from .bounds import is_false, slack, slope_of
+from .bounds import is_false, ratio_of, slack, slope_of
 from .drafts import Draft
-from .prover import ALGEBRAIC, by, evident, prove, tactic, up_to, view
+from .prover import ALGEBRAIC, evident, prove, tactic, up_to, view
 
 
 @tactic(ALGEBRAIC - 13, 40_000, nesting=1)
@@ -41,7 +41,7 @@ def logarithm_of_a_ratio(goal: Goal) -> Proof | None:
                 [side * stronger.args[0]],
                 [side * unit, 1 / ratio - 1 - make("log", 1 / ratio)],
             ]
-            return draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
+            return draft.finish("sign", terms=terms)
     return None
 
 
@@ -78,13 +78,12 @@ def tangent_of_a_power(goal: Goal) -> Proof | None:
             if algebra.holds(*map(negation, failures)) and not algebra.holds(
                 make("=", *tangent.args)
             ):
-                (p, q), (r, s) = algebra(slack(claim)), algebra(slack(tangent))
-                weight = algebra.tree(algebra.quotient(p * s, q * r))
+                weight = ratio_of(algebra, slack(claim), slack(tangent)) or -ONE
                 side = -1 if claim.op == "<=" else 1
                 draft = Draft(goal)
                 if algebra.holds(weight >= 0) and draft.step(
                     "theorem", instances=[[name, x, y, z]]
                 ):
                     terms = [[side * weight, slack(tangent)]]
-                    return draft.close(lambda g, terms=terms: by(g, "sign", terms=terms))
+                    return draft.finish("sign", terms=terms)
     return None

@@ -84,7 +84,8 @@ def points(
     seed: int = 0,
 ) -> Iterator[Evaluator]:
     """Points that meet the facts, and then some nearer to failing the claim than those were."""
-    rng, best, found = random.Random(seed), symbols, []
+    rng, best = random.Random(seed), symbols
+    found: list[Evaluator] = []
     for _ in range(3 * tries if symbols else 1):
         if len(found) == tries:
             break

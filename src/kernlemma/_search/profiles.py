@@ -105,6 +105,10 @@ class _Trial:
             self._margins.append(self.margin)
         return None
 
+    @property
+    def tested(self) -> int:
+        return sum(map(math.isfinite, self._margins))
+
     def outlook(self, last: int) -> float:
         """The margin at this length, if its changes go on shrinking or growing at their rate."""
         if len(self._margins) < 8 or not all(map(math.isfinite, self._margins[-8:])):
@@ -151,23 +155,28 @@ def long_sequences(statement: Statement, findings: Findings, level: int) -> Iter
         for trial in list(trials):
             length = trial.first_failure(last, plain)
             if length is None:
-                tested = math.isfinite(trial.margin) and last < 100
-                tested = tested and math.isfinite(trial.margin_at(last, quantified))
-                findings.inside += 5 * tested
-                findings.held += 5 * tested
+                if last < 100 and math.isfinite(trial.margin_at(last, quantified)):
+                    findings.inside += trial.tested
+                    findings.held += trial.tested
+                    findings.remarks.append("The longer sums among them were taken in floats.")
                 continue
             trials.remove(trial)
-            there = {trial.n.name: number(length)}
-            values = there | {name: substitute(v, there) for name, v in trial.values.items()}
             if math.isfinite(trial.margin_at(length, quantified)):
-                if length > 200 or meets([negation(statement.goal), *plain], values, trial.terms):
-                    ended = _ended(statement, trial.terms, length + 1)
-                    if ended != trial.terms and meets(
-                        [clipped(f, length + 4) for f in facts], values, ended
-                    ):
-                        yield candidate(values, ended)
-                    yield candidate(values, trial.terms)
+                yield from _candidates(statement, trial, length, plain)
         trials = [trial for trial in trials if math.isfinite(trial.margin)]
+
+
+def _candidates(
+    statement: Statement, trial: _Trial, length: int, facts: Sequence[Expr]
+) -> Iterator[Candidate]:
+    there = {trial.n.name: number(length)}
+    values = there | {name: substitute(value, there) for name, value in trial.values.items()}
+    if length > 200 or meets([negation(statement.goal), *facts], values, trial.terms):
+        ended = _ended(statement, trial.terms, length + 1)
+        early = [clipped(fact, length + 4) for fact in own_facts(statement)]
+        if ended != trial.terms and meets(early, values, ended):
+            yield candidate(values, ended)
+        yield candidate(values, trial.terms)
 
 
 def _ended(statement: Statement, terms: Mapping[str, Terms], last: int) -> dict[str, Terms]:

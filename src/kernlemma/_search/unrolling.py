@@ -53,7 +53,7 @@ class Unrolling:
     def flat(self) -> Statement | None:
         """None if the lengths fail a fact. Of an endless fact, the instances that matter."""
         facts = [substitute(fact, self.lengths) for fact in own_facts(self.statement)]
-        found = []
+        found: list[Expr] = []
         for fact in sorted((f for f in facts if not is_endless(f)), key=lambda f: f.size):
             found += conjuncts(self(fact))
             if FALSE in found:
@@ -93,9 +93,10 @@ class Unrolling:
                 yield from self._instances(substitute(body, {t.name: number(i)}), last)
         elif fact.op == "and":
             yield from (each for part in fact.args for each in self._instances(part, last))
-        elif fact.op == "or" and (guard := self(make("or", *fact.args[:-1]))) != TRUE:
-            if not is_endless(guard):
-                yield from (make("or", guard, c) for c in self._instances(fact.args[-1], last))
+        elif fact.op == "or" and not any(map(is_endless, fact.args[:-1])):
+            guard = self(make("or", *fact.args[:-1]))
+            rest = self._instances(fact.args[-1], last) if guard != TRUE else ()
+            yield from (make("or", guard, each) for each in rest)
 
     def __call__(self, expr: Expr) -> Expr:
         if expr.args and expr not in self._done:

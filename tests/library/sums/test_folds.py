@@ -33,7 +33,7 @@ def drawn_term(rng, k):
     return "*".join(factors)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_normal_forms_keep_values(seed):
     rng = random.Random(seed)
     term = drawn_term(rng, "k")

@@ -1,5 +1,7 @@
 """Lemmas on sums and sequences from end to end. A case is "statement; fact; ... | declarations"."""
 
+from pathlib import Path
+
 import pytest
 
 import kernlemma as kl
@@ -97,3 +99,10 @@ def test_bad_input_gets_its_remedy(case, message):
 def test_a_pole_in_the_range_leaves_no_domain():
     with pytest.raises(kl.InputError, match="the domain is empty"):
         kl.check("sum(1/(k - 3), k, 0, n) <= 0", assume="n >= 5")
+
+
+@pytest.mark.slow
+def test_the_example_has_its_verdicts(command):
+    assert (
+        command("verify", str(Path(__file__).parents[3] / "examples/adaptive_steps.py")).code == 0
+    )

@@ -1,6 +1,6 @@
 """Each rule of sums and series takes a sound step, and none once a condition is taken away.
 
-A case is "statement; fact; ...". The rule is applied as written, and its goals go to a short search.
+A case is "statement; fact; ...". The goals that the rule leaves go to a short search.
 """
 
 import pytest
