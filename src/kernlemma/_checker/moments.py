@@ -6,7 +6,7 @@ from .._expr.arithmetic import ONE, ZERO, infinite
 from .._expr.conditions import own_domain
 from .._expr.derivative import derivative
 from .._expr.functions import exp
-from .._expr.laws import Named, Transform
+from .._expr.laws import TILTED, Named, Transform
 from .._expr.logic import SIGNS, TRUE, gap, is_comparison
 from .._expr.tree import INTEGER, REAL, Expr, make, number, replace, substitute, subtrees, symbol
 from .algebra import Algebra
@@ -32,9 +32,9 @@ def points(named: Named) -> list[tuple[Expr, Expr]] | None:
 
 
 def _beside(kink: Expr, side: Expr) -> Expr:
-    """An absolute value or a comparison, where what is inside has this sign."""
-    if kink.op == "abs":
-        return side * kink.args[0]
+    """An absolute value, a sign or a comparison, where what is inside has this sign."""
+    if kink.op in ("abs", "sign"):
+        return side * kink.args[0] if kink.op == "abs" else side
     return make("and" if side.value in SIGNS[kink.op] else "or")
 
 
@@ -92,8 +92,8 @@ class Integration:
     def _kinks(self, body: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
         """A part that turns at one point, the point, and the sign of its slope."""
         for part in subtrees(body, inside=False):
-            if self.varies(part) and (part.op == "abs" or is_comparison(part)):
-                inner = part.args[0] if part.op == "abs" else gap(part)
+            if self.varies(part) and (part.op in ("abs", "sign") or is_comparison(part)):
+                inner = gap(part) if is_comparison(part) else part.args[0]
                 line = self.context.line(inner, self.x, self.varies)
                 if line and (side := self.context.sign(line[0])):
                     yield part, -line[1] / line[0], number(side)
@@ -150,9 +150,16 @@ class Integration:
             # 1/(x + c) is the integral of u^(x + c - 1) from 0 to 1.
             line = self.context.line(factors[0][0], x, self.varies)
             if line and line[0] == ONE and line[1].value in range(1, _MOST_ORDER):
-                t, u = self.context.new(symbol("t")), self.context.new(symbol("u"))
-                powers = replace(self.named.formula(law.exponential.value, t=t), exp(t), u)
+                s, u = self.context.new(symbol("t")), self.context.new(symbol("u"))
+                powers = replace(self.named.formula(law.exponential.value, t=s), exp(s), u)
                 return make("integral", u ** (line[1] - 1) * powers, u, 0, 1)
+        for base, times in factors if self.named.name == "normal" else ():
+            if base.op == "exp" and (t := self._slope(base.args[0], x**2)):
+                range_, scale, *parameters = (self.named.formula(s, t=times * t) for s in TILTED)
+                tilted = Integration(self.context, x, Named("normal", tuple(parameters)), False)
+                tilted.conditions = self.conditions
+                self.conditions.append(range_)
+                return scale * tilted._monomial([f for f in factors if f[0] != base], low, high)
         power, logs, rate = ZERO, 0, ZERO
         for base, times in factors:
             root = base.op in ("sqrt", "pow") and base.args[0] == x and self.context.holds(x > 0)

@@ -77,8 +77,6 @@ def _parts(body: Expr, at: Context, mean: Mean) -> Iterator[Part]:
         if name == "uniform":
             a, b = parameters
             yield Part(x, Named("beta", (ONE, ONE)), a + (b - a) * _X)
-        if name == "normal" and parameters[0] == ZERO:
-            yield Part(x**2, Named("gamma", (ONE / 2, 1 / (2 * parameters[1]))))
 
 
 def _of_copies(fold: Expr, at: Context) -> Iterator[Part]:

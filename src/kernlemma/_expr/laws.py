@@ -201,6 +201,15 @@ define(
 )
 
 
+# The normal density times exp(t*x^2): a range, a factor, and another normal law's parameters.
+TILTED = (
+    "2*t*v < 1",
+    "exp(t*m^2/(1 - 2*t*v))/sqrt(1 - 2*t*v)",
+    "m/(1 - 2*t*v)",
+    "v/(1 - 2*t*v)",
+)
+
+
 @cache
 def _read(text: str) -> Expr:
     symbols = {name: symbol(name, INTEGER if name == "n" else REAL) for name in "abkmnprtvx"}

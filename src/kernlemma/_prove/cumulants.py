@@ -15,8 +15,9 @@ from .._checker.variables import owner, variables
 from .._checker.wick import multiplied_out
 from .._expr.arithmetic import ONE, ZERO
 from .._expr.functions import exp, log
-from .._expr.logic import SIGNS, conjuncts, gap, implies, is_comparison
+from .._expr.logic import SIGNS, gap, implies, is_comparison
 from .._expr.probability import mean
+from .._expr.sequences import term_at
 from .._expr.tree import INTEGER, Expr, make, replace, substitute, subtrees, symbol
 from .averaging import Lemma, instantiated, lemma, outer_means, settle, theorem
 from .drafts import Draft
@@ -94,16 +95,21 @@ def _parts(w: Expr, at: Context) -> tuple[Expr, list[Part]]:
 
 def _facts_at(goal: Goal, x: Expr) -> Iterator[tuple[Expr, list[Expr], Expr]]:
     """Each fact, the terms that make it speak of x and of S, and an inequality that it then has."""
-    for fact in goal.facts:
-        terms, body = [], fact
-        while body.op == "forall":
-            terms.append(x.args[1] if x.op == "index" and body.args[1].type == INTEGER else S)
-            body = substitute(body.args[0], {body.args[1].name: terms[-1]})
-            body = body.args[-1] if body.op == "or" and body.args else body
-            body = next((part for part in conjuncts(body) if part.op == "forall"), body)
-        for part in conjuncts(body):
-            if is_comparison(part) and part.op != "!=":
-                yield fact, terms, part
+
+    def said(body: Expr, terms: list[Expr]) -> Iterator[tuple[list[Expr], Expr]]:
+        for part in _conclusions(body):
+            if part.op == "forall":
+                term = x.args[1] if x.op == "index" and part.args[1].type == INTEGER else S
+                yield from said(term_at(part, term), [*terms, term])
+            elif is_comparison(part) and part.op != "!=":
+                yield terms, part
+
+    return ((fact, *each) for fact in goal.facts for each in said(fact, []))
+
+
+def _conclusions(formula: Expr) -> list[Expr]:
+    parts = {"and": formula.args, "or": formula.args[-1:]}.get(formula.op)
+    return [formula] if parts is None else [c for part in parts for c in _conclusions(part)]
 
 
 def as_given(goal: Goal, expr: Expr, relations: Sequence[str]) -> Expr:
@@ -202,8 +208,7 @@ def _from_facts(goal: Goal, at: Context, x: Expr) -> Iterator[tuple[str, Bound]]
 def _by_a_fact(goal: Goal) -> Proof | None:
     """Take logarithms in the facts that bound an exponential."""
     draft = Draft(goal).keep(lambda fact: fact.op != "forall")
-    for fact in goal.facts:
-        last = conjuncts(fact.args[-1])[-1] if fact.op == "or" and fact.args else fact
+    for last in _conclusions(make("and", *draft.goal.facts)):
         if last.op in ("<=", ">=") and any(part.op == "exp" for part in subtrees(last)):
             draft.have(last, prove)
             draft.step(

@@ -71,6 +71,9 @@ def vector_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
     for body in (m.args[0] for m in outer_means(goal.claim) if m.op == "E"):
         if body.op == "norm" and make("norm", centre := mean(body.args[0])) in parts:
             yield [averaged(make("dot", centre, body.args[0]) <= make("norm", centre) * body)]
+        if body.op == "dot" and all(vector.type.random for vector in body.args):
+            a, b = (make("norm", vector) for vector in body.args)
+            yield [*(averaged(k * body <= a * b) for k in (1, -1)), theorem("Cauchy-Schwarz", a, b)]
         if body.op != "apply" or not body.args[0].type.shape:
             continue
         f, y = body.args
@@ -103,13 +106,14 @@ def moment_lemmas(goal: Goal) -> Iterator[list[Lemma]]:
             yield [*each, *bounds]
     if not outer_means(normal.claim):
         return
-    yield from [bounds] * bool(bounds)
+    sizes = list(_absolute(written))
+    yield from [[*bounds, *sizes]] * bool(bounds or sizes)
     yield from ([each] for each in _associated(goal, written))
     tangents = list(_jensen(goal, every))
     yield from [[*tangents, *bounds]] * bool(tangents)
     squares = list(_cauchy_schwarz(written, every))
-    yield from ([each, *_absolute(goal, every)] for each in squares[:4])
-    yield [*squares[:8], *tangents, *bounds, *_absolute(goal, every)]
+    yield from ([each, *sizes] for each in squares[:4])
+    yield [*squares[:8], *tangents, *bounds, *sizes]
 
 
 def _bounds(goal: Goal) -> Iterator[Lemma]:
@@ -230,10 +234,13 @@ def _cauchy_schwarz(written: list[Expr], every: list[Expr]) -> Iterator[Lemma]:
         yield theorem("Cauchy-Schwarz", u, v)
 
 
-def _absolute(goal: Goal, averages: list[Expr]) -> Iterator[Lemma]:
+def _absolute(averages: list[Expr]) -> Iterator[Lemma]:
     for m in averages:
         if m.op == "E" and m.args[0].op == "abs":
-            yield from (averaged(side * m.args[0].args[0] <= m.args[0]) for side in (1, -1))
+            size, inner = m.args[0], m.args[0].args[0]
+            yield from (averaged(side * inner <= size) for side in (1, -1))
+            if inner.op == "add":
+                yield averaged(size <= make("add", *(make("abs", term) for term in inner.args)))
 
 
 def norm_lemmas(goal: Goal) -> Iterator[list[Lemma]]:

@@ -8,6 +8,7 @@ from .._base.errors import Inconclusive
 from .._checker.algebra import Algebra
 from .._checker.expectations import context_of
 from .._checker.goal import Goal, Proof
+from .._checker.polynomials import factors
 from .._expr.arithmetic import ONE, PI, ZERO
 from .._expr.conditions import defined
 from .._expr.derivative import derivative
@@ -93,9 +94,13 @@ def _in_normal_form(goal: Goal) -> Proof | None:
     algebra = view(goal)
     sides = [algebra.tree(algebra(side)) for side in goal.claim.args]
     if not any(part.operator.binds for part in subtrees(*sides)):
-        sides = [algebra.tree(algebra(gap(goal.claim))), ZERO]
+        top, bottom = algebra(gap(goal.claim))
+        for factor, times in factors(top)[1] if len(top) > 1 else ():
+            if len(factor) == 1 and algebra.holds(algebra.tree(factor) >= 0):
+                top /= factor**times
+        sides = [algebra.tree(algebra.quotient(top, bottom)), ZERO]
     plain = make(goal.claim.op, *sides)
-    return evident(goal) or having(goal, [plain], evident, first(linearly, prove))
+    return evident(goal) or having(goal, [plain], first(evident, prove), by_numbers)
 
 
 def normal_tails(goal: Goal) -> Proof | None:

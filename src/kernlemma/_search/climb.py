@@ -153,7 +153,8 @@ class Climb:
         rng, name = self.rng, self.rng.choice(self.names)
         old, size = point[name], rng.choice([2, 2, fmpq(3, 2), 4, fmpq(5, 4), fmpq(11, 10)])
         scale = fmpq(size) ** rng.choice([1, -1])
-        near = [old * scale, old * scale, 1 - (1 - old) * scale, point[rng.choice(self.names)]]
+        near = [old * scale, old * scale, 1 - (1 - old) * scale]
+        near += [point[rng.choice(self.names)] * k for k in (1, rng.choice([-1, 2, 3]))]  # a tie
         value = rng.choice([*near, self._one(name, 10)])
         if value.height_bits() > 14:
             value = fmpq(round(float(value) * 1024), 1024)

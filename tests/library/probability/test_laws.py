@@ -9,7 +9,7 @@ from scipy import integrate, stats
 from kernlemma._checker.algebra import Algebra
 from kernlemma._checker.goal import Goal
 from kernlemma._expr.evaluator import Evaluator
-from kernlemma._expr.laws import LAWS, Named
+from kernlemma._expr.laws import LAWS, TILTED, Named
 from kernlemma._expr.logic import TRUE
 from kernlemma._expr.tree import number
 
@@ -86,6 +86,16 @@ def test_transforms(name, kind):
         assert value(named, table.value, t=t) == pytest.approx(mean(law, f), rel=1e-7)
         for x in [x for x in (0.25, 0.875) if x > law.support()[0]] if table.below else ():
             assert value(named, table.below, t=t, x=x) == pytest.approx(mean(law, f, x), rel=1e-7)
+
+
+def test_the_tilted_normal_law():
+    named, law = instance("normal")
+    inside, factor, m, v = (value(named, text, t=0.125) for text in TILTED)
+    assert inside
+    assert not value(named, TILTED[0], t=1 / 4.5 + 1e-15)
+    for x in (-1, 0.25, 2):
+        tilted = factor * stats.norm(m, math.sqrt(v)).pdf(x)
+        assert tilted == pytest.approx(math.exp(x**2 / 8) * law.pdf(x))
 
 
 # The edges of the ranges: there the integrand no longer decays, or has a pole that is too strong.
