@@ -152,6 +152,8 @@ class Writer:
             raise InputError("values are real: compare the real and imaginary parts separately")
         if tree in (sp.zoo, sp.nan):
             raise InputError(f"{tree} has no real value")
+        if isinstance(tree, AppliedUndef):
+            return self._call(self._name(kind), [self.text(arg, bound) for arg in args], tree)
         if method := getattr(self, f"_of_{kind.lower()}", None):
             return str(method(tree, bound))
         if isinstance(tree, sp.Symbol):
@@ -172,8 +174,6 @@ class Writer:
         if isinstance(tree, Relational | sp.And | sp.Or):
             sign = tree.rel_op.replace("==", "=") if isinstance(tree, Relational) else kind.lower()
             return f"({f' {sign} '.join(texts)})"
-        if isinstance(tree, AppliedUndef):
-            return f"{self._declared(self._name(kind), 'function')}({', '.join(texts)})"
         if (kind, len(args)) in _FORMULAS:
             return _FORMULAS[kind, len(args)].format(*texts)
         for operator in OPERATORS.values():
@@ -239,20 +239,32 @@ class Writer:
             self.conditions.append(f"mod({name}, 2) = {int(bool(tree.is_odd))}")
         return name
 
+    def _call(self, name: str, args: Sequence[str], tree: Any) -> str:
+        """Of an unknown function, whose declared sign is a fact at every point."""
+        if tree.is_integer or tree.is_rational or (tree.is_complex and not tree.is_real):
+            raise Inconclusive(f"{name} is no smooth real function, as the statement language has")
+        names: list[str] = []
+        for _ in args:
+            names.append(fresh("u", {*self.taken, *names, name}))
+        for sign in [sign for fact, sign in _SIGNS.items() if getattr(tree, f"is_{fact}")][:1]:
+            listed = ", ".join(names)
+            self.conditions.append(f"forall {listed}: {name}({listed}) {sign} 0")
+        return f"{self._declared(name, 'function')}({', '.join(args)})"
+
     def _of_indexed(self, tree: Any, bound: Bound) -> str:
         if tree.base not in self.moving:
             return self._variable(name_text(str(tree)), tree)
-        indices = ", ".join(self._whole(index, bound, "floor") for index in tree.indices)
+        indices = [self._whole(index, bound, "floor") for index in tree.indices]
         name = self._name(str(tree.base))
         if tree.indices[1:]:
-            return f"{self._declared(name, 'function')}({indices})"
+            return self._call(name, indices, tree)
         kinds = [
             k
             for k in ("positive", "negative", "nonnegative", "nonzero", "integer")
             if getattr(tree, f"is_{k}")
         ]
         return (
-            f"{self._declared(name, f'sequence({kinds[0]})' if kinds else 'sequence')}[{indices}]"
+            f"{self._declared(name, f'sequence({kinds[0]})' if kinds else 'sequence')}[{indices[0]}]"
         )
 
     def _of_matrixelement(self, tree: Any, bound: Bound) -> str:

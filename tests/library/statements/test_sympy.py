@@ -112,6 +112,13 @@ def test_a_derivative_in_a_matrix_is_a_gradient():
     assert identity(Derivative(v.T * A * v, v), 2 * A * v).verdict == "refuted"
 
 
+def test_what_a_function_declares_is_assumed():
+    h, whole = sp.Function("limit", positive=True), sp.Function("w", integer=True)
+    assert identity(at_most(h(x), h(x) + h(y))).verdict == "proved"
+    assert identity(at_most(f(x), f(x) + f(y))).verdict == "refuted"
+    assert identity(at_most(whole(x), whole(x) ** 2)).verdict == "inconclusive"
+
+
 def test_unknown_functions_obey_the_product_rule():
     expanded = f(x).diff(x) * g(x) + f(x) * g(x).diff(x)
     assert identity(Derivative(f(x) * g(x), x), expanded).verdict == "proved"
