@@ -55,6 +55,12 @@ CLASSICAL = {
         "c > 0",
         "sign(p)*pi*exp(-abs(p)*sqrt(c))/2",
     ),
+    "Fresnel": ("cos(c*t^2 + p), t, 0, oo", "c > 0", "sqrt(pi/c)*cos(p + pi/4)/2"),
+    "Schlomilch": (
+        "exp(-c*t^2 - q/t^2), t, 0, oo",
+        "c > 0 and q >= 0",
+        "sqrt(pi/c)*exp(-2*sqrt(c*q))/2",
+    ),
     "Frullani": ("(exp(-p*t) - exp(-q*t))/t, t, 0, oo", "p > 0 and q > 0", "log(q/p)"),
 }
 

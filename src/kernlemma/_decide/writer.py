@@ -263,9 +263,8 @@ class Writer:
             for k in ("positive", "negative", "nonnegative", "nonzero", "integer")
             if getattr(tree, f"is_{k}")
         ]
-        return (
-            f"{self._declared(name, f'sequence({kinds[0]})' if kinds else 'sequence')}[{indices[0]}]"
-        )
+        type = f"sequence({kinds[0]})" if kinds else "sequence"
+        return f"{self._declared(name, type)}[{indices[0]}]"
 
     def _of_matrixelement(self, tree: Any, bound: Bound) -> str:
         if tree.parent not in self.moving and isinstance(tree.parent, sp.MatrixSymbol):

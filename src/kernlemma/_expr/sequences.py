@@ -10,7 +10,8 @@ from .._base.errors import Inconclusive, InputError, Undefined
 from .._numbers import reals
 from .._numbers.reals import Unevaluable
 from .arithmetic import closed, infinite
-from .conditions import defined, required
+from .conditions import defined, required, smooth
+from .derivative import derivative
 from .evaluator import Evaluator, Value
 from .logic import FALSE, conjuncts, implies
 from .shapes import is_matrix
@@ -210,6 +211,17 @@ def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
             return [*inner, make("summable", term, k, low, high) if name == "sum" else FALSE]
         return inner
 
+    def regular(variable: Expr, term: Expr, k: Expr, low: Expr, high: Expr) -> list[Expr]:
+        fixed = variable.name not in low.free | high.free and not (infinite(low) or infinite(high))
+        if name != "sum" or not fixed or is_matrix(term):
+            return [FALSE]
+        return throughout(smooth(term, variable), k, low, high)
+
+    def slopes(variable: Expr, term: Expr, k: Expr, low: Expr, high: Expr) -> list[Expr]:
+        if regular(variable, term, k, low, high) == [FALSE]:
+            raise Unevaluable(f"this {name} cannot be differentiated")
+        return [make("sum", derivative(term, variable), k, low, high)]
+
     def evaluate(at: Evaluator, term: Expr, k: Expr, low: Expr, high: Expr) -> Value:
         if (name, at.kind, infinite(low), infinite(high)) == ("sum", "float", 0, 1):
             return _extrapolated(at, term, k, whole_value(at, low))
@@ -240,6 +252,8 @@ def _binder(name: str, empty: int | None, *synonyms: str) -> Operator:
         result=result,
         domain=domain,
         requires=requires,
+        smooth=regular,
+        slopes=slopes,
         evaluate=evaluate,
     )
 

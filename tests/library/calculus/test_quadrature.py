@@ -157,7 +157,7 @@ WAVES = {
 }
 
 
-@pytest.mark.parametrize("name", [n for n in CLASSICAL if n not in WAVES])
+@pytest.mark.parametrize("name", [n for n in CLASSICAL if n not in (*WAVES, "Fresnel")])
 def test_each_entry_of_the_table_has_its_value(name):
     letters = {"s": "5/2", "c": "3/2", "p": "4/3", "q": "7/2"}
     own = tree(f"integral({CLASSICAL[name][0]})").free
@@ -171,3 +171,11 @@ def test_the_entries_that_converge_slowly_agree_with_mpmath():
         closed_form = entry(name, {k: tree(v) for k, v in letters.items()})[2]
         expected = mpmath.quadosc(integrand, [0, mpmath.inf], omega=2)
         assert float(value(closed_form)) == pytest.approx(float(expected))
+
+
+def test_fresnels_entry_is_the_limit_of_mpmaths_functions():
+    scale = mpmath.sqrt(mpmath.pi / 6)
+    cosine, sine = scale * mpmath.fresnelc(mpmath.inf), scale * mpmath.fresnels(mpmath.inf)
+    closed_form = entry("Fresnel", {"c": tree("3"), "p": tree("1")})[2]
+    expected = cosine * mpmath.cos(1) - sine * mpmath.sin(1)
+    assert float(value(closed_form)) == pytest.approx(float(expected))

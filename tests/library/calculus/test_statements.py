@@ -39,6 +39,10 @@ TRUE = [
     "limit(integral(t^p, t, 0, 1), p, 0, right) = 1",
     "integral(integral(g(s, t), s, a, b), t, 0, 1) = integral(integral(g(s, t), t, 0, 1), s, a, b)",
     "integral(f(t), t, 0, n) <= sum(f(k), k, 1, n); forall s, t: s <= t -> f(s) <= f(t)",
+    "integral(sin(t^2), t, 0, oo) = sqrt(pi/8)",
+    "integral(exp(-t^2 - 1/t^2), t, 0, oo) = sqrt(pi)*exp(-2)/2",
+    "integral(1/sin(t), t, pi/4, pi/2) = log(1 + sqrt(2))",
+    "diff(sum(log(x + k), k, 1, n), x) = sum(1/(x + k), k, 1, n); x > 0",
     "diff(cos(2*x), x, n + 2) = -4*diff(cos(2*x), x, n)",
     "diff(x*abs(x), x) = 2*abs(x)",
 ]

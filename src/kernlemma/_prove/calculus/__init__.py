@@ -1,6 +1,15 @@
 """Tactics for integrals, derivatives and unknown functions."""
 
-from . import alignment, comparisons, convergence, derivatives, exchanges, taylor, values
+from . import (
+    alignment,
+    comparisons,
+    convergence,
+    derivatives,
+    exchanges,
+    logarithms,
+    taylor,
+    values,
+)
 
 __all__ = [
     "alignment",
@@ -8,6 +17,7 @@ __all__ = [
     "convergence",
     "derivatives",
     "exchanges",
+    "logarithms",
     "taylor",
     "values",
 ]

@@ -1,6 +1,7 @@
 """Derivatives that hide something, that are taken at a kink, or whose order is a letter."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ..._checker.goal import Goal, Proof
 from ..._expr.arithmetic import ONE, PI
@@ -27,18 +28,18 @@ def _derivatives(goal: Goal) -> list[Expr]:
 
 @tactic(3, nesting=12)
 def derivatives_written_out(goal: Goal) -> Proof | None:
-    """So that the integrals and the calls in them come into the open."""
+    """So that the integrals, sums and calls in them come into the open."""
     if goal.claim.op in ("and", "or", "forall"):
         return None
     for taken in _derivatives(Goal({}, (), goal.claim)):
         body, x, order, point = taken.args
-        hides = order.value is not None and mentions(body, ["integral", "apply"])
-        if (
-            hides
-            and taken in subtrees(goal.claim)
-            and view(goal).holds(*regularity(body, x, point))
-        ):
-            raise Settled(rewritten(goal, taken, carried_out(*taken.args)))
+        hides = order.value is not None and mentions(body, ["integral", "apply", "sum"])
+        script = Script(goal)
+        if hides and taken in subtrees(goal.claim):
+            rough = [c for c in regularity(body, x, point) if not view(goal).holds(c)]
+            if holds(goal, *rough) and all(map(script.have, rough)):
+                new = carried_out(*taken.args)
+                raise Settled(script.close(partial(rewritten, old=taken, new=new)))
     return None
 
 

@@ -97,6 +97,11 @@ class _Shape:
             rates = [-derivative(e.args[0], t) for e in _exponentials(self.span.f, t)]
             for a, b in permutations(rates, 2) if s == ZERO else ():
                 yield "Frullani", {"p": a, "q": b}
+        elif self.exponent != ZERO:
+            rise, twice = t * slope, 2 * self.exponent
+            yield "Schlomilch", {"c": -(twice + rise) / (4 * t**2), "q": (rise - twice) * t**2 / 4}
+        elif len(powers) == 1 and waves:
+            yield from (("Fresnel", {"c": waves[0] / (2 * t), "p": p}) for p in (ZERO, -PI / 2))
         elif powers.get(t):
             yield from (("Dirichlet", {"p": wave}) for wave in waves)
         if {"sin", "cos"} & {base.op for base in powers}:

@@ -28,7 +28,7 @@ from ..._expr.arithmetic import PI, ZERO
 from ..._expr.conditions import defined
 from ..._expr.derivative import derivative
 from ..._expr.functions import exp, log, sqrt
-from ..._expr.tree import Expr, make, subtrees
+from ..._expr.tree import Expr, make, replace, subtrees
 from .combinations import combination
 from .script import ABOUT_INTEGRALS, holds, mentions, settled
 
@@ -225,17 +225,23 @@ class _Field:
         for u, *abc in self._quadratic(algebra.quotient(p)):
             slope = algebra.product(self.slopes[u], inverse)
             yield slope, partial(self._tangent, algebra.atoms[u], *abc)
-        if len(moving) == 1 and self._is(moving[0], "sin", "cos"):
-            parts, wave = coefficients(p, moving[0]), algebra.atoms[moving[0]]
-            if parts.keys() == {0, 1}:
-                a, b, turn = algebra.tree(parts[0]), algebra.tree(parts[1]), wave.args[0]
-                slope = algebra.product(algebra(derivative(turn, self.t)), inverse)
-                yield slope, lambda: self._turning(turn - (wave.op == "sin") * PI / 2, a, b)
+        if all(self._is(index, "sin", "cos") for index in moving):
+            yield from self._wavy(p, algebra.atoms[moving[0]].args[0], inverse)
         for index in self.own if algebra.atoms[moving[0]] == self.t and len(p) == 1 else ():
             if self._is(index, "sin"):
                 wave = algebra.atoms[index]
                 slope = algebra(wave * derivative(wave.args[0], self.t) / wave.args[0])
                 yield slope, partial(make, "si", wave.args[0])
+
+    def _wavy(self, p: Polynomial, u: Expr, inverse: Quotient) -> Iterator[Pair]:
+        algebra, whole = self.algebra, self.algebra.tree(p)
+        at = [self._tidy(replace(whole, u, quarters * PI / 2)) for quarters in (0, 1, 2)]
+        a = self._tidy((at[0] + at[2]) / 2)
+        b, c = self._tidy(at[0] - a), self._tidy(at[1] - a)
+        is_linear = self._tidy(a + b * make("cos", u) + c * make("sin", u) - whole) == ZERO
+        if is_linear and not holds(self.goal, a**2 <= b**2 + c**2):
+            slope = algebra.product(algebra(derivative(u, self.t)), inverse)
+            yield slope, partial(self._turning, u, a, b, c)
 
     def _bells(self) -> Iterator[Pair]:
         """The error function, for each exponential of a quadratic."""
@@ -283,11 +289,11 @@ class _Field:
             return self._logarithm(self._tidy(u + b / (2 * a) + root / sqrt(a))) / sqrt(a)
         return make("asin", self._tidy(-(2 * a * u + b) / sqrt(b**2 - 4 * a * c))) / sqrt(-a)
 
-    def _turning(self, u: Expr, a: Expr, b: Expr) -> Expr:
-        """Of 1/(a + b*cos(u)). The usual one, with tan(u/2), jumps."""
-        side = 1 if settled(self.goal, a > 0) else -1
-        root = side * sqrt(self._tidy(a**2 - b**2))
-        return (u - 2 * make("atan", b * make("sin", u) / (a + root + b * make("cos", u)))) / root
+    def _turning(self, u: Expr, a: Expr, b: Expr, c: Expr) -> Expr:
+        """Of 1/(a + b*cos(u) + c*sin(u)). The usual one, with tan(u/2), jumps."""
+        root = (1 if settled(self.goal, a > 0) else -1) * sqrt(self._tidy(a**2 - b**2 - c**2))
+        cos, sin = make("cos", u), make("sin", u)
+        return (u - 2 * make("atan", (b * sin - c * cos) / (a + root + b * cos + c * sin))) / root
 
     def _bell(self, u: Expr, a: Expr, b: Expr, c: Expr) -> Expr:
         """Of exp(a*u^2 + b*u + c)."""
