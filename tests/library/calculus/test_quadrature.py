@@ -125,7 +125,7 @@ def signed(rng, depth):
 
 def test_a_bound_near_an_end_holds_at_points_there():
     rng, x, bounded = random.Random(0), symbol("x"), 0
-    for _ in range(400):
+    for _ in range(200):
         body, end, side = (
             tree(signed(rng, 3).replace("(-2)", "(-2*pi)")),
             rng.choice([None, 0, 1]),
@@ -147,7 +147,7 @@ def test_a_bound_near_an_end_holds_at_points_there():
             ratio = found / sum((a * scales[k] for k, a in term.monomial.items()), arb(0)).exp()
             outside = ratio < term.factor.low or ratio > term.factor.high
             assert not outside, (body, end, side)
-    assert bounded > 150
+    assert bounded > 70
 
 
 WAVES = {

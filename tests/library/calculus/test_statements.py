@@ -99,7 +99,7 @@ def test_a_missing_hypothesis_is_offered():
         "integral(t, t, -oo, oo) = 0",
         "integral(f(t)^2, t, 0, oo) >= 0",
         "integral(sqrt(t)^2, t, -1, 1) = 0",
-        "diff(integral(sin(x*t)/t, t, 0, oo), x) = integral(cos(x*t), t, 0, oo)",
+        "diff(integral(x/t, t, 1, oo), x) = integral(1/t, t, 1, oo)",
     ],
 )
 def test_convergence_is_not_assumed(text):
