@@ -77,7 +77,7 @@ def test_the_api_reference_is_whole_and_current():
     assert written == PAGES["api.md"], "run python docs/api.py"
     for entry in written.split("\n### ")[1:]:
         name, call = re.match(r"(\w+)\s+```python\n(.*?)```", entry, re.DOTALL).groups()
-        arguments = re.findall(r"[(,]\s*\**([A-Za-z]\w*)(?=[=,)])", call)
+        arguments = re.findall(r"[(,]\s*\**([A-Za-z]\w*)(?=[=,)])", re.sub("'.*?'", "", call))
         assert "```pycon" in entry, name
         assert [word for word in arguments if not re.search(rf"- `[^`]*\b{word}\b", entry)] == []
 
