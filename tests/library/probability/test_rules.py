@@ -5,6 +5,7 @@ A case is "statement; fact; ... | declarations".
 
 import random
 
+import flint
 import pytest
 from flint import fmpq
 
@@ -12,6 +13,7 @@ from kernlemma._checker.finite import Block, Finite, under_laws
 from kernlemma._checker.goal import RULES, Rejected, hypothetical
 from kernlemma._checker.moment_theorems import MOMENT_THEOREMS
 from kernlemma._checker.replay import replay
+from kernlemma._checker.theorems import cited
 from kernlemma._expr.evaluator import Evaluator
 from kernlemma._expr.statement import Source, read
 from kernlemma._expr.tree import number
@@ -285,3 +287,21 @@ def test_a_witness_follows_a_recurrence_only_from_its_start():
     assert not refutes(f"E(x[2]^2) = 1 | {let}", [])
     assert not refutes(f"E(x[99]^2) = 1 | {let}; x[0] = 0", [])
     assert not refutes(f"E(x[1]*Z[0]) = 0; independent(x, Z) | {let}; x[0] = 0", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "outside"),
+    [
+        ("Hoeffding's lemma for a coin", [("1/2", "1/10"), ("1/10", 4), ("9/10", -4)], None),
+        ("Mills' ratio", [("1/10",), (1,), (8,)], (-1,)),
+        ("cosh", [("1/10",), (-3,)], None),
+    ],
+)
+def test_a_theorem_on_numbers_holds_in_its_range(name, inside, outside):
+    def conclusion(point):
+        theorem = cited(name, [number(fmpq(x)) for x in point])
+        with flint.ctx.workdps(60):
+            return Evaluator({})(theorem.args[-1] if theorem.op == "or" else theorem)
+
+    assert all(map(conclusion, inside))
+    assert not (outside and conclusion(outside))
