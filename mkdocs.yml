@@ -19,7 +19,7 @@ nav:
   - index.md
   - Tutorials: [tutorial-sums.md, tutorial-derivations.md, tutorial-rates.md, tutorial-precision.md]
   - Statements:
-      [check.md, formulas.md, sums.md, calculus.md, rates.md, matrices.md, probability.md, kernels.md, latex.md]
+      [check.md, formulas.md, sums.md, calculus.md, rates.md, matrices.md, probability.md, sampling.md, kernels.md, latex.md]
   - Code and data: [agrees.md, precision.md, rate-tables.md, tables.md]
   - Suites: [claims.md, reports.md]
   - Verdicts: [methods.md, certificates.md, trust.md]
