@@ -261,7 +261,7 @@ def _in_the_limit(goal: Goal) -> Proof | None:
     start = outline(goal).tree(outline(goal)(make("max", *lows, *lows))) + 1
     firsts = [entries_in(term_at(each, k))[:1] for each in series]
     lags = [-offset(outline(goal), own[0].args[1])[1] if own else 0 for own in firsts]
-    for shifts in dict.fromkeys([(0,) * len(series), tuple(lags)]):
+    for shifts in dict.fromkeys([tuple(lags), (0,) * len(series)]):
         if proof := by(goal, "partial sums", capped(160_000, prove), start=start, shifts=shifts):
             return proof
     rest = _rest(series[0], k) if not series[1:] else None

@@ -22,8 +22,8 @@ def read_with(text, *facts):
 
 def drawn_fold(rng, k, term):
     kind = rng.choice(["sum"] * 4 + ["prod", "maximum", "minimum"])
-    highs = HIGHS + ["k"] * 3 * (k == "j")
-    return f"{kind}({term}, {k}, {rng.choice(LOWS)}, {rng.choice(highs)})"
+    lows, highs = (LOWS, HIGHS) if k == "k" else (["0", "m"], [*HIGHS, "k", "k", "k"])
+    return f"{kind}({term}, {k}, {rng.choice(lows)}, {rng.choice(highs)})"
 
 
 def drawn_term(rng, k):
