@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from flint import fmpq
+from flint import ctx, fmpq
 
 from kernlemma import _checker  # noqa: F401
 from kernlemma._base.errors import InputError
@@ -14,6 +14,12 @@ from kernlemma._expr.statement import Source, read
 FACTORS = ["a[{k}]", "a[{k} + 1]", "b[n - {k}]", "{k}", "{k}^2", "c", "2^{k}", "1/(c*({k}^2 + 1))"]
 FACTORS += ["(a[{k}] - c)^2", "abs(b[{k} + 2] - a[m])", "1/(2*{k} + 1)", "(-1)^{k}", "b[2*{k}]"]
 LOWS, HIGHS = ["0", "1", "2", "m", "m + 1"], ["n", "n", "n + 1", "n - 1", "n - 2", "m + 2", "3"]
+
+
+@pytest.fixture(autouse=True)
+def many_digits():
+    with ctx.workprec(300):
+        yield
 
 
 def read_with(text, *facts):
@@ -53,7 +59,7 @@ def test_normal_forms_keep_values(seed):
             continue
         if value is not None:
             difference, compared = at(form - tree), compared + 1
-            assert difference == 0 or abs(difference.ball) < 1e-9, (tree, m, n)
+            assert difference == 0 or abs(difference.ball) < 1e-30, (tree, m, n)
             assert (value > 0) - (value < 0) in signs
     assert compared or "imum" in str(tree)
 
