@@ -14,7 +14,7 @@ from kernlemma._expr.tree import make, number
 from kernlemma._prove.entries import by_numbers
 from kernlemma._prove.prover import by, evident, opened, prove
 
-LET = "a, b: sequence; X: iid; N: random(integer); v: sequence(vector(d)); m: integer"
+LET = "a, b: sequence; X: iid; N: random(integer); v: sequence(vector(d)); m, n: integer"
 
 
 def statement_of(case, let=LET):
@@ -146,7 +146,7 @@ SOUND = [
     summable(INVERSES, "series_converges", power="2"),
     summable(INVERSES, "series_converges"),
     limit_of(f"{WHOLE} >= 0; {BOTH}; forall k: a[k] > 0"),
-    limit_of(f"{WHOLE} + 1 >= 1; {BOTH}; forall k: a[k] > 0", error="1/n"),
+    limit_of(f"{WHOLE} + 1 >= 1; {BOTH}; forall k: a[k] > 0", error="1/n1"),
 ]
 UNSOUND = [
     ("1 = 1", "logarithms", {"fold": "sum(2, k, 1, n)"}),
@@ -251,6 +251,7 @@ def test_a_witness_by_recursion():
     assert not recursion(["x", "1", "t -> 3*x[t - 1]"])
     assert not recursion(["x", "9", "t -> 2*x[t - 1]"])
     assert not recursion()
+    assert not recursion(case="1 = 2", let="x: sequence", values={})
     assert not recursion(["x", "1", "t -> 2*x[t - 1]"], ["n", "t -> 1"], values={})
     assert not recursion(
         ["x", "t -> 0"], ["x", "t -> 1"], case="1 = 1", let="x: sequence", values={}
