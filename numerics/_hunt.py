@@ -90,7 +90,8 @@ class Hunt:
         seen = set()
         for index in range(_DRAWS * size):
             drawn = recipe(seed, index)
-            if (problem := self._posed(drawn)) not in seen and self._meets(_built(drawn)):
+            problem = self._posed(drawn)
+            if problem not in seen and not _is_round(problem) and self._meets(_built(drawn)):
                 seen.add(problem)
                 yield drawn
 
@@ -117,6 +118,18 @@ class Hunt:
 
 
 _built = cache(Recipe.problem)
+
+
+def _is_round(problem: kl.Problem) -> bool:
+    """One point of the plane, about which the kernel is symmetric.
+
+    The worst attacks then fill a circle, and the search for them can take hours to give up.
+    """
+    if problem.dimension != 2 or len(set(problem.x)) > 1:
+        return False
+    a, b = centre = problem.x[0]
+    around = [(a + 1, b), (a - 1, b), (a, b + 1)]
+    return len({problem.kernel(centre, point) for point in around}) == 1
 
 
 def _naming(result: kl.Result, problem: kl.Problem, **more: str) -> kl.Result:

@@ -9,7 +9,7 @@ import pytest
 from kernlemma.numerics import _hypotheses as assuming
 from kernlemma.numerics import _problems, theorem_1b, theorem_2a, theorem_2b, two_points
 from kernlemma.numerics._estimators import augmented_limit, gradient
-from kernlemma.numerics._hunt import Hunt, witness
+from kernlemma.numerics._hunt import Hunt, _is_round, witness
 from kernlemma.numerics._measured import close, less
 
 import kernlemma as kl
@@ -105,3 +105,15 @@ def test_a_false_statement_is_refuted_on_a_generated_problem(statement):
     result = hunt.run(thorough=True, replay=False)
     assert result.verdict == "refuted"
     assert hunt.check(kl.Problem.read(result.witness["file"])).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "x", "left_out"),
+    [
+        ("matern(nu=5/2)", [[1, 2], [1, 2]], True),
+        ("matern(nu=5/2)", [[1, 2], [1, 3]], False),
+        ("polynomial(degree=2)", [[1, 2], [1, 2]], False),
+    ],
+)
+def test_a_problem_whose_worst_attacks_fill_a_circle_is_left_out(kernel, x, left_out):
+    assert _is_round(kl.Problem(kernel=kernel, x=x, y=[1, 1])) == left_out

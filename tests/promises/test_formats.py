@@ -32,3 +32,8 @@ def test_a_baseline_is_read_whole(command, monkeypatch):
     assert (run.code, run.json["baseline"]) == (0, {"compared": 3, "differences": [], "new": []})
     for before, now in zip(stored("baseline.json")["claims"], run.json["claims"], strict=True):
         assert before.keys() <= now.keys()
+
+
+def test_stored_certificates_still_replay(command):
+    run = command("recheck", FOLDER.with_name("certificates.json"), "--json")
+    assert (run.code, run.json["failed"], run.json["checked"] > 30) == (0, [], True)
