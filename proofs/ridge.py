@@ -7,6 +7,7 @@ word, so the steps join up.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 import kernlemma as kl
 
@@ -59,6 +60,11 @@ STEPS: Steps = {
 }
 
 
+@cache  # the arguments below share most of their steps
+def checked(statement: str, *assume: str) -> kl.Result:
+    return kl.check(statement, let=LET, assume=assume)
+
+
 def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.Result:
     """Check the step of this name, after all the steps that it rests on."""
     steps, known, results = {**STEPS, **own}, dict(hypotheses), {}
@@ -66,8 +72,7 @@ def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.R
     def established(name: str) -> str:
         if name not in known:
             statement, *used = steps[name]
-            assume = [established(each) for each in used]
-            results[name] = kl.check(statement, let=LET, assume=assume)
+            results[name] = checked(statement, *map(established, used))
             known[name] = statement
         return known[name]
 
