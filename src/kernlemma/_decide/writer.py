@@ -162,7 +162,8 @@ class Writer:
             rows = (", ".join(self.text(entry, bound) for entry in row) for row in tree.tolist())
             return f"[{', '.join(f'[{row}]' for row in rows)}]"
         if isinstance(tree, sp.Add):
-            first, *rest = (self._term(arg, bound) for arg in args)
+            terms = sorted(args, key=lambda term: term.is_Number)
+            first, *rest = (self._term(term, bound) for term in terms)
             return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest)
         if isinstance(tree, sp.Mul):
             return self._term(tree, bound)
