@@ -15,6 +15,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """The whole suite takes every core where pytest-xdist is installed; `-n 0` keeps it to one."""
+    whole = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    unset = getattr(config.option, "numprocesses", 0) is None
+    if whole and unset and not hasattr(config, "workerinput"):
+        config.option.numprocesses = "auto"
+        config.option.dist = "worksteal"
+    return (yield)
+
+
 class Finished(NamedTuple):
     code: int
     out: str

@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from ._base.result import Table as Table
     from ._base.result import all_of as all_of
     from ._base.result import any_of as any_of
+    from ._code.agrees import agrees as agrees
+    from ._code.precision import precision as precision
     from ._decide.api import check as check
     from ._decide.api import derivation as derivation
     from ._decide.api import identity as identity
     from ._decide.rates import rate as rate
     from ._ledger.claim import claim as claim
-    from ._code.agrees import agrees as agrees
     from ._measure.kernel import kernel as kernel
-    from ._code.precision import precision as precision
     from ._measure.properties import for_all as for_all
     from ._measure.sampling import expectation as expectation
     from ._measure.sampling import probability as probability
