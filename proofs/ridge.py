@@ -5,18 +5,27 @@ Each step is checked for all sizes. It assumes nothing but hypotheses and earlie
 word, so the steps join up.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
 import kernlemma as kl
 
-LET = [
-    "A, B, C, E: matrix(m, p); P: projection(p); y: vector(m); z, x_hat, x_tilde, g, d: vector(p)",
-    "eps, lam, sigma: positive; b, k, eta, N: real",
-    "R = inv(C^T*C + lam*I); Q = I - P; r = y - A*x_hat",
-    "M = inv(Q*B^T*B*Q + lam/eps^2*I)*Q*B^T*B*P",
-]
+TYPES = {
+    "matrix(m, p)": ("A", "B", "C", "E"),
+    "projection(p)": ("P",),
+    "vector(m)": ("y",),
+    "vector(p)": ("z", "x_hat", "x_tilde", "g", "d"),
+    "positive": ("eps", "lam", "sigma"),
+    "real": ("b", "k", "eta", "N"),
+}
+DEFINITIONS = {  # each before those that it uses
+    "R": "inv(C^T*C + lam*I)",
+    "r": "y - A*x_hat",
+    "M": "inv(Q*B^T*B*Q + lam/eps^2*I)*Q*B^T*B*P",
+    "Q": "I - P",
+}
 Steps = Mapping[str, tuple[str, ...]]  # by name: a statement, and the names of what it assumes
 
 RIDGE = {
@@ -60,9 +69,21 @@ STEPS: Steps = {
 }
 
 
+def declarations(*formulas: str) -> list[str]:
+    """Those that the formulas use, so that a certificate names nothing else."""
+    names = set(re.findall(r"\w+", " ".join(formulas)))
+    defined = []
+    for name, body in DEFINITIONS.items():
+        if name in names:
+            defined.append(f"{name} = {body}")
+            names.update(re.findall(r"\w+", body))
+    used = {type: [name for name in each if name in names] for type, each in TYPES.items()}
+    return [*(f"{', '.join(each)}: {type}" for type, each in used.items() if each), *defined]
+
+
 @cache  # the arguments below share most of their steps
 def checked(statement: str, *assume: str) -> kl.Result:
-    return kl.check(statement, let=LET, assume=assume)
+    return kl.check(statement, let=declarations(statement, *assume), assume=assume)
 
 
 def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.Result:
@@ -81,7 +102,8 @@ def argument(conclusion: str, hypotheses: Mapping[str, str], own: Steps) -> kl.R
     shown = [
         kl.Step(f"{name}: {known[name]} ({result.verdict})") for name, result in results.items()
     ]
-    whole = replace(kl.all_of(results), conditions=(*LET, *hypotheses.values()), steps=tuple(shown))
+    setting = (*declarations(*known.values()), *hypotheses.values())
+    whole = replace(kl.all_of(results), conditions=setting, steps=tuple(shown))
     headline = f"Each of the {len(results)} steps holds for matrices of every size."
     return (
         replace(whole, closed_form=None, evidence=(headline,))
