@@ -7,10 +7,12 @@ import pytest
 from hypothesis import settings
 
 from kernlemma._base import workers
+from kernlemma._base.budget import collect_seldom
 from kernlemma._cli.app import main
 
 # On matrices this small, further threads only spin. NumPy has not been imported yet.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -4,6 +4,7 @@ A unit is some ten microseconds of work. The clock is read too, but it only ever
 check. Neither ending is an `Exception`, so code that tries several things cannot swallow it.
 """
 
+import gc
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -75,3 +76,8 @@ def deadline(seconds: float) -> Iterator[None]:
         raise Inconclusive(f"no answer within the time limit of {seconds:g} s") from None
     finally:
         _meter.deadline = outer
+
+
+def collect_seldom() -> None:
+    """For a process of our own. Trees hold no cycles, and the search for cycles is costly."""
+    gc.set_threshold(30_000)

@@ -24,6 +24,7 @@ from uuid import uuid4
 
 import cloudpickle
 
+from .budget import collect_seldom
 from .errors import Inconclusive, InputError
 from .files import outlive_readers
 
@@ -179,6 +180,7 @@ def _serve() -> None:
     if _POSIX:
         _end_with_parent(int(sys.argv[1]))
     del sys.argv[1:]
+    collect_seldom()
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # Standard output belongs to the report, so what a task prints goes to standard error.

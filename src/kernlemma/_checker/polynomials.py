@@ -19,7 +19,7 @@ class Quotient(NamedTuple):
     def constant(self) -> fmpq | None:
         if not (self.top.is_constant() and self.bottom.is_constant()):
             return None
-        return constant_term(self.top) / constant_term(self.bottom)
+        return self.top.leading_coefficient() / self.bottom.leading_coefficient()
 
 
 class Key(NamedTuple):
@@ -64,9 +64,9 @@ def product(p: Polynomial, q: Polynomial) -> Polynomial:
 def factors(p: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
     """A constant, and the other factors with their multiplicities. A huge factor is left whole."""
     if p.is_constant():
-        return constant_term(p), []
-    rest = p / p.term_content()
-    found = [(p.context().gen(i), e) for i, e in terms(p.term_content())[0][1]]
+        return p.leading_coefficient(), []
+    rest = p / (content := p.term_content())
+    found = [(p.context().gen(i), e) for i, e in terms(content)[0][1]]
     degree = int(rest.total_degree())
     if degree == 0:
         return p.leading_coefficient(), found

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from .._base.budget import collect_seldom
 from .._base.errors import Inconclusive, InputError
 from .._base.files import outlive_readers
 from .check import check
@@ -67,6 +68,7 @@ def _root(
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:  # The process is ours.
         sys.stdout, sys.stderr = outlive_readers(sys.stdout), outlive_readers(sys.stderr)
+        collect_seldom()
     words = sys.argv[1:] if arguments is None else arguments
     if words[1:] == ["-h"]:
         arguments = [words[0], "--help"]

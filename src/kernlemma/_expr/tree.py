@@ -39,6 +39,7 @@ class Type(NamedTuple):
 
 
 REAL, INTEGER, TRUTH = Type("real"), Type("integer"), Type("truth")
+_NO_NAMES: frozenset[str] = frozenset()
 Operand: TypeAlias = "Expr | int | fmpq"
 
 
@@ -51,14 +52,19 @@ class Expr:
         self, op: str, args: tuple[Expr, ...], type: Type, name: str = "", value: fmpq | None = None
     ) -> None:
         self.op, self.args, self.type, self.name, self.value = op, args, type, name, value
-        self.size: int = 1 + sum(arg.size for arg in args)
-        self._hash = hash((op, args, name, value is not None and (value.p, value.q)))
-        inner = [arg.free for arg in args]
-        if args and OPERATORS[op].binds:
-            inner[:2] = [inner[0] - {args[1].name}, inner[1] - {args[1].name}]
+        size, free = 1, _NO_NAMES
+        for arg in args:  # one plain loop, since trees are built by the million
+            size += arg.size
+            free = free | arg.free if free else arg.free
         if name:
-            inner = [frozenset([name]), *(size.free for size in (type.entry or type).shape)]
-        self.free: frozenset[str] = frozenset().union(*inner)
+            free = frozenset([name]).union(*(size.free for size in (type.entry or type).shape))
+        elif args and OPERATORS[op].binds:
+            body, variable, *outside = args
+            free = ((body.free | variable.free) - {variable.name}).union(*(a.free for a in outside))
+        self.size: int = size
+        self.free: frozenset[str] = free
+        numeral = value is not None and (int(value.p), int(value.q))
+        self._hash: int = hash((op, name, numeral, *[arg._hash for arg in args]))
 
     def __hash__(self) -> int:
         return self._hash
