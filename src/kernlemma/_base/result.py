@@ -229,11 +229,9 @@ class Result(Displayed):
             raise unknown("basis", str(self.basis), BASES)
         _store(self, evidence=_texts(self.evidence), conditions=_texts(self.conditions))
         _store(self, trusts=_texts(self.trusts))
-        if (
-            isinstance(self.certificate, Mapping)
-            and self.certificate.get("verdict") != self.verdict
-        ):
-            _store(self, certificate=None, trusts=())  # `replace` has changed the verdict
+        certified = self.certificate if isinstance(self.certificate, Mapping) else {}
+        if certified.get("verdict", self.verdict) != self.verdict:  # as after `replace`
+            _store(self, certificate=None, trusts=())
         if self.witness is not None:
             if not isinstance(self.witness, Mapping):
                 raise InputError('a witness names its values, as in {"x": "1/2"}')

@@ -1,8 +1,11 @@
 """`kernlemma recheck` replays what was saved, and nothing else."""
 
 import json
+from dataclasses import replace
 
 import pytest
+
+import kernlemma as kl
 
 CLAIMS = """
 import kernlemma as kl
@@ -77,3 +80,9 @@ def test_what_is_no_result_is_bad_input(command, tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     run = command("recheck", tmp_path / "bad.json")
     assert (run.code, len(run.err.splitlines())) == (2, 1)
+
+
+def test_a_certificate_does_not_follow_a_changed_verdict():
+    proved = kl.check("x^2 >= 0")
+    assert proved.noting("So it is.").certificate == proved.certificate is not None
+    assert replace(proved, verdict="refuted", witness={"x": 1}).certificate is None
