@@ -59,14 +59,14 @@ def concluded(search: Search, outcome: Outcome) -> Result:
         return wording.undecided(statement, outcome.reason)
     verdict = "refuted" if outcome.path else "proved"
     certificate, trusts = certified(statement, verdict, outcome.proof)
-    result = Result(verdict="proved", basis="exact", certificate=certificate, trusts=trusts)
+    result = partial(Result, verdict=verdict, basis="exact", certificate=certificate, trusts=trusts)
     if outcome.path:
         witness = _witness(search, outcome.path)
         values = [f"{name} = {text}" for name, text in witness.items() if name in statement.symbols]
         place = f"With {', '.join(values)}, along" if values else "Along"
         headline = f"{place} {witness['path']}, error/bound {witness['ratio']}."
         evidence = headline, f"{_EXPANSION}."
-        return replace(result, verdict="refuted", evidence=evidence, witness=witness)
+        return result(evidence=evidence, witness=witness)
     fixed = [name for name in statement.symbols if name not in search.order.moving]
     headline = "error/bound stays bounded"
     headline += f", by a constant that may depend on {', '.join(fixed)}." if fixed else "."
@@ -77,7 +77,7 @@ def concluded(search: Search, outcome: Outcome) -> Result:
         reason = f"Near the limit, the error is at most {outcome.proof['majorant']} in size."
     elif outcome.regimes > 1:
         reason = f"{_EXPANSION} in each of the {outcome.regimes} regimes near the limit."
-    return replace(result, evidence=(headline, reason))
+    return result(evidence=(headline, reason))
 
 
 def leader(order: Order, path: Path) -> Expr | None:
