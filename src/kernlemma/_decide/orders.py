@@ -10,7 +10,7 @@ from flint import arb, fmpq
 
 from .._base.budget import within
 from .._base.errors import Inconclusive, InputError, Undecided
-from .._base.result import Result
+from .._base.result import Result, Verdict
 from .._expr.arithmetic import INFINITY, ZERO, infinite
 from .._expr.calculus import FUNCTION
 from .._expr.evaluator import Evaluator
@@ -57,7 +57,7 @@ def concluded(search: Search, outcome: Outcome) -> Result:
     statement = search.statement
     if outcome.proof is None:
         return wording.undecided(statement, outcome.reason)
-    verdict = "refuted" if outcome.path else "proved"
+    verdict: Verdict = "refuted" if outcome.path else "proved"
     certificate, trusts = certified(statement, verdict, outcome.proof)
     result = partial(Result, verdict=verdict, basis="exact", certificate=certificate, trusts=trusts)
     if outcome.path:
