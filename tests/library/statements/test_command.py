@@ -70,9 +70,9 @@ def test_the_command_stops_at_its_time_limit(command):
     assert finished.json["conditions"] == ["x > 1"]
 
 
-def test_a_sympy_call_that_does_not_return_is_inconclusive():
+def test_a_derivative_too_long_to_write_out_is_inconclusive():
     x = sp.Symbol("x")
     endless = sp.Derivative(sp.exp(x**2), (x, 10**6))
-    result = kl.identity(endless, 1, time_limit=0.5)
+    result = kl.identity(endless, 1)
     assert result.verdict == "inconclusive"
-    assert "time limit of 0.5 s" in result.evidence[0]
+    assert "order 1000000 is not written out" in result.evidence[0]
