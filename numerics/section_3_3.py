@@ -141,7 +141,7 @@ def conjecture_for_attacks(seed: int = 0, thorough: bool = False) -> kl.Result:
     kernel is: no function of the quadratic kernel is flat at a sample whose label is not 0.
     """
     hypotheses = (on_the_line, analytic_kernel, interpolable)
-    hunts = {k: Hunt(vanishing(adversarial, k, "eps^2").probe, hypotheses, 3) for k in (2, 3)}
+    hunts = {k: Hunt(vanishing(adversarial, k, "eps^2").probe, hypotheses, 2) for k in (2, 3)}
     return kl.all_of({f"k = {k}": hunt.run(seed, thorough) for k, hunt in hunts.items()})
 
 

@@ -67,5 +67,5 @@ def _taylor(f: sp.Expr, order: int) -> sp.Expr:
     def exponential(power: sp.Expr) -> sp.Expr:  # every power here is a multiple of h²
         return sum(power**k / sp.factorial(k) for k in range(order // 2 + 1))
 
-    terms = sp.Poly(sp.expand(f).replace(sp.exp, exponential), h).terms()
+    terms = sp.poly(sp.expand(f).replace(sp.exp, exponential), h).terms()
     return sp.Add(*(factor * h**power for (power,), factor in terms if power <= order))

@@ -6,7 +6,7 @@ have the same Taylor polynomial then the kernel has it too; otherwise the deriva
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
@@ -34,6 +34,7 @@ def switches(tree: sp.Expr) -> tuple[sp.Expr, ...]:
     return tuple(sp.ordered(found))
 
 
+@lru_cache(maxsize=1024)
 def innermost(tree: sp.Expr) -> tuple[sp.Expr, Callable[[int], sp.Expr]] | None:
     """A switch that has no kink in it, and the tree as it is where that switch has a given sign."""
     plain = (k for k in tree.atoms(*KINKS) if not any(part.has(*KINKS) for part in k.args))
@@ -52,6 +53,7 @@ def innermost(tree: sp.Expr) -> tuple[sp.Expr, Callable[[int], sp.Expr]] | None:
     return first - rest[0] if isinstance(kink, sp.Max | sp.Min) else first, piece
 
 
+@lru_cache(maxsize=4096)  # the value is exact, so it serves every precision
 def on_a_kink(formula: sp.Expr, x: Point, z: Point, dx: Partial, dz: Partial) -> sp.Expr:
     """∂^dx ∂^dz K at two exact points, which may lie on a kink."""
     same = int(coincidences(formula, [x, z])[0, 1])
