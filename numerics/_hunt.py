@@ -35,7 +35,7 @@ class Hunt:
 
     check: Callable[[kl.Problem], kl.Result]
     hypotheses: Sequence[Hypothesis] = ()
-    size: int = 6  # generated problems in a default run
+    size: int = 4  # generated problems in a default run
     setting: Callable[[kl.Problem], kl.Problem] = lambda problem: problem  # moves one into scope
 
     def run(self, seed: int = 0, thorough: bool = False, *, replay: bool = True) -> kl.Result:

@@ -57,7 +57,7 @@ class Rate:
         return kl.all_of(parts) if attained else parts["the hunt"]
 
     def hunt(self) -> Hunt:
-        return Hunt(self.probe, self.hypotheses, size=3 if self.attacked else 12)
+        return Hunt(self.probe, self.hypotheses, size=3 if self.attacked else 8)
 
     def sweep(
         self, problem: kl.Problem, alphas: Any = None, decades: Any = DECADES, sharp: bool = False

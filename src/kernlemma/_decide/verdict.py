@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import flint
@@ -149,7 +149,7 @@ class Inquiry:
 
         for search in SEARCHES:
             if not self._refutation:
-                with searching():
+                with searching(), suppress(OverflowError):  # Searches are steered by floats.
                     candidates = search(self.statement, self.findings, level)
                     within(_SEARCH_WORK[level], lambda found=candidates: follow(found))
         return bool(self._refutation)

@@ -77,7 +77,8 @@ def roots(polynomial: fmpq_poly) -> list[fmpq | Root]:
         if len(whole) == 2:
             found.append(fmpq(-whole[0], whole[1]))
         else:
-            spend(len(whole) ** 2 * (2 + factor.height_bits() / 20))
+            bits = factor.height_bits()  # Arb is slow to find roots that are huge or crowded.
+            spend(len(whole) ** 2 * (2 + bits / 20 + (bits / 200) ** 3))
             found += [Root(whole, k) for k in range(len(real_roots(whole, 128)))]
     return found
 

@@ -19,6 +19,7 @@ from .._expr.matrix_values import algebra, entries, filled
 from .._expr.shapes import is_matrix
 from .._expr.statement import Statement
 from .._expr.tree import Expr, make, subtrees
+from .._numbers.reals import ball
 from .arrays import (
     PATTERNS,
     Pattern,
@@ -134,7 +135,7 @@ class MatrixHunt(Sampler):
         """How well the claim holds, on a scale from -1 to 1. Where both sides are 0 it is safe."""
         found = [math.inf]
         for relation in conjuncts(self.claim):
-            with suppress(InputError, Inconclusive):
+            with suppress(ValueError, Inconclusive):  # An entry may be too large for a float.
                 if relation.op in ("<", "<=", ">", ">="):
                     at = self._evaluator(point)
                     low, high = map(at, relation.args[:: 1 if relation.op[0] == "<" else -1])
@@ -211,4 +212,4 @@ class MatrixHunt(Sampler):
 
 
 def _floats(a: Value) -> Value:
-    return tuple(tuple(float(x if isinstance(x, fmpq) else x.ball) for x in row) for row in a)
+    return tuple(tuple(float(ball(x)) for x in row) for row in a)

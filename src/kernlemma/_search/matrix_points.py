@@ -111,7 +111,7 @@ class Sampler:
         """Where a fact fails, one of its symbols is drawn again, or solved for."""
         chart, points = self.rng.choice(self.draws)
         point = dict(sizes)
-        with suppress(InputError, Inconclusive):
+        with suppress(InputError, Inconclusive, OverflowError):
             for _ in range(10):
                 free = next(points, {})
                 if chart.outcome(FALSE, free) != Outcome.OUTSIDE:

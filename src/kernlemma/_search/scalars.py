@@ -161,7 +161,7 @@ class Hunt:
         """Whether a fact or the claim says more than the cells can know."""
         return not all(map(is_comparison, (self.claim, *self.facts)))
 
-    def _landmarks(self) -> list[Expr]:
+    def _special_values(self) -> list[Expr]:
         """Trees at whose zeros something turns: edges, kinks, poles, squares and slopes."""
         found = [gap(fact) for fact in self.facts if is_comparison(fact) and fact.op != "="]
         for part in subtrees(self.claim, *self.facts, inside=False):
@@ -190,7 +190,9 @@ class Hunt:
                 yield from [bases] * (1 < len(bases) <= len(self.symbols))
 
     def _special(self, level: int) -> Iterator[Found]:
-        marks = sorted(self._landmarks(), key=lambda tree: tree.size)[: 12 if level == 1 else 40]
+        marks = sorted(self._special_values(), key=lambda tree: tree.size)[
+            : 12 if level == 1 else 40
+        ]
         groups = [*self._together(), *([mark] for mark in marks)]
         if level == 2:
             groups += [[mark - offset] for offset in _OFFSETS for mark in marks[:12]]

@@ -21,12 +21,16 @@ def step(rule, *then, **parameters):
 RING, CAD, EVALUATE = step("ring"), step("cad"), step("evaluate")
 
 
-def accepts(case, proof, verdict="proved"):
+def certificate(case, proof, verdict="proved"):
     text, _, let = case.partition(" | ")
     statement, *assume = text.split(";")
-    certificate = {"verdict": verdict, "statement": statement, "let": [let], "assume": assume}
+    given = {"verdict": verdict, "statement": statement, "let": [let], "assume": assume}
+    return given | {"proof": step("statement", proof) if verdict == "proved" else proof}
+
+
+def accepts(case, proof, verdict="proved"):
     try:
-        replay(certificate | {"proof": step("statement", proof) if verdict == "proved" else proof})
+        replay(certificate(case, proof, verdict))
     except Rejected:
         return False
     return True
@@ -116,6 +120,20 @@ EVIDENT = [
     ("binomial(n, n) = 1; n >= 0 | n: integer", "binomial(n, n + 1) = 1; n >= 0 | n: integer"),
     ("binomial(n, k) >= 0; n >= 0 | n, k: integer", "binomial(n, k) >= 0 | n, k: integer"),
     ("diff(abs(x), x) = 1; x > 0", "diff(abs(x), x) = 1"),
+    ("(x^2)^(3/2) = abs(x)^3", "(x^2)^(3/2) = x^3"),
+    ("(x^4)^(1/2) = x^2", "(x^4)^(1/2) = 2*abs(x)"),
+    ("(x - x)^(1/3) = 0", "(x - x)^(1/3) = 1"),
+    ("x^5000 = x^5000", "x^5000 = x^5001"),
+    ("x^(5000*n) = x^(5000*n); n >= 0 | n: integer", "x^(5000*n) = x^n; n >= 0 | n: integer"),
+    ("gamma(x + 5000) = gamma(x + 5000) + 0*gamma(x); x > 0", "gamma(x + 5000) = gamma(x); x > 0"),
+    (
+        "sum(a[k], k, n, m) = a[n]; m = n | a: sequence; n, m: integer",
+        "sum(a[k], k, n, m) = a[n]; m <= n | a: sequence; n, m: integer",
+    ),
+    (
+        "prod(a[k], k, n, m) = 1; m < n | a: sequence; n, m: integer",
+        "prod(a[k], k, n, m) = a[n]; m < n | a: sequence; n, m: integer",
+    ),
 ]
 
 

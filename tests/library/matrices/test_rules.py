@@ -28,14 +28,18 @@ RING, EVALUATE = step("ring"), step("evaluate")
 NUMBERS = step("numbers", step("cad"))
 
 
-def accepts(case, proof, verdict="proved"):
+def certificate(case, proof, verdict="proved"):
     text, _, own = case.partition(" | ")
     statement, *assume = text.split(";")
     names = set(re.findall(r"\w+", text)) - set(re.findall(r"(\w+)[:,]", own))
     let = [own, *(f"{name}: {type}" for name, type in USUAL.items() if name in names)]
-    certificate = {"verdict": verdict, "statement": statement, "let": let, "assume": assume}
+    given = {"verdict": verdict, "statement": statement, "let": let, "assume": assume}
+    return given | {"proof": step("statement", proof) if verdict == "proved" else proof}
+
+
+def accepts(case, proof, verdict="proved"):
     try:
-        replay(certificate | {"proof": step("statement", proof) if verdict == "proved" else proof})
+        replay(certificate(case, proof, verdict))
     except Rejected:
         return False
     return True
@@ -112,6 +116,20 @@ EVIDENT = [
         "tr(sum(g[k]*g[k + 1]^T, k, 1, N)) = sum(norm(g[k])^2, k, 1, N)",
     ),
     ("sum(g[k]*g[k]^T, k, 1, N) >= 0", "sum(k*g[k]*g[k]^T, k, 1, N) + sum(V, k, 1, N) > 0"),
+    ("lambda_max(c*eye(n)) = c", "lambda_max(c*eye(n)) = abs(c)"),
+    ("lambda_min(zeros(n, n)) = 0", "lambda_min(zeros(n, n)) = 1"),
+    ("ones(n)[i] = 1; 1 <= i <= n", "ones(n)[i] = 0; 1 <= i <= n"),
+    (
+        "(2*ones(n, n))[i, j] = 2; 1 <= i <= n; 1 <= j <= n",
+        "(2*ones(n, n))[i, j] = 1; 1 <= i <= n; 1 <= j <= n",
+    ),
+    ("lambda_max(c*S) = lambda_max(S*c)", "lambda_max(c*S) = c*lambda_max(S)"),
+    (
+        "tr(x*y^T*A*u*v^T*B*x*u^T) = (y^T*A*u)*(v^T*B*x)*dot(u, x)",
+        "tr(x*y^T*A*u*v^T*B*x*u^T) = (u^T*A*y)*(v^T*B*x)*dot(u, x)",
+    ),
+    ("A^40 = A^40", "A^40 = A^41"),
+    ("A^k*A = A*A^k; k >= 0", "A^k*B = B*A^k; k >= 0"),
 ]
 
 

@@ -104,3 +104,16 @@ def test_a_function_is_shown_by_its_points_and_a_long_step_is_mended():
 def test_a_shape_error_names_both_shapes():
     with pytest.raises(kl.InputError, match=r"n by d.*n by d"):
         kl.check("X*X = X", let=RIDGE)
+
+
+@pytest.mark.parametrize(
+    ("statement", "assume", "verdict"),
+    [
+        ("A^201 >= A^200", [], "refuted"),
+        ("lambda_max(A) <= 10^400*tr(A)", [], "proved"),
+        ("b <= c", ["10^400*norm(x) <= c", "b <= norm(x)", "c >= sqrt(2)*10^400"], "proved"),
+    ],
+)
+def test_numbers_too_large_for_a_float(statement, assume, verdict):
+    let = ["A: psd(n); x: vector(n)"]
+    assert kl.check(statement, let=let, assume=assume, time_limit=300).verdict == verdict

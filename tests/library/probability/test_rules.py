@@ -34,12 +34,20 @@ def source(case):
     return Source(statement, (let,), tuple(assume))
 
 
-def accepts(case, proof, verdict="proved"):
+def certificate(case, proof, verdict="proved"):
     text = source(case)
-    certificate = {"statement": text.statement, "let": text.let, "assume": text.assume}
-    proof = step("statement", proof) if verdict == "proved" else proof
+    given = {
+        "verdict": verdict,
+        "statement": text.statement,
+        "let": text.let,
+        "assume": text.assume,
+    }
+    return given | {"proof": step("statement", proof) if verdict == "proved" else proof}
+
+
+def accepts(case, proof, verdict="proved"):
     try:
-        replay(certificate | {"verdict": verdict, "proof": proof})
+        replay(certificate(case, proof, verdict))
     except Rejected:
         return False
     return True
@@ -120,6 +128,59 @@ EVIDENT = [
         "E(x[1]*Z[1]) = 0 | Z: iid(rademacher); x[0] = 0; x[t+1] = x[t] + Z[t]",
         "E(x[1]*Z[1]) = 0 | Z: iid(rademacher); x[0] = Z[1]; x[t+1] = x[t] + Z[t]",
     ),
+    (
+        "E(s*z) = E(z*s) | s: random; z: random(vector(2))",
+        "E(s*z) = E(s)*E(z) | s: random; z: random(vector(2))",
+    ),
+    (
+        "E(2*s*A*z) = 2*A*E(s*z) | s: random; z: random(vector(2)); A: matrix(2, 2)",
+        "E(2*s*A*z) = A*E(s*z) | s: random; z: random(vector(2)); A: matrix(2, 2)",
+    ),
+    (
+        "E(z[1]*w[1]) = E(z[1])*E(w[1]); independent(z, w) | z, w: random(vector(2))",
+        "E(z[1]*w[1]) = E(z[1])*E(w[1]) | z, w: random(vector(2))",
+    ),
+    ("E(z[1]^3) = 0 | z ~ normal(0, eye(2))", "E(z[1]^3) = 0; E(z) = 0 | z: random(vector(2))"),
+    (
+        "E(exp(log(X)*Y)*0 + X*Y) = E(X)*E(Y) | X ~ uniform(1, 2); Y ~ normal(0, 1)",
+        "E(exp(X*Y^2)*Y) = 0 | X ~ uniform(1, 2); Y ~ normal(0, 1)",
+    ),
+    (
+        "E(2^X*sin(X)) <= E(2^X*sin(X)) | X ~ normal(0, 1)",
+        "E(2^X*sin(X)) <= E(2^X*sin(X)) | X ~ exponential(1/2)",
+    ),
+    (
+        "E(log(1 + X^2)) >= E(log(1 + X^2)) | X ~ normal(0, 1)",
+        "E(log(1 + exp(exp(exp(X))))) >= E(log(1 + exp(exp(exp(X))))) | X ~ normal(0, 1)",
+    ),
+    (
+        "E(cosh(X)*sin(X)) = E(cosh(X)*sin(X)) | X ~ normal(0, 1)",
+        "E(cosh(X)*atan(X)) = E(cosh(X)*atan(X)) | X ~ exponential(1)",
+    ),
+    (
+        "E(prod(X[i], i, 1, n)) = E(X[1])^n; n >= 0 | X: iid",
+        "E(prod(X[i]*Y, i, 1, n)) = E(X[1]*Y)^n; n >= 0; independent(X, Y) | X: iid; Y: random",
+    ),
+    (
+        "E(prod(X[i]*Y[i], i, 1, n)) = 0; n >= 1 | X, Y: iid(rademacher)",
+        "E(prod(X[i]*X[1], i, 1, n)) = prod(E(X[i]*X[1]), i, 1, n); n >= 1 | X: iid",
+    ),
+    (
+        "E(prod(X[i]^2, i, 1, n)) = E(X[1]^2)^n; n >= 0 | X: iid",
+        "E(prod(X[i]*X[i + 1], i, 1, n)) = E(X[1])^(2*n); n >= 0 | X: iid",
+    ),
+    (
+        "E(X[i]*X[j]) = 1; i = j | X: iid(rademacher)",
+        "E(X[i]*X[j]) = 1; i <= j | X: iid(rademacher)",
+    ),
+    ("P(log(X) > 0) = P(X > 1); X > 0 | X: random", "P(log(X) > 0) = P(X > 0); X > 0 | X: random"),
+    (
+        "P(exp(X) > c) = P(X > log(c)); c > 0 | X: random",
+        "P(exp(X) > c) = P(X > c); c > 0 | X: random",
+    ),
+    ("P(2*exp(X) > 2) = P(X > 0) | X: random", "P(-2*exp(X) > -2) = P(X > 0) | X: random"),
+    ("P(X > 0 or c > 0) = 1; c > 0 | X: random", "P(X > 0 or c > 0) = 1; c >= 0 | X: random"),
+    ("E(X^c) >= 0; c >= 1 | X ~ poisson(1)", "E(X^c) >= 0 | X ~ poisson(1)"),
 ]
 
 

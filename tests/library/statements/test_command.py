@@ -76,3 +76,8 @@ def test_a_derivative_too_long_to_write_out_is_inconclusive():
     result = kl.identity(endless, 1)
     assert result.verdict == "inconclusive"
     assert "order 1000000 is not written out" in result.evidence[0]
+
+
+def test_huge_roots_exhaust_the_budget_and_not_the_clock():
+    result = kl.check("x^4 + y^4 + z^4 + 10^400 >= x*y*z", time_limit=60)
+    assert result.verdict in ("supported", "proved")
