@@ -1,6 +1,6 @@
 """Put random faults into the checker with cosmic-ray, and list those that no test sees.
 
-    pytest --cov=src/kernlemma/_checker --cov-context=test tests/library
+    pytest --cov=src/kernlemma/_checker --cov-context=test tests/library tests/promises
     python -m trust.mutants --minutes 30 [--write]
 
 It edits the source while it runs, so use a scratch clone.
@@ -23,7 +23,7 @@ from coverage import CoverageData
 from benchmarks.run import write
 
 CHECKER = Path("src/kernlemma/_checker")
-MOST_SEARCHES, HANG_SECONDS = 8, 60
+MOST_SEARCHES, HANG_SECONDS = 24, 120
 # Swaps for a bitwise operator or `is` show nothing, since they raise or change nothing.
 IDLE = ("_Bit", "Shift", "_Is", "_Mod", "FloorDiv", "Invert", "Variable", "NoOp", "Decorator")
 

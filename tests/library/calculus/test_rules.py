@@ -111,6 +111,7 @@ STEPS = [
     ]),
     ("taylor", TAYLOR, [
         {"side": -1}, {"side": 0}, {"start": "0"}, {"function": "abs(u - 2)"}, {"order": 0},
+        {"function": "log(u - 1)"}, {"function": "log(1 + a - u)"},
     ]),
     ("difference_quotient", {"of": "diff(abs(b), b)"}, [
         {"of": "diff(abs(b), b, 2)"}, {"of": "diff(1/b, b)"},
@@ -189,9 +190,41 @@ def test_a_senseless_divergence_is_rejected(statement, complaint):
         OPENINGS["refuted", "divergence"].apply(read_in, values={}, integral=POLE["integral"])
 
 
+LEARNT = [  # from each of the steps above
+    "integral(1/x^2, x, 1, 2) = 1/2",
+    "integral(1/x^2, x, 1, oo) = 1",
+    "integral(x^2, x, 0, a) > 0",
+    "integral(1/x, x, 1, 3) = integral(1/x, x, 1, 2) + integral(1/x, x, 2, 3)",
+    "integral(1/x, x, 2, 1) = -integral(1/x, x, 1, 2)",
+    "integral(f(x), x, 0, 4) = integral(2*t*f(t^2), t, 0, 2)",
+    "integrable(1/sqrt(x), x, 0, 1)",
+    "integrable(sin(1/x), x, 0, 1)",
+    "not integrable(1/x, x, 0, 1)",
+    "not integrable(cos(x), x, 0, oo)",
+    "integral(x, x, 0, 1)^2 <= integral(x^2, x, 0, 1)*integral(1, x, 0, 1)",
+    "integral(t^(a - 1)*exp(-t), t, 0, oo) = gamma(a)/(abs(1)*1^a)",
+    "log(1 + a) = log(1) + 1 + a - 1 - u^(-2)*(1 + a - 1)^2/2",
+    "not has_limit((abs(b1) - abs(b))/(b1 - b), b1, b)"
+    " or differentiable(abs(b), b, 1, b)"
+    " and diff(abs(b), b) = limit((abs(b1) - abs(b))/(b1 - b), b1, b)",
+    "diff(exp(2*b), b, n) = 2^n*exp(2*b)",
+    "diff(abs(a), a) = subs(diff(u, u), u, a)",
+    "limit(sign(x), x, 0, right) = limit(1, u, 0, right)",
+    "integral(sum(x^k, k, 0, n), x, 0, 1) = sum(integral(x^k, x, 0, 1), k, 0, n)",
+    "integral(integral(1/(x + y), y, 0, 1), x, 1, 2)"
+    " = integral(integral(1/(x + y), x, 1, 2), y, 0, 1)",
+    "integral(f(x), x, 0, n) = sum(integral(f(x), x, k, k + 1), k, 0, n - 1)",
+]
+
+
 def test_what_is_learnt():
-    assert learnt("antiderivative", INVERSE_SQUARE) == "integral(1/x^2, x, 1, 2) = 1/2"
-    assert learnt("diverges", POLE) == "not integrable(1/x, x, 0, 1)"
+    assert [learnt(rule, step) for rule, step, _ in STEPS] == LEARNT
+
+
+def test_a_range_may_be_endless_at_its_lower_end():
+    step = {"integral": of("cos(x), x, -oo, 0"), "primitive": "sin(x)"}
+    assert learnt("endless", step | {"place": 0})
+    assert not learnt("endless", step | {"place": 1})
 
 
 @pytest.mark.parametrize(

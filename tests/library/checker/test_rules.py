@@ -134,6 +134,15 @@ EVIDENT = [
         "prod(a[k], k, n, m) = 1; m < n | a: sequence; n, m: integer",
         "prod(a[k], k, n, m) = a[n]; m < n | a: sequence; n, m: integer",
     ),
+    ("x >= -2; x^3 >= -8; x <= 0", "x >= -1; x^3 >= -8; x^3 <= 1"),
+    ("abs(x) + x >= 0", "abs(x) >= 2*x"),
+    ("cos(asin(x))^2 = 1 - x^2", "cos(asin(x)) = 1 + x"),
+    ("x*y > 0; x*y > 1", "x > 0; x^2 > 0"),
+    (
+        "digamma(1/6) = digamma(1/3) - 2*log(2) - pi/sqrt(3)",
+        "digamma(1/6) = digamma(1/3) - 2*log(2)",
+    ),
+    ("n = 2; 2*n = 4 | n: integer", "n = 2; 2*n >= 4 | n: integer"),
 ]
 
 
@@ -297,6 +306,8 @@ def test_a_witness_is_in_the_domain_and_fails_the_claim(values, case, fails):
     [
         ("exp(x) - 2 != 0", ["x", "exp(x) - 2", "0", "1"], True),
         ("exp(x) + 2 != 0", ["x", "exp(x) + 2", "0", "1"], False),
+        ("-exp(x) - 2 != 0", ["x", "-exp(x) - 2", "0", "1"], False),
+        ("exp(x) - 3/2 != 0", ["x", "exp(x) - 3/2", "0", "1"], True),
         ("1/x != 0", ["x", "1/x", "-1", "1"], False),
         ("floor(x) - 1/2 != 0", ["x", "floor(x) - 1/2", "0", "3/2"], False),
         ("1/x != 0", ["x", "1/x", "1", "-1"], False),

@@ -130,6 +130,8 @@ EVIDENT = [
     ),
     ("A^40 = A^40", "A^40 = A^41"),
     ("A^k*A = A*A^k; k >= 0", "A^k*B = B*A^k; k >= 0"),
+    ("pinv(z) = 1/z; z != 0 | z: matrix(1, 1)", "pinv(z)*z = 1 | z: matrix(1, 1)"),
+    ("sum(g[k]*g[k]^T + K, k, 1, N) >= 0", "sum(g[k]*g[k]^T + S, k, 1, N) >= 0"),
 ]
 
 
@@ -288,6 +290,32 @@ STEPS = [
         step("coordinates", RING),
         "hadamard(x*y^T, A) = diag(x)*A*diag(y)",
         ["hadamard(x*y^T, A) = diag(y)*A*diag(x)", "hadamard(I, A) = A"],
+    ),
+    (
+        step("coordinates", RING),
+        "A[1, 2]^2 <= A[1, 1]*A[2, 2]; A <= 0 | A: symmetric(2)",
+        ["A[1, 1] >= 0; A <= 0 | A: symmetric(2)"],
+    ),
+    (
+        step("coordinates", RING),
+        "[[1, 2, 3], [4, 5, 6]]*w = [w[1] + 2*w[2] + 3*w[3], 4*w[1] + 5*w[2] + 6*w[3]]"
+        " | w: vector(3)",
+        ["([[1, 2, 3], [4, 5, 6]]*w)[2] = 3*w[1] + 4*w[2] + 5*w[3] | w: vector(3)"],
+    ),
+    (
+        step("coordinates", RING),
+        "tr(X^T*Y) = sum(sum(X[i, j]*Y[i, j], j, 1, n), i, 1, m) | Y: matrix(m, n)",
+        ["tr(X^T*Y) = sum(sum(X[i, j]^2, j, 1, n), i, 1, m) | Y: matrix(m, n)"],
+    ),
+    (
+        step("coordinates", RING),
+        "norm(w, 1) + norm(w)^2 = abs(w[1]) + abs(w[2]) + w[1]^2 + w[2]^2 | w: vector(2)",
+        ["norm(w, oo) = abs(w[1]) + abs(w[2]) | w: vector(2)", "norm(A) = fro(A) | A: psd(2)"],
+    ),
+    (
+        step("unit vectors", RING),
+        "(I + x*x^T)[i, j] = x[i]*x[j]; i != j",
+        ["(I + x*x^T)[i, j] = x[i]*x[j]; i <= j"],
     ),
     (
         step("unit vectors", RING),

@@ -181,6 +181,15 @@ EVIDENT = [
     ("P(2*exp(X) > 2) = P(X > 0) | X: random", "P(-2*exp(X) > -2) = P(X > 0) | X: random"),
     ("P(X > 0 or c > 0) = 1; c > 0 | X: random", "P(X > 0 or c > 0) = 1; c >= 0 | X: random"),
     ("E(X^c) >= 0; c >= 1 | X ~ poisson(1)", "E(X^c) >= 0 | X ~ poisson(1)"),
+    ("E(X) <= 0; X <= 0 | X: random", "E(X) <= 0; X <= 1 | X: random"),
+    ("E(X) >= 0; X >= 0 | X: random", "E(X) >= 0; X >= -1 | X: random"),
+    (
+        "E(X^3*(3 - X)^(1/2)) > 0 | X ~ uniform(2, 3)",
+        "E(X^3*(3 - X)^(1/2)) < 0 | X ~ uniform(2, 3)",
+    ),
+    ("E(sqrt(X - 2)) = 2/3 | X ~ uniform(2, 3)", "E(sqrt(X - 2)) = 2/3 | X ~ uniform(2, 4)"),
+    ("P(X <= 2) = 1 - p^3 | X ~ binomial(3, p)", "P(X <= 2) = 1 - p^n | X ~ binomial(n, p)"),
+    ("P(X <= 0) = (1 - p)^n | X ~ binomial(n, p)", "P(X <= 1) = (1 - p)^n | X ~ binomial(n, p)"),
 ]
 
 
