@@ -16,9 +16,10 @@ from kernlemma._checker.goal import Rejected
 from kernlemma._checker.replay import replay, source_of
 from kernlemma._decide.verdict import Inquiry, working
 from kernlemma._expr.statement import read
-from tests.library.checker import test_rules as scalars
-from tests.library.matrices import test_rules as matrices
-from tests.library.probability import test_rules as probability
+
+from ..matrices import test_rules as matrices
+from ..probability import test_rules as probability
+from . import test_rules as scalars
 
 STORED = Path(__file__).parents[2] / "promises" / "certificates.json"
 PROOFS = [
