@@ -38,6 +38,7 @@ SMOOTH = replace(
     hypotheses=(three_derivatives, round_attack, flat_interpolant),
 )
 ATTAINING = (2, 3, 4)
+AFFINE = kl.Problem(kernel="1 + linear()", x=[1], y=[1])
 
 
 @kl.claim(
@@ -108,5 +109,12 @@ def sharp(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = Fal
 def smooth(problem: kl.Problem | None = None, seed: int = 0, thorough: bool = False) -> kl.Result:
     """If also the kernel has third Taylor coefficients, the rate is λ/ε² + ε². As before,
     ε⁴ ≤ λ ≤ ε², the attacks fill an ℓ₂ ball, and some function meets the labels with zero slope.
+
+    Below λ = ε³ a curved fit does better, at ε²: the worst attack changes sides where the slope is
+    0, and that kink holds the slope there. A fit with no curvature attains λ/ε² throughout.
     """
-    return SMOOTH.judge(problem, seed, thorough, {"two Gaussian samples": (PAIR, ATTAINING)})
+    attained = {
+        "two Gaussian samples": (PAIR, ATTAINING[:2]),
+        "an affine kernel": (AFFINE, (3, "7/2", 4)),
+    }
+    return SMOOTH.judge(problem, seed, thorough, attained)
