@@ -143,6 +143,12 @@ EVIDENT = [
         "digamma(1/6) = digamma(1/3) - 2*log(2)",
     ),
     ("n = 2; 2*n = 4 | n: integer", "n = 2; 2*n >= 4 | n: integer"),
+    ("sin(x - 2*y) = sin(x)*cos(2*y) - cos(x)*sin(2*y)", "sin(x - y) = sin(x)*cos(y)"),
+    ("sin(-x) + sin(x) = 0", "sin(-x) + sin(x) = sin(x)"),
+    ("zeta(2) = pi^2/6", "zeta(3) = 0"),
+    ("polygamma(1, 1/2) = pi^2/2", "polygamma(1, 1/3) = 49*zeta(2)/9"),
+    ("polygamma(1, 1) = pi^2/6", "polygamma(1, 1/3) = 9*zeta(2)"),
+    ("x <= 1; x + y <= 1; y >= 0", "x >= 5; x + y <= 1; y >= 0"),
 ]
 
 

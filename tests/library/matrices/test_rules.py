@@ -132,6 +132,8 @@ EVIDENT = [
     ("A^k*A = A*A^k; k >= 0", "A^k*B = B*A^k; k >= 0"),
     ("pinv(z) = 1/z; z != 0 | z: matrix(1, 1)", "pinv(z)*z = 1 | z: matrix(1, 1)"),
     ("sum(g[k]*g[k]^T + K, k, 1, N) >= 0", "sum(g[k]*g[k]^T + S, k, 1, N) >= 0"),
+    ("V^k > 0; k >= 0", "(S*S*S)^k >= 0; k >= 0"),
+    ("K^k*K = K*K^k; k >= 0", "K^k > 0; k >= 0"),
 ]
 
 

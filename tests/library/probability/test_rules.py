@@ -190,6 +190,12 @@ EVIDENT = [
     ("E(sqrt(X - 2)) = 2/3 | X ~ uniform(2, 3)", "E(sqrt(X - 2)) = 2/3 | X ~ uniform(2, 4)"),
     ("P(X <= 2) = 1 - p^3 | X ~ binomial(3, p)", "P(X <= 2) = 1 - p^n | X ~ binomial(n, p)"),
     ("P(X <= 0) = (1 - p)^n | X ~ binomial(n, p)", "P(X <= 1) = (1 - p)^n | X ~ binomial(n, p)"),
+    ("E(X^2) = Var(X) + E(X)^2 | X: random", "E(X^3) = Var(X) + E(X)^2 | X: random"),
+    (
+        "E(prod(X[i], i, 1, n)^2) = E(X[1]^2)^n; n >= 0 | X: iid",
+        "E(prod(X[i], i, 1, n)^2) = (E(X[1])/2)^n; n >= 0 | X: iid",
+    ),
+    ("P(X <= t) + P(X > t) = 1 | X ~ poisson(1)", "P(X <= t) = 0 | X ~ poisson(1)"),
 ]
 
 

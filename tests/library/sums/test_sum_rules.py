@@ -149,6 +149,8 @@ SOUND = [
     limit_of(f"{WHOLE} + 1 >= 1; {BOTH}; forall k: a[k] > 0", error="1/n1"),
 ]
 UNSOUND = [
+    (f"{AB} >= 0", *schwarz(AB, *SQUARES)[1:]),
+    limit_of(f"{WHOLE}^c >= 0; {BOTH}; forall k: a[k] > 0"),
     ("1 = 1", "logarithms", {"fold": "sum(2, k, 1, n)"}),
     (
         "1 = 1",
@@ -307,6 +309,8 @@ def test_a_divergent_series(case, parameters, refuted):
         ("sum(1/k, k, 1, n) <= 50", "", True, True),
         ("sum(1/k^2, k, 1, n) <= 1.6449", "", False, True),
         ("sum(1/k^2, k, 1, n) <= 1.645", "", False, False),
+        ("1.6449 >= sum(1/k^2, k, 1, n)", "", False, True),
+        ("1.645 > sum(1/k^2, k, 1, n)", "", False, False),
         ("1 - 1/n < 1", "n: integer", False, False),
         ("sum(1/k, k, 1, n) <= 50; n <= 100", "", True, False),
         ("1 != 2 + 0*n", "n: integer", False, False),
