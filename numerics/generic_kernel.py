@@ -47,9 +47,10 @@ def theorem_5(seed: int = 0) -> kl.Result:
 
 
 def on_the_interval(problem: kl.Problem) -> kl.Problem:
-    """The same kernel on 12 to 15 even samples of K_x₀, where the first point decides x₀."""
+    """The same kernel on 12 to 15 even samples of K_x₀. The drawn points decide the rest."""
     n = 11 + len(problem.x)
-    points = [Fraction(2 * k + 1, 2 * n) for k in range(n)]
+    shift = Fraction(1 + int(2 * sum(problem.x[-1])) % 5, 6)
+    points = [(k + shift) / n for k in range(n)]
     return noiseless(problem.kernel, points, points[int(7 * sum(problem.x[0])) % n])
 
 
