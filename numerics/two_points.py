@@ -258,9 +258,13 @@ def from_the_tangent(problem: kl.Problem) -> mpf:
 )
 def standard_fit(seed: int = 0, thorough: bool = False) -> kl.Result:
     """For labels ∓1 and independent Taylor coefficients, f̂₀ is P⊥u₁/‖P⊥u₁‖² to a relative O(r)."""
+
+    def centred(drawn: kl.Problem) -> kl.Problem:
+        """Only the kernel and the centre are free, so two points go into the centre."""
+        return two_points(H, 0, 1, drawn.kernel, drawn.x[0][0] + drawn.x[-1][0] / 7)
+
     check = partial(as_they_close, from_the_tangent, "h")
-    hunt = Hunt(check, (analytic_kernel,), 3, lambda drawn: closed_in(drawn).replace(y=[-1, 1]))
-    return hunt.run(seed, thorough, replay=False)
+    return Hunt(check, (analytic_kernel,), 3, centred).run(seed, thorough, replay=False)
 
 
 @kl.claim(
