@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from kernlemma._base.errors import Inconclusive
-from kernlemma._checker.goal import Rejected
-from kernlemma._checker.replay import replay, source_of
+from kernlemma._checker.replay import source_of
 from kernlemma._decide.verdict import Inquiry, working
 from kernlemma._expr.statement import read
 
+from .._proofs import is_accepted
 from ..matrices import test_rules as matrices
 from ..probability import test_rules as probability
 from . import test_rules as scalars
@@ -72,14 +72,6 @@ def neighbours(certificate):
         for place, line in enumerate(lines):
             for text in *slips(line), "":
                 yield certificate | {key: [*lines[:place], text, *lines[place + 1 :]]}
-
-
-def is_accepted(certificate):
-    try:
-        replay(certificate)
-    except Rejected:
-        return False
-    return True
 
 
 def fails(certificate):

@@ -13,10 +13,7 @@ from kernlemma._checker.replay import replay
 from kernlemma._expr.evaluator import Evaluator
 from kernlemma._expr.statement import Source, read
 
-
-def step(rule, *then, **parameters):
-    return {"rule": rule, **parameters, "then": list(then)}
-
+from .._proofs import is_accepted, step
 
 RING, CAD, EVALUATE = step("ring"), step("cad"), step("evaluate")
 
@@ -29,11 +26,7 @@ def certificate(case, proof, verdict="proved"):
 
 
 def accepts(case, proof, verdict="proved"):
-    try:
-        replay(certificate(case, proof, verdict))
-    except Rejected:
-        return False
-    return True
+    return is_accepted(certificate(case, proof, verdict))
 
 
 # What the normal form makes evident, and a false statement that differs from it little.

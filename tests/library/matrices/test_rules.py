@@ -9,8 +9,9 @@ import pytest
 
 from kernlemma import _procedures  # noqa: F401
 from kernlemma._checker.goal import RULES, Rejected, hypothetical
-from kernlemma._checker.replay import replay
 from kernlemma._expr.statement import Source, read
+
+from .._proofs import is_accepted, step
 
 USUAL = {
     **dict.fromkeys("ABC", "matrix(n, n)"),
@@ -18,10 +19,6 @@ USUAL = {
     **{"X": "matrix(m, n)", "S": "symmetric(n)", "K": "psd(n)", "V": "pd(n)"},
     **{"Q": "orthogonal(n)", "P": "projection(n)", "g": "sequence(vector(n))", "lam": "positive"},
 }
-
-
-def step(rule, *then, **parameters):
-    return {"rule": rule, **parameters, "then": list(then)}
 
 
 RING, EVALUATE = step("ring"), step("evaluate")
@@ -38,11 +35,7 @@ def certificate(case, proof, verdict="proved"):
 
 
 def accepts(case, proof, verdict="proved"):
-    try:
-        replay(certificate(case, proof, verdict))
-    except Rejected:
-        return False
-    return True
+    return is_accepted(certificate(case, proof, verdict))
 
 
 # What the normal form makes evident, and a false statement that differs from it little.

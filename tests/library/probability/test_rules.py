@@ -12,16 +12,12 @@ from flint import fmpq
 from kernlemma._checker.finite import Block, Finite, under_laws
 from kernlemma._checker.goal import RULES, Rejected, hypothetical
 from kernlemma._checker.moment_theorems import MOMENT_THEOREMS
-from kernlemma._checker.replay import replay
 from kernlemma._checker.theorems import cited
 from kernlemma._expr.evaluator import Evaluator
 from kernlemma._expr.statement import Source, read
 from kernlemma._expr.tree import number
 
-
-def step(rule, *then, **parameters):
-    return {"rule": rule, **parameters, "then": list(then)}
-
+from .._proofs import is_accepted, step
 
 RING, EVALUATE = step("ring"), step("evaluate")
 MEANS = step("means", RING, RING)
@@ -46,11 +42,7 @@ def certificate(case, proof, verdict="proved"):
 
 
 def accepts(case, proof, verdict="proved"):
-    try:
-        replay(certificate(case, proof, verdict))
-    except Rejected:
-        return False
-    return True
+    return is_accepted(certificate(case, proof, verdict))
 
 
 def goals(case, rule, **parameters):

@@ -7,13 +7,9 @@ import pytest
 
 from kernlemma import _procedures  # noqa: F401
 from kernlemma._checker.goal import OPENINGS, RULES, Rejected, hypothetical
-from kernlemma._checker.replay import replay
 from kernlemma._expr.statement import Source, read
 
-
-def step(rule, *then, **parameters):
-    return {"rule": rule, **parameters, "then": list(then)}
-
+from .._proofs import is_accepted, step
 
 RING = step("ring")
 
@@ -23,11 +19,7 @@ def accepts(case, proof):
     keys = ("let", "assume", "limit", "uniform")
     context = {key: [part] for key, part in zip(keys, parts, strict=False) if part}
     verdict = "refuted" if proof["rule"] in ("path", "limit") else "proved"
-    try:
-        replay({"verdict": verdict, "statement": statement, **context, "proof": proof})
-    except Rejected:
-        return False
-    return True
+    return is_accepted({"verdict": verdict, "statement": statement, **context, "proof": proof})
 
 
 def constant(c, **more):
